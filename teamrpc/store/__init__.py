@@ -1,0 +1,1 @@
+"""Where the board is kept: transactions, named SQL, migrations and bells. Nothing else knows a database."""

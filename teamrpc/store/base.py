@@ -1,0 +1,147 @@
+"""What the board asks of a database, and the part of it that every driver shares."""
+
+import json
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from teamrpc.refusal import Refusal
+
+FORMAT = 1
+PATIENCE = 30.0
+
+Row = dict[str, Any]
+_FOLDER = os.path.dirname(__file__)
+_statements: dict[str, str] = {}
+
+
+class NeedsWrite(Exception):
+    """A reading transaction came to write; it is run again as a writing one."""
+
+
+class Busy(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "store.busy",
+            "another process has not let go of the store, so nothing was changed",
+            "try again; if it lasts, resume or end the team process that is stopped",
+        )
+
+
+def _read(path: str) -> str:
+    with open(f"{_FOLDER}/{path}", "rb") as file:
+        return file.read().decode()
+
+
+def statement(name: str) -> str:
+    """The SQL named `subject.query`, from `sql/subject.sql`."""
+    if name not in _statements:
+        subject = name.partition(".")[0]
+        for block in _read(f"sql/{subject}.sql").split("-- name: ")[1:]:
+            query, _, sql = block.partition("\n")
+            _statements[f"{subject}.{query}"] = sql.strip().removesuffix(";")
+    return _statements[name]
+
+
+def migrations(stored_format: int) -> list[str]:
+    """The scripts that bring a store to this release's format. Each ends by recording its own number."""
+    if stored_format > FORMAT:
+        raise Refusal(
+            "store.format",
+            f"the store has format {stored_format}, and this teamrpc reads up to format {FORMAT}",
+            "upgrade teamrpc; the store was not touched",
+        )
+    return [_read(f"migrations/{number}.sql") for number in range(stored_format + 1, FORMAT + 1)]
+
+
+encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+
+
+def _columns(row: Row) -> Row:
+    return {name: encode(value) if isinstance(value, (dict, list)) else value for name, value in row.items()}
+
+
+class Bell(ABC):
+    """One listener's end. While it is open, its process counts as alive."""
+
+    @abstractmethod
+    def fileno(self) -> int | None:
+        """What becomes readable when the bell rings; None where nothing can."""
+
+    @abstractmethod
+    def drain(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class Store(ABC):
+    """One connection to a team's database. Writes return nothing, so a driver may send them in batches."""
+
+    writing = False
+    now = 0.0
+    """The moment at which the open transaction began, by the store's clock."""
+
+    @abstractmethod
+    def begin(self, write: bool, patience: float = PATIENCE) -> dict[str, str]:
+        """Open a transaction at the current format, and return the `facts` table. Writers take turns."""
+
+    @abstractmethod
+    def commit(self, ring: Collection[str]) -> None:
+        """Return once the transaction is on the disk and the bells named in `ring` have been rung."""
+
+    @abstractmethod
+    def rollback(self) -> None: ...
+
+    @abstractmethod
+    def open_bell(self, id: str) -> Bell: ...
+
+    @abstractmethod
+    def open_bells(self, ids: Collection[str]) -> set[str]:
+        """Those of `ids` whose process is alive."""
+
+    @abstractmethod
+    def discard_bells(self, keep: Collection[str]) -> None:
+        """Remove what dead listeners have left behind, other than those in `keep`."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _query(self, sql: str, arguments: Row) -> list[Row]: ...
+
+    @abstractmethod
+    def _execute(self, sql: str, each: Sequence[Row]) -> None: ...
+
+    def rows(self, name: str, /, **arguments: Any) -> list[Row]:
+        return self._query(statement(name), arguments)
+
+    def row(self, name: str, /, **arguments: Any) -> Row | None:
+        found = self._query(statement(name), arguments)
+        return found[0] if found else None
+
+    def values(self, name: str, /, **arguments: Any) -> list[Any]:
+        """The only column of each row."""
+        return [value for row in self._query(statement(name), arguments) for value in row.values()]
+
+    def run(self, name: str, /, **arguments: Any) -> None:
+        self._write(statement(name), [arguments])
+
+    def insert(self, table: str, *rows: Row) -> None:
+        if rows:
+            names = list(rows[0])
+            self._write(f"INSERT INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})", rows)
+
+    def update(self, table: str, id: object, changes: Row) -> None:
+        """Set only the columns given, so that indexes on the others are left alone."""
+        assignments = ", ".join([f"{name} = :{name}" for name in changes])
+        self._write(f"UPDATE {table} SET {assignments} WHERE id = :id", [{**changes, "id": id}])
+
+    def delete(self, table: str, id: object) -> None:
+        self._write(f"DELETE FROM {table} WHERE id = :id", [{"id": id}])
+
+    def _write(self, sql: str, each: Sequence[Row]) -> None:
+        if not self.writing:
+            raise NeedsWrite
+        self._execute(sql, [_columns(row) for row in each])

@@ -1,0 +1,14 @@
+-- name: dependents
+SELECT cards.* FROM blockers JOIN cards ON cards.id = blockers.card WHERE blockers.blocker = :blocker;
+
+-- name: dependent_ids
+SELECT card FROM blockers WHERE blocker = :blocker ORDER BY card LIMIT :limit;
+
+-- name: count_dependents
+SELECT count(*) FROM blockers WHERE blocker = :blocker;
+
+-- name: all
+SELECT card, blocker FROM blockers;
+
+-- name: unlink
+DELETE FROM blockers WHERE card = :card;

@@ -1,0 +1,74 @@
+-- name: by_id
+SELECT * FROM mail WHERE id = :id;
+
+-- name: unread
+SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND id > :after ORDER BY id LIMIT :limit;
+
+-- name: sent
+SELECT * FROM mail WHERE sender = :member AND id > :after ORDER BY id LIMIT :limit;
+
+-- name: count_sent
+SELECT count(*) FROM mail WHERE sender = :member;
+
+-- name: newest_unread_ids
+SELECT id FROM mail WHERE recipient = :member AND read_at IS NULL AND id > :after ORDER BY id DESC LIMIT :limit;
+
+-- name: unread_start
+SELECT id, kind, sender, recipient, card, re, at, shown_at, read_at, substr(text, 1, :length) AS text
+FROM mail WHERE recipient = :member AND read_at IS NULL AND id >= :first ORDER BY id;
+
+-- name: open_asks
+SELECT * FROM mail WHERE recipient = :member AND open = 1 ORDER BY id LIMIT :limit;
+
+-- name: count_open_asks
+SELECT count(*) FROM mail WHERE recipient = :member AND open = 1;
+
+-- name: unshown_ask
+SELECT * FROM mail WHERE recipient = :member AND open = 1 AND shown_at IS NULL AND read_at IS NULL ORDER BY id LIMIT 1;
+
+-- name: answer_to
+SELECT * FROM mail WHERE re = :id;
+
+-- name: passing
+SELECT * FROM mail WHERE card = :card AND passing = 1 AND read_at IS NULL;
+
+-- name: unread_handoffs
+SELECT card, at FROM mail WHERE passing = 1 AND read_at IS NULL AND kind = 'handoff';
+
+-- name: owed
+SELECT * FROM mail WHERE recipient = :member AND wake_at <= :now ORDER BY wake_at LIMIT :limit;
+
+-- name: count_owed
+SELECT count(*) FROM mail WHERE recipient = :member AND wake_at <= :now;
+
+-- name: owed_from
+SELECT id FROM mail WHERE recipient = :recipient AND wake_at = 0 AND sender = :sender LIMIT 1;
+
+-- name: postpone_owed
+-- Each reminder waits longer than the last: 2, 4, then 8 minutes. The last wake stays owed to a new connection.
+UPDATE mail SET
+  wake_at = CASE WHEN wakes > 1 THEN :now + 120.0 * (1 << (:most - wakes)) ELSE :never END,
+  wakes = CASE WHEN wakes > 1 THEN wakes - 1 ELSE 1 END
+WHERE recipient = :member AND wake_at <= :now AND id >= :first AND id <= :last;
+
+-- name: mark_shown
+UPDATE mail SET shown_at = :now WHERE id = :id AND shown_at IS NULL;
+
+-- name: owe_again
+UPDATE mail SET wake_at = 0 WHERE recipient = :member AND wake_at > 0;
+
+-- name: expired
+SELECT id, recipient, read_at FROM mail WHERE expires_at <= :now LIMIT :limit;
+
+-- name: chatter
+SELECT wakes FROM chatter WHERE sender = :sender AND recipient = :recipient;
+
+-- name: count_chatter
+INSERT INTO chatter (sender, recipient, wakes, at) VALUES (:sender, :recipient, 1, :now)
+ON CONFLICT (sender, recipient) DO UPDATE SET wakes = chatter.wakes + 1, at = excluded.at;
+
+-- name: forget_chatter
+DELETE FROM chatter WHERE sender = :member OR recipient = :member;
+
+-- name: chatter_at_limit
+SELECT * FROM chatter WHERE wakes >= :limit;

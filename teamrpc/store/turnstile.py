@@ -1,0 +1,36 @@
+"""The queue of writers. SQLite's own busy handler sleeps and retries, which starves writers in a crowd."""
+
+import _thread
+import fcntl
+import os
+
+from teamrpc.store.base import Busy
+
+
+def enter(path: str, patience: float) -> int:
+    """Lock the file at `path`. Closing the descriptor, or dying, lets the next writer in."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if not patience or not _queue(descriptor, patience):
+                raise Busy from None
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return descriptor
+
+
+def _queue(descriptor: int, patience: float) -> bool:
+    """flock has no time limit, so a thread waits on a copy; a lock that it gets too late closes with that copy."""
+    granted = _thread.allocate_lock()
+    granted.acquire()
+
+    def wait(copy: int) -> None:
+        fcntl.flock(copy, fcntl.LOCK_EX)
+        os.close(copy)
+        granted.release()
+
+    _thread.start_new_thread(wait, (os.dup(descriptor),))
+    return granted.acquire(timeout=patience)

@@ -1,0 +1,62 @@
+"""Durations as people type them, and moments as the wire carries them."""
+
+import re
+import time
+from typing import overload
+
+DAY = 86400.0
+_LONGEST = 3650 * DAY
+_UNITS = {
+    spelling: seconds
+    for seconds, spellings in {
+        0.001: "ms",
+        1.0: "s sec secs second seconds",
+        60.0: "m min mins minute minutes",
+        3600.0: "h hr hrs hour hours",
+        DAY: "d day days",
+        7 * DAY: "w week weeks",
+    }.items()
+    for spelling in spellings.split()
+}
+
+
+def seconds(duration: str) -> float:
+    """Read `2s`, `1.5h`, `1h30m` or `10 minutes`. A bare number other than 0 could mean any unit, so it is refused."""
+    text = duration.strip().lower()
+    if text == "0":
+        return 0.0
+    part = r"([0-9]{1,12}(?:\.[0-9]{1,12})?|\.[0-9]{1,12}) ?([a-z]+) ?"
+    parts = re.findall(part, text) if len(text) < 60 and re.fullmatch(f"(?:{part})+", text) else []
+    if not parts or any(unit not in _UNITS for _, unit in parts):
+        raise ValueError("is not a duration such as 2s, 10m or 1.5h")
+    total = sum(float(number) * _UNITS[unit] for number, unit in parts)
+    if total > _LONGEST:
+        raise ValueError("is longer than ten years")
+    return total
+
+
+def span(length: float) -> str:
+    """A length of time in its largest whole unit."""
+    for unit, size in (("d", DAY), ("h", 3600), ("m", 60)):
+        if length >= size:
+            return f"{int(length // size)}{unit}"
+    return f"{max(0, int(length))}s"
+
+
+@overload
+def rfc3339(moment: float) -> str: ...
+@overload
+def rfc3339(moment: float | None) -> str | None: ...
+def rfc3339(moment: float | None) -> str | None:
+    if moment is None:
+        return None
+    whole, millis = divmod(round(moment * 1000), 1000)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{millis:03}Z"
+
+
+def moment(text: str) -> float:
+    """Read an RFC 3339 time; one with no zone is in UTC."""
+    from datetime import UTC, datetime
+
+    parsed = datetime.fromisoformat(text)
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
