@@ -1,0 +1,198 @@
+"""Contracts and the two signatures: the approval before work starts, and the spot-check after it."""
+
+import os
+from typing import TYPE_CHECKING, Any, Required, TypedDict
+
+from teamrpc import watch
+from teamrpc.board import cards, holding, home, limits, mail, moves, progress, signatures, views
+from teamrpc.board.rows import Card
+from teamrpc.board.turn import Turn
+from teamrpc.refusal import Invalid, Refusal
+from teamrpc.text import gist
+
+if TYPE_CHECKING:
+    from teamrpc import shapes
+
+
+class ContractParams(TypedDict, total=False):
+    card: Required[str | int]
+    goal: str
+    acceptance: str
+    scope_out: str
+    verify: str
+    plan: str
+
+
+def contract(turn: Turn, params: ContractParams) -> "shapes.CardResult":
+    card = moves.require(turn, "contract", params["card"])
+    given: dict[str, Any] = {name: str(text).strip() or None for name, text in params.items() if name != "card"}
+    if not card.contract and not any(given.values()):
+        raise Invalid("contract.invocation", "a contract needs at least one line", f"team contract {card.id} goal …")
+    if "plan" in given:
+        checkout = turn.line.checkout
+        path = given["plan"] and checkout.relative(given["plan"])
+        given |= {"plan": path, "plan_root": checkout.root, "plan_digest": path and plan_digest(checkout.root, path)}
+    before = card.contract or {}
+    terms = (*signatures.LINES, "plan", "plan_digest")
+    if before.get("rejected") or any(given[name] != before.get(name) for name in terms if name in given):
+        revise(turn, card, {**before, **given}, ", ".join(name.replace("_", "-") for name in params if name != "card"))
+    if lacking := signatures.lacks(card):
+        turn.warn(f"the contract still lacks {', '.join(lacking)}")
+    return {"card": views.card(turn, card)}
+
+
+def plan_digest(root: str, path: str) -> str | None:
+    reading = watch.Reading(os.path.join(root, path))
+    return None if reading.fault else reading.digest
+
+
+def revise(turn: Turn, card: Card, terms: dict[str, Any], detail: str) -> None:
+    """New terms erase both signatures, which sends a card in execute or review back to plan."""
+    was_approved, was_awaiting = card.approval is not None, signatures.awaits_approval(card)
+    unsigned: dict[str, Any] = {"contract": {**terms, "rejected": None}, "approval": None, "review": None}
+    cards.write(turn, card, "contracted", detail, contract_rev=card.rev + 1, **unsigned)
+    watch_plan(turn, card)
+    if was_approved:
+        mail.tell(
+            turn, card.holder, card, f"The contract of #{card.id} has changed ({detail}); it needs a new approval."
+        )
+    if signatures.awaits_approval(card) and not was_awaiting:
+        text = f"#{card.id} ({gist(card.title)}) has a contract to approve; `team show {card.id}` has it."
+        mail.tell_lead(turn, card, text, to_sign=True)
+
+
+def watch_plan(turn: Turn, card: Card, stamp: str | None = None) -> None:
+    """Keep the list of plan files that every call checks for changes."""
+    plans = {id: plan for id, plan in (turn.fact("plans") or {}).items() if id != card.id}
+    if card.contract and card.contract.get("plan"):
+        plans[card.id] = {"root": card.contract["plan_root"], "path": card.contract["plan"], "stamp": stamp}
+    turn.set_fact("plans", plans)
+
+
+def _refuse_incomplete(card: Card) -> None:
+    if lacking := signatures.lacks(card):
+        message = f"the contract of #{card.id} lacks {', '.join(lacking)}"
+        raise Refusal(
+            "contract.incomplete", message, f"team contract {card.id} goal … acceptance … scope-out … verify …"
+        )
+
+
+def refuse_unless_approved(turn: Turn, card: Card) -> None:
+    _refuse_incomplete(card)
+    if not signatures.is_approved(card):
+        why = "its holder's own approval does not count" if card.approval else "its contract is not approved"
+        raise Refusal(
+            "card.unapproved", f"#{card.id} cannot start: {why}", f"the lead or owner: team approve {card.id}"
+        )
+    terms, root = card.contract or {}, turn.line.checkout.root
+    if turn.is_caller(card.holder) and terms.get("plan") and terms["plan_root"] != root:
+        # The holder works from its own copy of the plan, so that is the one to watch from here on.
+        own = plan_digest(root, terms["plan"])
+        if own and own != terms["plan_digest"]:
+            message = f"your copy of {terms['plan']} is not the one that was approved"
+            raise Refusal("contract.plan", message, f"team contract {card.id} plan {terms['plan']}")
+        if own:
+            cards.change(turn, card, contract={**terms, "plan_root": root})
+            watch_plan(turn, card)
+
+
+def _refuse_stale(card: Card, rev: int, what: str) -> None:
+    if not card.contract_rev <= rev <= card.rev:
+        message = f"{what} of #{card.id} is not as it was at rev {rev}; the card is at rev {card.rev}"
+        raise Refusal("contract.changed", message, f"team show {card.id}")
+
+
+def _signature(turn: Turn) -> dict[str, Any]:
+    return {"member": turn.me.id, "by": turn.me.name, "at": turn.now}
+
+
+class ApproveParams(TypedDict):
+    card: str | int
+    rev: int
+
+
+def approve(turn: Turn, params: ApproveParams) -> "shapes.CardResult":
+    card = moves.require(turn, "approve", params["card"])
+    _refuse_incomplete(card)
+    _refuse_stale(card, params["rev"], "the contract")
+    if not signatures.is_approved(card):
+        terms = {**(card.contract or {}), "rejected": None}
+        cards.write(turn, card, "approved", approval=_signature(turn), contract=terms)
+        mail.tell(
+            turn, card.holder, card, f"The contract of #{card.id} is approved: `{holding.next_step(turn, card)}`."
+        )
+    return {"card": views.card(turn, card)}
+
+
+class RejectParams(TypedDict):
+    card: str | int
+    reason: str
+
+
+def reject(turn: Turn, params: RejectParams) -> "shapes.CardResult":
+    card = moves.require(turn, "reject", params["card"])
+    reason = limits.filled("reason", params["reason"])
+    if card.lane == "review":
+        _send_back(turn, card, reason)
+    elif card.contract:
+        terms = {**card.contract, "rejected": gist(reason, 500)}
+        cards.write(turn, card, "rejected", "contract", reason, contract=terms, approval=None, review=None)
+        mail.tell(turn, card.holder, card, f"The contract of #{card.id} is rejected: {reason}")
+    else:
+        raise Refusal("contract.incomplete", f"#{card.id} has no contract to reject", f"team show {card.id}")
+    return {"card": views.card(turn, card)}
+
+
+def _send_back(turn: Turn, card: Card, reason: str, **columns: Any) -> None:
+    work = card.work and {"worktree": card.work["worktree"], "branch": card.work["branch"]}
+    cards.write(turn, card, "rejected", "work", reason, lane="execute", work=work, **columns)
+    mail.tell(turn, card.holder, card, f"The work on #{card.id} is rejected; `team next` resumes it. {reason}")
+
+
+class ReviewParams(TypedDict, total=False):
+    card: Required[str | int]
+    exit: int
+    commit: str
+    output: str
+    reason: str
+    rev: int
+
+
+def review(turn: Turn, params: ReviewParams) -> "shapes.CardResult":
+    card = moves.require(turn, "review", params["card"])
+    assert card.contract
+    work, command = card.work or {}, card.contract["verify"]
+    _refuse_stale(card, params.get("rev", card.rev), "the work")
+    if "reason" in params:
+        if "exit" in params:
+            raise Invalid("review.invocation", "a review has a run or a reason, not both", "leave one out")
+        check: dict[str, Any] = {"reason": gist(limits.filled("reason", params["reason"]), 500)}
+    elif "exit" in params:
+        check = {"command": command, "exit": params["exit"], "commit": _checked_commit(card, params.get("commit"))}
+    else:
+        # Only a shell may run a card's text. It learns what to run, and where, from this refusal.
+        worktree = work.get("worktree") or home.folder(turn)
+        run = {"command": command, "worktree": worktree, "commit": work.get("commit"), "rev": card.rev}
+        message = "a review needs a run of verify, which only the shell makes, or a reason"
+        raise Refusal(
+            "review.unrun", message, f"team review {card.id}", run={**run, "limit": turn.settings.verify_limit}
+        )
+    signed = {**_signature(turn), **check}
+    if check.get("exit"):
+        tail = params.get("output", "")[-4000:]
+        _send_back(turn, card, f"`{gist(command, 500)}` exited with {check['exit']}.\n{tail}".strip(), review=signed)
+        return {"card": views.card(turn, card)}
+    detail = f"without a run: {check['reason']}" if "reason" in check else f"{gist(command)} passed"
+    cards.write(turn, card, "verified", detail, review=signed)
+    if card.lane == "review":
+        mail.tell(turn, card.holder, card, f"#{card.id} passed its review and is done.")
+        progress.close(turn, card, work, None)
+    return {"card": views.card(turn, card)}
+
+
+def _checked_commit(card: Card, commit: str | None) -> str | None:
+    submitted: str | None = (card.work or {}).get("commit")
+    if submitted and not (commit and len(commit) >= 7 and submitted.startswith(commit)):
+        message = f"#{card.id} was submitted at {submitted[:12]}, and the run was not on that commit"
+        raise Refusal("review.commit", message, f"team review {card.id}")
+    return submitted or (gist(commit, 64) if commit else None)

@@ -1,0 +1,83 @@
+"""Lane moves and who may make them: one table."""
+
+from teamrpc.board import cards, members, signatures
+from teamrpc.board.rows import Card
+from teamrpc.board.turn import Turn
+from teamrpc.refusal import Refusal
+
+ANYONE = "anyone"
+KEEPER = "keeper"  # the holder, the lead or the owner; anyone, while nobody holds the card
+LEAD = "lead"  # the lead or the owner
+SIGNER = "signer"  # the lead or the owner, and never a lead that holds the card
+
+_HELD = ("plan", "execute", "blocked", "review")
+_OPEN = ("backlog", *_HELD)
+
+# fmt: off
+MOVES: dict[str, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
+    # action      who     from, ungated          from, gated                       to
+    "claim":    (ANYONE, ("backlog",),          ("backlog",)),                    # plan
+    "assign":   (ANYONE, ("backlog",),          ("backlog",)),                    # plan
+    "offer":    (ANYONE, ("backlog",),          ("backlog",)),
+    "contract": (KEEPER, _OPEN,                 _OPEN),                           # back to plan, from execute or review
+    "approve":  (SIGNER, (),                    ("backlog", "plan", "blocked")),
+    "start":    (KEEPER, ("plan",),             ("plan",)),                       # execute
+    "done":     (KEEPER, ("plan", "execute"),   ("execute",)),                    # done; gated, review
+    "review":   (SIGNER, (),                    ("execute", "review")),           # a pass in review: done
+    "reject":   (SIGNER, (),                    ("backlog", "plan", "execute", "review")),  # one step back
+    "block":    (KEEPER, ("backlog", "plan", "execute"), ("backlog", "plan", "execute", "review")),  # blocked
+    "unblock":  (KEEPER, ("blocked",),          ("blocked",)),                    # the lane that it came from
+    "reclaim":  (ANYONE, _HELD,                 _HELD),                           # backlog; by a peer, once it stops
+    "landed":   (KEEPER, ("done",),             ("done",)),
+    "reopen":   (LEAD,   ("done", "dropped"),   ("done", "dropped")),             # backlog
+    "drop":     (LEAD,   (*_OPEN, "done"),      (*_OPEN, "done")),                # dropped
+    "edit":     (KEEPER, (*_OPEN, "done"),      (*_OPEN, "done")),
+    "note":     (ANYONE, (*_OPEN, "done"),      (*_OPEN, "done")),
+}
+# fmt: on
+
+
+def legal(turn: Turn, card: Card) -> list[str]:
+    """The actions that the card's lane allows, to someone."""
+    column = 2 if signatures.is_gated(card, turn.settings) else 1
+    return [action for action, move in MOVES.items() if card.lane in move[column]]
+
+
+def require(turn: Turn, action: str, id: object) -> Card:
+    """The card, once it is certain that the caller may make this move with it."""
+    card = cards.require(turn, id, even_hidden=action in ("reopen", "drop"))
+    who = MOVES[action][0]
+    holder = members.name_of(turn, card.holder)
+    if who in (LEAD, SIGNER) and not turn.leads:
+        message = f"only the lead ({turn.settings.lead}) or the owner may {action} a card"
+        raise Refusal("card.lead-only", message, f"team ask to {turn.settings.lead}")
+    if who == SIGNER and card.holder and turn.is_caller(card.holder):
+        message = f"you hold #{card.id}, so your signature would not count"
+        raise Refusal("card.own-signature", message, f"the owner runs `team {action} {card.id}`")
+    if holder and "backlog" in MOVES[action][1] and who == ANYONE and action != "note":
+        raise Refusal("card.held", f"#{card.id} is held by {holder}", f"team reclaim {card.id}")
+    if card.ousted and turn.me.id in card.ousted and who in (ANYONE, KEEPER) and action != "reclaim":
+        message = f"your lease on #{card.id} ran out, and {holder} holds it now"
+        raise Refusal("card.retaken", message, f"team send to {holder} text …; then team next")
+    if who == KEEPER and holder and not (turn.is_caller(card.holder) or turn.leads):
+        raise Refusal("card.held", f"#{card.id} is held by {holder}", f"team ask to {holder}")
+    allowed = legal(turn, card)
+    if action not in allowed:
+        gated = "gated" if signatures.is_gated(card, turn.settings) else "ungated"
+        message = (
+            f"#{card.id} is in {card.lane} and {gated}, where {action} is not a move; these are: {', '.join(allowed)}"
+        )
+        raise Refusal("card.move", message, f"team show {card.id}")
+    return card
+
+
+def full_lane(turn: Turn, lane: str) -> Refusal | None:
+    limit = turn.settings.wip_plan if lane == "plan" else turn.settings.wip_execute
+    if limit is None or cards.tally(turn, lane) < limit:
+        return None
+    return Refusal("lane.full", f"{lane} is at its limit of {limit} (board.wip.{lane})", f"team list lane {lane}")
+
+
+def refuse_full_lane(turn: Turn, lane: str) -> None:
+    if refusal := full_lane(turn, lane):
+        raise refusal

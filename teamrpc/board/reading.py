@@ -1,0 +1,146 @@
+"""Looking at cards: list, show, the source's records, and the caller's own."""
+
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+from teamrpc.board import cards, home, limits, mail, members, moves, views
+from teamrpc.board.rows import OWNER_ID, Card
+from teamrpc.board.turn import Turn, nobody
+from teamrpc.times import rfc3339
+
+if TYPE_CHECKING:
+    from teamrpc import shapes
+
+_LARGEST_PAGE = 1024 * 1024
+
+
+class ListParams(TypedDict, total=False):
+    lane: Literal["backlog", "plan", "execute", "blocked", "review", "done"]
+    holder: str
+    ready: bool
+    text: str
+    limit: int
+    cursor: str
+
+
+def list_cards(turn: Turn, params: ListParams) -> "shapes.Cards":
+    limit, after = limits.page(params, 50), params.get("cursor", "")
+    lanes = [params["lane"]] if "lane" in params else cards.STAGES
+    stages = [stage for lane in lanes for stage in cards.STAGES[lane] if stage == "ready" or not params.get("ready")]
+    if "holder" in params or params.get("text"):
+        matches = _matching(turn, params, stages)
+        found = [cards.require(turn, id) for id in [id for id, place in matches.items() if place > after][: limit + 1]]
+        total = len(matches)
+    else:
+        found = _first(turn, [stage for stage in stages if cards.tally(turn, stage)], after, limit + 1)
+        total = cards.tally(turn, *stages)
+    page = _page(turn, found[:limit])
+    return {"cards": page, "total": total, "cursor": found[len(page) - 1].place if len(found) > len(page) else None}
+
+
+def _first(turn: Turn, stages: list[str], after: str, count: int) -> list[Card]:
+    """Merge the stages by their index entries alone, and load only the cards that made it."""
+    shares = dict.fromkeys(stages, count)
+    if len(stages) > 1:
+        places = sorted(
+            (place, stage)
+            for stage in stages
+            for place in turn.store.values("cards.places_in_stage", stage=stage, after=after, limit=count)
+        )
+        chosen = [stage for _, stage in places[:count]]
+        shares = {stage: chosen.count(stage) for stage in set(chosen)}
+    found = [
+        card
+        for stage, share in shares.items()
+        for card in cards.select(turn, "cards.in_stage", stage=stage, after=after, limit=share)
+    ]
+    return sorted(found, key=lambda card: card.place)
+
+
+def _matching(turn: Turn, params: ListParams, stages: list[str]) -> dict[str, str]:
+    """The place of each card that passes the filters, in order."""
+    filters = []
+    if "holder" in params:
+        holder = members.named(turn, params["holder"]) or members.require(turn, params["holder"])
+        filters.append(turn.store.rows("cards.places_held_by", holder=holder.id))
+    if text := params.get("text"):
+        escaped = text[:500].casefold().removeprefix("#").replace("!", "!!").replace("%", "!%").replace("_", "!_")
+        filters.append(turn.store.rows("cards.places_matching", pattern=f"%{escaped}%"))
+    also = {row["id"] for row in filters[-1]}
+    return {row["id"]: row["place"] for row in filters[0] if row["stage"] in stages and row["id"] in also}
+
+
+def _page(turn: Turn, found: list[Card]) -> "list[shapes.Card]":
+    """Views of the cards, ending early once long texts have filled a page."""
+    page, size = [], 0
+    for card in found:
+        page.append(view := views.card(turn, card, notes=1))
+        size += len(card.description or "") + sum(len(note["text"]) for note in view["notes"])
+        if size > _LARGEST_PAGE:
+            break
+    return page
+
+
+class ShowParams(TypedDict):
+    card: str | int
+
+
+def show(turn: Turn, params: ShowParams) -> "shapes.Shown":
+    card = cards.require(turn, params["card"], even_hidden=True)
+    return {
+        "card": views.card(turn, card, notes=card.note_count),
+        "holds_up": turn.store.values("blockers.dependent_ids", blocker=card.id, limit=limits.LONGEST_LIST),
+        "moves": moves.legal(turn, card),
+    }
+
+
+class RecordsParams(TypedDict, total=False):
+    cursor: str
+
+
+def source_records(turn: Turn, params: RecordsParams) -> "shapes.Records":
+    from teamrpc.board import pulling
+
+    pulling.require_team_file(turn, "issues")
+    problems = pulling.source_problems(turn, "issues")
+    after = limits.number("cursor", params["cursor"]) if "cursor" in params else -1
+    found = cards.select(turn, "cards.source_page", own=turn.settings.source is None, after=after, limit=5001)
+    page = _page(turn, found[:5000])
+    return {
+        "project": turn.settings.project,
+        "session": turn.settings.session,
+        "cards": page,
+        "problems": problems,
+        "cursor": str(found[len(page) - 1].position) if len(found) > len(page) else None,
+    }
+
+
+class MeParams(TypedDict):
+    pass
+
+
+def me(turn: Turn, params: MeParams) -> "shapes.Me":
+    from teamrpc.board import arrival, presence, progress
+
+    if not turn.line.identity:
+        raise nobody()
+    member = turn.caller
+    if not member and (
+        refusal := arrival.off_its_pane(turn, turn.line.identity) or arrival.name_in_use(turn, turn.line.identity)
+    ):
+        raise refusal
+    held = cards.held_by(turn, member) if member else []
+    unread = mail.select(turn, "mail.unread", member=member.id, after=0, limit=20) if member else []
+    role: Literal["owner", "lead", "seat", "member"] = "member"
+    if member:
+        role = "owner" if member.id == OWNER_ID else "lead" if turn.leads else "seat" if turn.is_seat(member) else role
+    return {
+        "name": turn.caller_name,
+        "role": role,
+        "project": home.project(turn),
+        "paused_until": rfc3339(member.paused_until) if member and presence.is_paused(turn, member) else None,
+        "cards": [views.card(turn, card, notes=3) for card in held[:50]],
+        "holds": turn.store.values("holds.of_member", member=member.id) if member else [],
+        "mail": [views.mail(turn, each) for each in unread],
+        "unread": member.unread if member else 0,
+        "next": "team inbox --ack" if unread else progress.next_command(turn, held),
+    }

@@ -1,0 +1,133 @@
+"""One transaction, and the connection that it is made for."""
+
+import json
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from teamrpc.board.rows import OWNER_ID, Card, Member
+from teamrpc.board.settings import Settings
+from teamrpc.checkout import Checkout
+from teamrpc.refusal import Refusal
+from teamrpc.store.base import Bell, Store, encode
+
+T = TypeVar("T")
+
+_parse = lru_cache(maxsize=32)(json.loads)
+
+
+class Line:
+    """What a connection keeps between its transactions."""
+
+    store: Store
+    store_in_repository = True
+
+    def __init__(self, checkout: Checkout, identity: str | None, transient: bool) -> None:
+        self.checkout = checkout
+        self.identity = identity
+        self.transient = transient
+        self.mode = "off"
+        self.changes = False
+        self.wake_rank = 0
+        self.waits: list[str] = []
+        """The methods of the requests that are waiting."""
+        self.link = ""
+        self.bell: Bell | None = None
+
+
+class Detour(Exception):
+    """Slow work that must not hold the store's lock. The transaction is dropped and run again after it."""
+
+    def __init__(self, key: str, work: Callable[[], Any]) -> None:
+        self.key = key
+        self.work = work
+
+
+class Turn:
+    def __init__(self, line: Line, facts: dict[str, str], fetched: dict[str, Any]) -> None:
+        self.line = line
+        self.store = line.store
+        self.now = line.store.now
+        self.caller: Member | None = None
+        self.counters: dict[str, Any] = json.loads(facts.get("counters", "{}"))
+        self.warnings: list[str] = []
+        self.afterwards: list[Callable[[], str | None]] = []
+        """Checks to make once the lock is free; each may return a warning."""
+        self.members: dict[int, Member] = {}
+        self.standings: dict[int, Any] = {}
+        self.cards: dict[str, Card] = {}
+        self.before: dict[str, Card | None] = {}
+        """Each changed card as this turn found it; None for a new one."""
+        self.written: set[str] = set()
+        """The cards that the caller itself acted on."""
+        self.concerned: set[int] = set()
+        """The members whose bells ring after the commit."""
+        self.changed = False
+        """Whether the round looks different now."""
+        self.edges_changed = False
+        self._facts = facts
+        self._fetched = fetched
+        self.settings = Settings(self.fact("settings") or {})
+
+    @property
+    def me(self) -> Member:
+        if not self.caller:
+            raise nobody()
+        return self.caller
+
+    @property
+    def caller_name(self) -> str | None:
+        return self.caller.name if self.caller else None
+
+    def is_caller(self, member_id: int | None) -> bool:
+        return bool(self.caller and self.caller.id == member_id)
+
+    def is_lead(self, member: Member) -> bool:
+        return bool(member.joined) and member.name_key == self.settings.lead.lower()
+
+    def is_seat(self, member: Member) -> bool:
+        return member.name_key in self.settings.seats
+
+    @property
+    def leads(self) -> bool:
+        """Whether the caller has the lead's powers."""
+        return self.caller is not None and (self.caller.id == OWNER_ID or self.is_lead(self.caller))
+
+    def fact(self, name: str) -> Any:
+        """A stored value. It is shared between turns, so it is replaced and never changed in place."""
+        return _parse(self._facts.get(name, "null"))
+
+    def set_fact(self, name: str, value: Any) -> None:
+        text = encode(value)
+        if text != self._facts.get(name, "null"):
+            self.store.run("facts.set", id=name, value=text)
+            self._facts[name] = text
+            if name == "settings":
+                self.settings = Settings(value)
+
+    def count(self, counter: str) -> int:
+        return int(self.counters.get(counter, 0))
+
+    def advance(self, counter: str, step: int = 1) -> int:
+        self.counters[counter] = self.count(counter) + step
+        return self.count(counter)
+
+    def outside(self, key: str, work: Callable[[], T]) -> T:
+        """The result of `work`, run once and with no transaction open."""
+        if key not in self._fetched:
+            raise Detour(key, work)
+        result: T = self._fetched[key]
+        return result
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def log(self, kind: str, card: str | None = None, detail: str = "") -> None:
+        event = {"at": self.now, "actor": self.caller_name, "kind": kind, "card": card, "detail": detail}
+        self.store.insert("events", {"id": self.advance("event"), **event})
+        self.changed = True
+
+
+def nobody(id: str = "caller.nobody") -> Refusal:
+    return Refusal(id, "this call has no identity: TEAM_ID is not set, and there is no terminal", "export TEAM_ID=NAME")

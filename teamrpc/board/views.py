@@ -1,0 +1,107 @@
+"""Stored rows as callers see them."""
+
+from typing import TYPE_CHECKING, Any, cast
+
+from teamrpc.board import members, presence, signatures
+from teamrpc.board.rows import Card, Mail, Member
+from teamrpc.board.turn import Turn
+from teamrpc.times import rfc3339
+
+if TYPE_CHECKING:
+    from teamrpc import shapes
+
+RECENT_NOTES = 10
+
+
+def brief_card(turn: Turn, card: Card) -> "shapes.BriefCard":
+    holder = None if card.holder is None else members.get(turn, card.holder)
+    block = card.block
+    return {
+        "id": card.id,
+        "title": card.title,
+        "lane": cast("shapes.Lane", card.lane),
+        "holder": holder.name if holder else None,
+        "lease_until": rfc3339(presence.lease_until(turn, holder)) if holder and card.leased else None,
+        "offered_at": rfc3339(card.offered_at),
+        "moved_at": rfc3339(card.moved_at),
+        "rev": card.rev,
+        "priority": card.fields.get("priority"),
+        "gated": signatures.is_gated(card, turn.settings),
+        "waits_on": card.waits_on or [],
+        "block": {"kind": block["kind"], "note": block["note"], "by": block["by"]} if block else None,
+    }
+
+
+def card(turn: Turn, card: Card, notes: int = RECENT_NOTES) -> "shapes.Card":
+    field = card.fields.get
+    rows = turn.store.rows("cards.last_notes", card=card.id, limit=notes) if card.note_count and notes else []
+    return {
+        **brief_card(turn, card),
+        "assignee": field("assignee"),
+        "milestone": field("milestone"),
+        "deadline": field("deadline"),
+        "blocked_by": field("blocked_by", []),
+        "repos": field("repos", []),
+        "needs": field("needs", []),
+        "description": card.description,
+        "status": "done" if card.lane == "done" else field("status", "open"),
+        "url": field("url"),
+        "source": card.source,
+        "missing": bool(card.missing),
+        "contract": _pick(card.contract, *signatures.LINES, "plan", "rejected"),
+        "approval": _pick(card.approval, "by", "at", counts=signatures.is_approved(card)),
+        "review": _pick(card.review, "by", "at", "command", "exit", "commit", "reason"),
+        "work": _pick(card.work, "worktree", "branch", "commit", home=bool(card.work and card.work.get("home"))),
+        "done_by": card.done_by,
+        "landed_at": rfc3339(card.landed_at),
+        "notes": [{"by": row["author"], "at": rfc3339(row["at"]), "text": row["text"]} for row in reversed(rows)],
+        "note_count": card.note_count,
+    }
+
+
+def _pick(stored: dict[str, Any] | None, *names: str, **more: Any) -> Any:
+    if stored is None:
+        return None
+    return {**{name: rfc3339(stored[name]) if name == "at" else stored.get(name) for name in names}, **more}
+
+
+def mail(turn: Turn, mail: Mail) -> "shapes.Mail":
+    return {
+        "id": mail.id,
+        "kind": cast("Any", mail.kind),
+        "from": members.name_of(turn, mail.sender),
+        "to": members.get(turn, mail.recipient).name,
+        "text": mail.text,
+        "card": mail.card,
+        "re": mail.re,
+        "at": rfc3339(mail.at),
+        "shown_at": rfc3339(mail.shown_at),
+        "read_at": rfc3339(mail.read_at),
+    }
+
+
+def member(turn: Turn, member: Member) -> "shapes.Member":
+    standing = presence.of(turn, member)
+    return {
+        "name": member.name,
+        "state": standing.state,
+        "listening": standing.listening,
+        "seen_at": rfc3339(standing.seen_at or None),
+        "paused_until": rfc3339(member.paused_until) if presence.is_paused(turn, member) else None,
+        "busy": presence.is_busy(turn, member),
+        "lead": member.name_key == turn.settings.lead.lower(),
+        "seat": turn.is_seat(member),
+        "you": turn.is_caller(member.id),
+        "unread": member.unread,
+    }
+
+
+def event(row: dict[str, Any]) -> "shapes.Event":
+    return {
+        "id": row["id"],
+        "at": rfc3339(row["at"]),
+        "by": row["actor"],
+        "kind": row["kind"],
+        "card": row["card"],
+        "detail": row["detail"],
+    }

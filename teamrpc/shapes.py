@@ -1,0 +1,306 @@
+"""What methods return and notifications carry. Times are RFC 3339 in UTC.
+
+The board imports this for type checking only, so that a shell command does not pay for building the classes.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+Lane = Literal["backlog", "plan", "execute", "blocked", "review", "done", "dropped"]
+State = Literal["live", "quiet", "gone", "absent"]
+Listening = Literal["off", "on", "wake"]
+Band = Literal["signature", "unclaimed", "stalled"]
+
+
+class Note(TypedDict):
+    by: str | None
+    at: str
+    text: str
+
+
+class Contract(TypedDict):
+    goal: str | None
+    acceptance: str | None
+    scope_out: str | None
+    verify: str | None
+    plan: str | None
+    rejected: str | None
+
+
+class Approval(TypedDict):
+    by: str
+    at: str
+    counts: bool
+
+
+class Review(TypedDict):
+    by: str
+    at: str
+    command: str | None
+    exit: int | None
+    commit: str | None
+    reason: str | None
+
+
+class Block(TypedDict):
+    kind: str
+    note: str
+    by: str | None
+
+
+class Work(TypedDict):
+    worktree: str
+    branch: str | None
+    commit: str | None
+    home: bool
+
+
+class BriefCard(TypedDict):
+    id: str
+    title: str
+    lane: Lane
+    holder: str | None
+    lease_until: str | None
+    offered_at: str | None
+    moved_at: str
+    rev: int
+    priority: str | None
+    gated: bool
+    waits_on: list[str]
+    block: Block | None
+
+
+class Card(BriefCard):
+    assignee: str | None
+    milestone: str | None
+    deadline: str | None
+    blocked_by: list[str]
+    repos: list[str]
+    needs: list[str]
+    description: str | None
+    status: Literal["open", "done"]
+    url: str | None
+    source: str
+    missing: bool
+    contract: Contract | None
+    approval: Approval | None
+    review: Review | None
+    work: Work | None
+    done_by: str | None
+    landed_at: str | None
+    notes: list[Note]
+    note_count: int
+
+
+Mail = TypedDict(
+    "Mail",
+    {
+        "id": int,
+        "kind": Literal["message", "ask", "answer", "handoff", "offer", "event"],
+        "from": str | None,
+        "to": str,
+        "text": str,
+        "card": str | None,
+        "re": int | None,
+        "at": str,
+        "shown_at": str | None,
+        "read_at": str | None,
+    },
+)
+
+
+class Member(TypedDict):
+    name: str
+    state: State
+    listening: Listening
+    seen_at: str | None
+    paused_until: str | None
+    busy: bool
+    lead: bool
+    seat: bool
+    you: bool
+    unread: int
+
+
+class Agent(Member):
+    needs_you: int
+    cards: list[BriefCard]
+
+
+class Event(TypedDict):
+    id: int
+    at: str
+    by: str | None
+    kind: str
+    card: str | None
+    detail: str
+
+
+class Outcome(Event):
+    title: str
+
+
+class Need(TypedDict):
+    band: Band
+    cause: str
+    card: str | None
+    title: str | None
+    member: str | None
+    mail: int | None
+    reason: str
+    since: str
+    command: str
+
+
+class Hold(TypedDict):
+    path: str
+    holder: str
+    since: str
+    blocks: bool
+
+
+class Seat(TypedDict):
+    name: str
+    identity: str
+    running: bool
+
+
+class Result(TypedDict):
+    warnings: NotRequired[list[str]]
+
+
+class CardResult(Result):
+    card: Card
+
+
+class Shown(CardResult):
+    holds_up: list[str]
+    moves: list[str]
+
+
+class Handoff(CardResult):
+    told: list[str]
+
+
+class Reclaimed(CardResult):
+    former_holder: str | None
+    paths_held: list[str]
+
+
+class Pulled(Result):
+    status: Literal["claimed", "released", "none"]
+    action: Literal["claim", "release", "none"]
+    summary: str
+    project: str
+    session: str
+    card: Card | None
+    renewed: bool
+
+
+class MailResult(Result):
+    mail: Mail
+
+
+class Sent(MailResult):
+    told: list[str]
+
+
+class Asked(Sent):
+    answer: NotRequired[Mail]
+    incoming: NotRequired[Mail]
+
+
+class Inbox(Result):
+    mail: list[Mail]
+    total: int
+    cursor: str | None
+
+
+class Acked(Result):
+    ids: list[int]
+
+
+class MemberResult(Result):
+    member: Member
+
+
+class Wake(Result):
+    mail: list[Mail]
+    prompt: str
+
+
+class Me(Result):
+    name: str | None
+    role: Literal["owner", "lead", "seat", "member"]
+    project: str
+    paused_until: str | None
+    cards: list[Card]
+    holds: list[str]
+    mail: list[Mail]
+    unread: int
+    next: str
+
+
+class Cards(Result):
+    cards: list[Card]
+    total: int
+    cursor: str | None
+
+
+class Records(Result):
+    project: str
+    session: str
+    cards: list[Card]
+    problems: list[str]
+    cursor: str | None
+
+
+class Events(Result):
+    events: list[Event]
+    cursor: str | None
+
+
+class Paths(Result):
+    paths: list[Hold]
+
+
+class Seats(Result):
+    seats: list[Seat]
+
+
+class Lanes(TypedDict):
+    blocked: list[BriefCard]
+    execute: list[BriefCard]
+    plan: list[BriefCard]
+
+
+class Round(Result):
+    project: str
+    lead: str
+    now: str
+    rev: int
+    agents: list[Agent]
+    needs_you: list[Need]
+    lanes: Lanes
+    waiting: list[Mail]
+    recent: list[Event]
+    outcome: NotRequired[dict[str, list[Outcome]]]
+    counts: dict[str, int]
+
+
+class MailNotice(TypedDict):
+    mail: Mail
+
+
+class Changed(TypedDict):
+    rev: int
+    cards: list[str]
+    more: bool
+
+
+class Waiting(TypedDict):
+    id: int | str
+    result: dict[str, Any]
+    every: float | None
+
+
+NOTIFICATIONS = {"team/mail": MailNotice, "team/wake": Wake, "team/changed": Changed, "team/waiting": Waiting}

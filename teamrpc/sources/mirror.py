@@ -1,0 +1,88 @@
+"""Bringing the board's cards in line with a source's records. Only the difference is written."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Mapping
+from typing import Any
+
+from teamrpc.board import blockers, cards, records
+from teamrpc.board.turn import Turn
+from teamrpc.store.base import encode
+from teamrpc.text import counted
+
+_GAP = 2**16
+_LOGGED_SINGLY = 20
+
+Changes = dict[str, dict[str, Any]]
+
+
+def difference(turn: Turn, source: str, wanted: Mapping[str, Mapping[str, Any]]) -> Changes:
+    """The columns to write for each card that differs from its clean record. It only reads, so it holds no lock."""
+    stored = {row["id"]: row for row in turn.store.rows("cards.mirrored")}
+    positions = _positions([stored[id]["position"] if id in stored else None for id in wanted])
+    changes: Changes = {}
+    for (id, record), position in zip(wanted.items(), positions, strict=True):
+        columns = {**records.columns(record), "source": source, "position": position, "missing": 0}
+        row = stored.pop(id, None)
+        if row != {**columns, "id": id, "fields": encode(columns["fields"])}:
+            changes[id] = columns
+    return changes | {id: {"missing": 1} for id, row in stored.items() if not row["missing"]}
+
+
+def _positions(stored: list[int | None]) -> list[int]:
+    """Rising positions that keep as many stored ones as they can, so that a new first line moves no other card."""
+    tails: list[int] = []
+    tail_indexes: list[int] = []
+    previous: dict[int, int | None] = {}
+    for index, position in enumerate(stored):
+        if position is not None:
+            length = bisect_left(tails, position)
+            previous[index] = tail_indexes[length - 1] if length else None
+            tails[length : length + 1], tail_indexes[length : length + 1] = [position], [index]
+    kept: list[tuple[int, int]] = []
+    last = tail_indexes[-1] if tail_indexes else None
+    while last is not None:
+        kept.append((last, stored[last] or 0))
+        last = previous[last]
+
+    positions: list[int] = []
+    for index, position in reversed(kept):
+        between = index - len(positions)
+        step = min(_GAP, (position - (positions[-1] if positions else 0)) // (between + 1))
+        if not step:
+            return _positions([None] * len(stored))
+        positions += range(position - step * between, position + 1, step)
+    start = positions[-1] if positions else cards.OWN_POSITIONS // 2
+    return positions + [start + _GAP * number for number in range(1, len(stored) - len(positions) + 1)]
+
+
+def apply(turn: Turn, changes: Changes) -> list[str]:
+    """Write the difference. Returns the ids that were refused because `add` has used them."""
+    if len(changes) > 200 + cards.tally(turn, *(stage for stages in cards.STAGES.values() for stage in stages)) // 4:
+        cards.select(turn, "cards.all")
+        found = {id: turn.cards.get(id) for id in changes}
+    else:
+        found = {id: cards.find(turn, id) for id in changes}
+    taken = [id for id, card in found.items() if card and card.source == "board"]
+    drafts, events = [], []
+    for id, card in found.items():
+        if not card:
+            drafts.append(cards.draft(turn, id, **changes[id]))
+            events.append(("listed", id))
+        elif card.source != "board":
+            content = json.dumps([card.title, card.fields, card.description])
+            was_missing = card.missing
+            cards.change(turn, card, **changes[id])
+            if card.missing != was_missing:
+                events.append(("unlisted" if card.missing else "listed", id))
+            elif content != json.dumps([card.title, card.fields, card.description]):
+                events.append(("edited", id))
+    for card in drafts:
+        vars(card).update(blockers.waiting(turn, blockers.open_edges(card)))
+    cards.store(turn, drafts)
+    turn.edges_changed = True
+    if len(events) > _LOGGED_SINGLY:
+        turn.log("synced", detail=f"{counted(len(events), 'record')} changed in the source")
+    for kind, id in events if len(events) <= _LOGGED_SINGLY else ():
+        turn.log(kind, id, "in the source" if kind == "edited" else turn.cards[id].title)
+    return taken
