@@ -1,0 +1,228 @@
+"""One caller's connection to the board: requests in, responses and notifications out.
+
+It does no I/O of its own but the store's. Whoever drives it calls `tend` when `fileno` is readable or `patience` is up.
+"""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from teamrpc import calling
+from teamrpc.board import limits, members, presence
+from teamrpc.board.transaction import transact
+from teamrpc.board.turn import Line, Turn
+from teamrpc.checkout import Checkout
+from teamrpc.methods import ACTS, METHODS, READS
+from teamrpc.refusal import Cancelled, Refusal
+from teamrpc.store.location import Location
+
+if TYPE_CHECKING:
+    from teamrpc.listener import Listener
+
+RECHECK = 2.0
+"""The longest that a listener goes without looking: a writer may die between its commit and the bell."""
+
+RequestId = int | str
+Outcome = calling.Result | Refusal
+
+
+class _Wait:
+    def __init__(self, name: str, params: dict[str, Any], first: calling.Result, deadline: float) -> None:
+        self.name, self.params, self.first, self.deadline = name, params, first, deadline
+
+
+class Connection:
+    def __init__(
+        self,
+        root: str,
+        identity: str | None,
+        respond: Callable[[RequestId, Outcome], None],
+        notify: Callable[[str, Any], None],
+        transient: bool = False,
+        mode: str = "act",
+        environ: Mapping[str, str] = os.environ,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.mode = mode
+        self.identity = identity
+        self._root, self._transient, self._environ, self._clock = root, transient, environ, clock
+        self._respond, self._notify = respond, notify
+        self._line: Line | None = None
+        self._listener: Listener | None = None
+        self._waits: dict[RequestId, _Wait] = {}
+        self._look_at = self._recheck_at = self._beat_at = 0.0
+        self._checked_at: float | None = None
+
+    def has_team(self) -> bool:
+        checkout = Checkout.find(self._root)
+        return bool(self._line or (checkout and Location(checkout, self._environ).has_team()))
+
+    def greet(self) -> None:
+        """Show a member that resumes as present at once. Whatever is wrong, its first request will say."""
+        try:
+            if not self._transient and self.has_team():
+                calling.touch(self._open("initialize"))
+        except Refusal:
+            pass
+
+    def _open(self, name: str, only_to_look: bool = False) -> Line:
+        if self._line:
+            return self._line
+        line = Line(Checkout.require(self._root, name), self.identity, self._transient)
+        location = Location(line.checkout, self._environ, self._clock)
+        line.store_in_repository = location.in_repository
+        if only_to_look and not location.has_team():
+            line.store = location.open_empty()
+            line.transient = True
+        else:
+            line.store = location.open()
+            self._line = line
+        return line
+
+    def call(self, name: str, params: dict[str, Any]) -> calling.Result:
+        """A method's first result, without waiting. The params must have the method's types."""
+        method = METHODS[name]
+        if self.mode == "plan" and method.access == ACTS:
+            raise Refusal("mode.plan", f"{name} changes the board, and this is plan mode", "leave plan mode first")
+        # Neither needs a store to be made: one only reads, and the other is refused without a team file.
+        line = self._open(name, only_to_look=method.access == READS or name == "next")
+        result = calling.call(line, name, params)
+        if name == "listen":
+            self._begin_listening(line, params)
+        return result
+
+    def _begin_listening(self, line: Line, params: dict[str, Any]) -> None:
+        from teamrpc.listener import Listener
+
+        self._listener = self._listener or Listener(line, self._notify)
+        if params.get("busy") is False:
+            self._listener.turn_ended()
+        self._listener.note_the_present()
+        self._look_at = 0
+
+    def request(self, id: RequestId, name: str, params: dict[str, Any]) -> None:
+        """Answer through `respond`, exactly once: now, or when the wait is over."""
+        try:
+            length = limits.timeout(params["timeout"]) if "timeout" in params else float("inf")
+            outcome: Outcome | None = self.call(name, params)
+            if isinstance(outcome, dict) and (name == "wait" or params.get("wait")):
+                outcome = self._begin_waiting(id, _Wait(name, params, outcome, time.monotonic() + length))
+        except Refusal as refusal:
+            outcome = refusal
+        if outcome is not None:
+            self._respond(id, outcome)
+
+    def _begin_waiting(self, id: RequestId, wait: _Wait) -> Outcome | None:
+        line = self._open(wait.name)
+        if wait.first.get("status") == "claimed":
+            return wait.first
+        if result := calling.resume(line, wait.name, wait.params, wait.first):
+            return result
+        line.waits.append(wait.name)
+        try:
+            cadence = transact(line, self._update_link, write=True)
+        except Refusal:
+            line.waits.remove(wait.name)
+            raise
+        self._waits[id] = wait
+        self._look_at = self._recheck_at = 0  # something may have come before the bell was there to ring
+        self._notify(
+            "team/waiting", {"id": id, "result": wait.first, "every": cadence if wait.name == "next" else None}
+        )
+        return None
+
+    def _update_link(self, turn: Turn) -> float | None:
+        if member := members.identified(turn, self.identity):
+            presence.update_link(turn, member)
+        return turn.settings.cadence
+
+    def _end_wait(self, id: RequestId, outcome: Outcome) -> None:
+        assert self._line
+        self._line.waits.remove(self._waits.pop(id).name)
+        self._respond(id, outcome)
+        try:
+            transact(self._line, self._update_link, patience=1)
+        except Refusal:
+            pass  # The row is put right by the next call, or goes with the connection.
+
+    def cancel(self, id: RequestId) -> None:
+        if id in self._waits:
+            self._end_wait(id, Cancelled(f"{self._waits[id].name}.cancelled", "stopped waiting"))
+
+    def cancel_all(self) -> None:
+        for id in list(self._waits):
+            self.cancel(id)
+
+    def fileno(self) -> int | None:
+        return self._line.bell.fileno() if self._line and self._line.bell else None
+
+    def _is_attentive(self) -> bool:
+        return bool(self._line and (self._waits or self._line.mode != "off" or self._line.changes))
+
+    def patience(self) -> float | None:
+        """Seconds until `tend` is due even if no bell rings; None if it never is."""
+        if not (self._line and self._line.bell):
+            return None
+        due = [self._beat_at, *(wait.deadline for wait in self._waits.values())]
+        due += [self._look_at, self._recheck_at] if self._is_attentive() else []
+        return max(0.0, min(due) - time.monotonic())
+
+    def tend(self) -> None:
+        """Do what is due: a heartbeat, another try of each waiting request, and the notifications that are owed."""
+        line, now = self._line, time.monotonic()
+        if not (line and line.bell):
+            return
+        line.bell.drain()
+        recheck = now >= self._recheck_at
+        self._look_at = float("inf")
+        if recheck:
+            self._recheck_at = now + RECHECK
+        try:
+            if self._listener and (line.mode != "off" or line.changes):
+                self._listener.look(recheck)
+                if self._listener.again_in is not None:
+                    self._look_at = now + self._listener.again_in
+            if recheck or now >= self._beat_at:
+                self._keep_time(line, now)
+        except Refusal:
+            self._beat_at = now + RECHECK  # What is owed stays in the store, and the recheck tries again.
+        for id, wait in list(self._waits.items()):
+            try:
+                outcome: Outcome | None = calling.resume(line, wait.name, wait.params, wait.first)
+            except Refusal as refusal:
+                outcome = refusal
+            if outcome is None and now >= wait.deadline:
+                outcome = Refusal(f"{wait.name}.timeout", "the timeout ran out", "wait again", first=wait.first)
+            if outcome is not None:
+                self._end_wait(id, outcome)
+
+    def _keep_time(self, line: Line, now: float) -> None:
+        settings, moment = transact(line, lambda turn: (turn.settings, turn.now))
+        pulls = [id for id, wait in self._waits.items() if wait.name == "next"]
+        self._recheck_at = min(self._recheck_at, now + (settings.cadence or RECHECK) if pulls else self._recheck_at)
+        if moment == self._checked_at:
+            for id in pulls:  # Under a clock that does not advance, no lease would ever run out.
+                self._end_wait(id, {**self._waits[id].first, "summary": "stopped waiting"})
+        self._checked_at = moment
+        if now >= self._beat_at:
+            if self._beat_at:
+                transact(line, presence.beat, write=True, patience=1)
+            self._beat_at = now + settings.beat
+
+    def close(self) -> None:
+        line, self._line = self._line, None
+        if not line:
+            return
+
+        def hang_up(turn: Turn) -> None:
+            if member := members.identified(turn, self.identity):
+                presence.hang_up(turn, member)
+
+        if line.bell:
+            try:
+                transact(line, hang_up, write=True, patience=1)
+            except Refusal:
+                pass  # The closed bell says the same.
+            line.bell.close()
+        line.store.close()

@@ -1,0 +1,100 @@
+"""What a listening connection is owed: new mail, a wake, word of changes."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from teamrpc import calling
+from teamrpc.board import mail, members, presence, views, wakes
+from teamrpc.board.transaction import transact
+from teamrpc.board.turn import Line, Turn
+
+Notice = tuple[str, Any]
+
+_BURST = 0.35
+"""After a wake, further mail waits this long for the host to say that it is busy."""
+_MAIL_AT_ONCE = 16
+_MOST_CHANGED = 200
+
+
+class Listener:
+    def __init__(self, line: Line, notify: Callable[[str, Any], None]) -> None:
+        self._line = line
+        self._notify = notify
+        self._last_mail = 0
+        self._seen: tuple[int, int] | None = None
+        self._presences: object = None
+        self._woken_at = -_BURST
+        self._woken_for: list[int] = []
+        self.again_in: float | None = None
+        """Seconds until there is more to send, whether or not the bell rings."""
+
+    def look(self, recheck: bool) -> None:
+        """Send what is owed. A wake is marked only after it has gone out, so a crash repeats it and never loses it."""
+        self.again_in = None
+        notices, wake, last_mail = transact(self._line, lambda turn: self._gather(turn, recheck))
+        for method, params in notices:
+            self._notify(method, params)
+        if wake:
+            self._notify("team/wake", wake)
+            self._woken_at, self._woken_for = time.monotonic(), [each["id"] for each in wake["mail"]]
+
+            def mark(turn: Turn) -> None:
+                if member := members.identified(turn, self._line.identity):
+                    wakes.mark_woken(turn, member, wake, last_mail)
+
+            transact(self._line, mark, write=True)
+
+    def _gather(self, turn: Turn, recheck: bool) -> tuple[list[Notice], Any, int]:
+        calling.enter(turn)
+        member, line = turn.caller, self._line
+        if not member:
+            return [], None, 0
+        notices: list[Notice] = []
+        wake = None
+        if line.mode != "off":
+            wakes.post_what_time_has_brought(turn, member)
+            new = mail.select(turn, "mail.unread", member=member.id, after=self._last_mail, limit=_MAIL_AT_ONCE)
+            notices += [("team/mail", {"mail": views.mail(turn, each)}) for each in new]
+            if line.mode == "wake" and wakes.is_the_one_to_wake(turn, member):
+                wake = wakes.owed(turn, member)
+            if wake and (rest := self._rest_of_burst(turn)):
+                wake, self.again_in = None, rest
+            if len(new) == _MAIL_AT_ONCE:
+                self.again_in = 0
+            self._last_mail = new[-1].id if new else self._last_mail
+        if not line.changes:
+            self._seen = None
+        elif changed := self._changes(turn, recheck):
+            notices.append(("team/changed", changed))
+        return notices, wake, turn.count("mail")
+
+    def _rest_of_burst(self, turn: Turn) -> float:
+        rest = self._woken_at + _BURST - time.monotonic()
+        unread = rest > 0 and any(not each.read_at for each in mail.select(turn, "mail.by_id", id=self._woken_for[-1]))
+        return rest if unread else 0
+
+    def note_the_present(self) -> None:
+        """Changes count from the moment that they were asked for."""
+        if self._line.changes and not self._seen:
+            transact(self._line, lambda turn: self._changes(turn, recheck=True))
+
+    def turn_ended(self) -> None:
+        self._woken_at = -_BURST
+
+    def _changes(self, turn: Turn, recheck: bool) -> dict[str, Any] | None:
+        seen, self._seen = self._seen, (turn.count("rev"), turn.count("event"))
+        moved = False
+        if recheck or not seen:
+            # A crash, or a member falling quiet, changes the round with no write.
+            standings = [(each.id, presence.of(turn, each)) for each in presence.survey(turn)]
+            presences = [(id, standing.state, standing.listening) for id, standing in standings]
+            moved, self._presences = presences != self._presences, presences
+        if not seen or (seen == self._seen and not moved):
+            return None
+        events = turn.store.rows("events.latest", first=seen[1] + 1, before=self._seen[1] + 1, limit=_MOST_CHANGED + 1)
+        return {
+            "rev": self._seen[0],
+            "cards": list(dict.fromkeys(event["card"] for event in reversed(events) if event["card"])),
+            "more": len(events) > _MOST_CHANGED or any(event["kind"] in ("synced", "imported") for event in events),
+        }

@@ -1,0 +1,153 @@
+"""The one table of methods. The server, the shell, its help, MCP's tools and the reference all come from it.
+
+A method's params and result are the types in its function's signature.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+READS = "reads"
+ATTENDS = "attends"  # writes only about the caller's own attention, so plan mode allows it
+ACTS = "acts"
+
+# Who may call a method that writes.
+MEMBER = "member"  # the caller joins first, and a refused join refuses the call
+UNJOINED = "unjoined"  # a refused join only warns, so that no work is lost
+ANYBODY = "anybody"  # even a shell with no identity
+ITSELF = "itself"  # the method admits its caller by its own rules
+
+
+class Method:
+    def __init__(
+        self,
+        function: str,
+        access: str,
+        caller: str,
+        summary: str,
+        example: str,
+        until: str = "",
+        plumbing: bool = False,
+    ) -> None:
+        self._function = function
+        self._until = until
+        self.access = access
+        self.caller = caller
+        self.summary = summary
+        self.example = example
+        self.plumbing = plumbing
+        """It serves a shell-only command, and is not a command or a tool itself."""
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return _load(self._function)
+
+    @property
+    def until(self) -> Callable[..., Any] | None:
+        """For a method that can wait: given its first result, the final one, or None while there is none yet."""
+        return _load(self._until) if self._until else None
+
+    @property
+    def params(self) -> Any:
+        return self.function.__annotations__["params"]
+
+
+_loaded: dict[str, Callable[..., Any]] = {}
+
+
+def _load(name: str) -> Callable[..., Any]:
+    """Imported on first use, so that a shell command loads only the rules that it needs."""
+    if name not in _loaded:
+        module, _, function = name.rpartition(".")
+        _loaded[name] = getattr(import_module(f"teamrpc.board.{module}"), function)
+    return _loaded[name]
+
+
+# fmt: off
+METHODS = {
+    "next": Method("pulling.next_card", ACTS, ITSELF,
+        "Renew your lease, or take the best takeable card.", "next --mine", until="pulling.await_card"),
+    "me": Method("reading.me", READS, ANYBODY,
+        "Your name, cards, holds and mail, and what to run next.", "me"),
+    "done": Method("progress.done", ACTS, UNJOINED,
+        "Finish a card; a gated one goes to review.", 'done 4 note "split into three jobs"'),
+    "note": Method("editing.note", ACTS, UNJOINED,
+        "Write on a card, for whoever holds it next.", 'note 4 text "the parser is done; tests remain"'),
+    "claim": Method("holding.claim", ACTS, UNJOINED,
+        "Take a backlog card for yourself.", "claim 4"),
+    "start": Method("progress.start", ACTS, UNJOINED,
+        "Move a card from plan to execute.", "start 4"),
+    "block": Method("progress.block", ACTS, UNJOINED,
+        "Say that a card cannot go on, and wake the lead.", 'block 4 kind decision note "which currency?"'),
+    "unblock": Method("progress.unblock", ACTS, UNJOINED,
+        "Return a blocked card to its lane.", 'unblock 4 note "use EUR"'),
+    "pause": Method("joining.pause", ACTS, MEMBER,
+        "Keep a lease and holds through a rate limit or a long job.", "pause 2h"),
+    "hold": Method("paths.hold", ACTS, MEMBER,
+        "Keep peers off files or folders: all of them, or none.", "hold src/billing docs/billing.md"),
+    "unhold": Method("paths.unhold", ACTS, MEMBER,
+        "Let go of paths; with none named, of all your own.", "unhold src/billing"),
+    "holds": Method("paths.holds", READS, ANYBODY,
+        "Who holds which paths.", "holds src"),
+
+    "round": Method("round.look", READS, ANYBODY,
+        "The team at a glance: agents, what needs you, lanes and mail.", "round since 12h"),
+    "assign": Method("holding.assign", ACTS, MEMBER,
+        "Hand a backlog card to a member, and wake it.", 'assign 4 to billing-core note "start with the tests"'),
+    "offer": Method("holding.offer", ACTS, MEMBER,
+        "Tell every live member of a card; the first claim wins.", 'offer 5 note "whoever is free"'),
+    "reclaim": Method("holding.reclaim", ACTS, UNJOINED,
+        "Take a card back to backlog, with its notes.", "reclaim 4"),
+    "contract": Method("gates.contract", ACTS, UNJOINED,
+        "Write a card's terms, which gates it.",
+        'contract 4 goal "Split the job" acceptance "Three jobs run" scope-out "The UI" verify "pytest -q"'),
+    "approve": Method("gates.approve", ACTS, MEMBER,
+        "Sign a contract as it stood at a rev.", "approve 4 rev 3"),
+    "reject": Method("gates.reject", ACTS, MEMBER,
+        "Send a contract, or finished work, back to its holder.", 'reject 4 reason "verify tests nothing"'),
+    "review": Method("gates.review", ACTS, MEMBER,
+        "Spot-check a card by its verify command; a pass closes it.", "review 4"),
+    "landed": Method("progress.landed", ACTS, UNJOINED,
+        "Say that a done card has landed, after a squash or a pull request.", "landed 4"),
+
+    "add": Method("editing.add", ACTS, ANYBODY,
+        "Add a card to backlog.", 'add "Split the invoice job" priority high blocked-by 3'),
+    "list": Method("reading.list_cards", READS, ANYBODY,
+        "Cards in pull order, done ones last, a page at a time.", "list --ready"),
+    "show": Method("reading.show", READS, ANYBODY,
+        "One card, whole.", "show 4"),
+    "log": Method("history.log", READS, ANYBODY,
+        "Every change, with who made it and when.", "log 4 since 12h"),
+    "edit": Method("editing.edit", ACTS, UNJOINED,
+        "Change a card's fields; an empty text clears one.", "edit 4 priority low"),
+    "reopen": Method("editing.reopen", ACTS, MEMBER,
+        "Return a done or dropped card to backlog, unsigned.", 'reopen 4 note "it fails on leap days"'),
+    "drop": Method("editing.drop", ACTS, MEMBER,
+        "Take a card off the board.", 'drop 4 note "no longer wanted"'),
+
+    "send": Method("messages.send", ACTS, MEMBER,
+        "Mail a member and wake it; `to all` wakes nobody.", 'send to billing-core text "the schema has changed"'),
+    "ask": Method("messages.ask", ACTS, MEMBER,
+        "Put a question to a member, and optionally wait for the answer.",
+        'ask to billing-core question "what is left on #4?" --wait', until="messages.await_answer"),
+    "answer": Method("messages.answer", ACTS, MEMBER,
+        "Answer a question that was put to you.", 'answer 12 text "only the tests"'),
+    "inbox": Method("messages.inbox", READS, ANYBODY,
+        "Your unread mail, oldest first. Looking consumes nothing.", "inbox"),
+    "ack": Method("messages.ack", ATTENDS, MEMBER,
+        "Mark your mail read.", "ack 12 13"),
+    "wait": Method("wakes.wait", ATTENDS, MEMBER,
+        "Block until mail comes that wakes you.", "wait --timeout 10m", until="wakes.await_mail"),
+    "listen": Method("wakes.listen", ATTENDS, MEMBER,
+        "Choose this connection's notifications, and say whether you are busy.", "listen wake"),
+    "join": Method("joining.join", ACTS, ITSELF,
+        "Pick or change your name, or inherit a gone member's.", "join billing-core"),
+    "leave": Method("joining.leave", ACTS, MEMBER,
+        "Leave the team. Your cards and mail wait for you.", "leave"),
+
+    "records": Method("reading.source_records", READS, ANYBODY,
+        "The source's records in its own order, and its bad ones.", "issues", plumbing=True),
+    "seat": Method("seats.record_panes", ACTS, ITSELF,
+        "Record a pane identity for each seat that is not running.", "up --no-launch", plumbing=True),
+}
+# fmt: on

@@ -1,0 +1,1 @@
+"""The stdio server. Only this package knows pygls and LSP."""

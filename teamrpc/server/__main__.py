@@ -1,0 +1,3 @@
+from teamrpc.server.main import main
+
+main()

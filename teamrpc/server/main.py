@@ -1,0 +1,27 @@
+"""The `teamrpc` program."""
+
+import argparse
+import gc
+import os
+
+from teamrpc import __version__
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="teamrpc",
+        description="The team server: JSON-RPC on stdin and stdout, for editors and agent hosts. People use `team`.",
+    )
+    parser.add_argument("--stdio", action="store_true", help="accepted for clients that pass it; stdio is all there is")
+    parser.add_argument("--root", metavar="FOLDER", help="serve this checkout, whichever folder the client names")
+    parser.add_argument("--version", action="version", version=f"teamrpc {__version__}")
+    parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+
+    # lsprotocol builds hundreds of classes that live for ever; collecting among them only slows the start.
+    gc.disable()
+    from teamrpc.server.stdio import serve
+
+    gc.freeze()
+    gc.enable()
+    os._exit(serve(arguments.root))

@@ -1,0 +1,127 @@
+"""The pipes and the event loop. No thread is used: inside some agents' sandboxes, one cannot wake the loop."""
+
+import asyncio
+import os
+import select
+import selectors
+import signal
+
+from teamrpc import frames
+from teamrpc.server.server import TeamServer
+
+_BACKLOG_FOR_NOTIFICATIONS = 64 * 1024
+_BACKLOG_FOR_REQUESTS = 4 * 1024 * 1024
+
+
+class Stdio:
+    """A client that stops reading is sent no more notifications, and then has no more requests read."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, root: str | None) -> None:
+        self._loop = loop
+        self._frames = frames.Frames()
+        self._unsent = bytearray()
+        self._bell: int | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._stalled = False
+        self.server = TeamServer(root, self)
+        loop.add_reader(0, self._read)
+
+    def _read(self) -> None:
+        try:
+            data = os.read(0, 256 * 1024)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if data:
+            self._frames.feed(data)
+            self._dispatch()
+            return
+        if self._frames.torn:
+            self.server.refuse(None, frames.Unreadable("frame.torn", "the input ended inside a frame", "send it whole"))
+        self.close()
+
+    def _dispatch(self) -> None:
+        for message in self._frames:
+            self.server.receive(message)
+            if self.server.exit_code is not None:
+                self.close()
+                return
+            if len(self._unsent) > _BACKLOG_FOR_REQUESTS:
+                self._loop.remove_reader(0)
+                self._stalled = True
+                break
+        self._schedule()
+
+    def _tend(self) -> None:
+        self._timer = None
+        if self.server.connection:
+            self.server.connection.tend()
+        self._schedule()
+
+    def _schedule(self) -> None:
+        """Wait for the connection's bell and its next due moment."""
+        connection = self.server.connection if len(self._unsent) < _BACKLOG_FOR_NOTIFICATIONS else None
+        bell, patience = (connection.fileno(), connection.patience()) if connection else (None, None)
+        if bell != self._bell:
+            if self._bell is not None:
+                self._loop.remove_reader(self._bell)
+            if bell is not None:
+                self._loop.add_reader(bell, self._tend)
+            self._bell = bell
+        if self._timer and (patience is None or self._timer.when() > self._loop.time() + patience + 0.001):
+            self._timer.cancel()
+            self._timer = None
+        if patience is not None and not self._timer:
+            self._timer = self._loop.call_later(patience, self._tend)
+
+    def write(self, data: bytes) -> None:
+        idle = not self._unsent
+        self._unsent += data
+        if idle and not self._flush():
+            self._loop.add_writer(1, self._resume)
+
+    def _flush(self) -> bool:
+        try:
+            del self._unsent[: os.write(1, self._unsent)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent.clear()
+            self.close()
+        return not self._unsent
+
+    def _resume(self) -> None:
+        if self._flush():
+            self._loop.remove_writer(1)
+            if self._stalled:
+                self._stalled = False
+                self._loop.add_reader(0, self._read)
+            self._dispatch()
+
+    def close(self) -> None:
+        self._loop.remove_reader(0)
+        self._loop.stop()
+
+    def finish(self) -> None:
+        """Leave the board, and send what is left for as long as the client goes on reading."""
+        self.server.disconnect()
+        while self._unsent and select.select([], [1], [], 2)[1]:
+            self._flush()
+
+
+def serve(root: str | None) -> int:
+    # `select` also works when stdin is a file or /dev/null, which epoll refuses.
+    loop = asyncio.SelectorEventLoop(selectors.SelectSelector())
+    asyncio.set_event_loop(loop)
+    was_blocking = os.get_blocking(1)
+    os.set_blocking(1, False)
+    stdio = Stdio(loop, root)
+    for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        loop.add_signal_handler(stop, stdio.close)
+    try:
+        loop.run_forever()
+        stdio.finish()
+    finally:
+        os.set_blocking(1, was_blocking)
+    return stdio.server.exit_code or 0
