@@ -1,0 +1,1 @@
+"""Agent hosts as members: MCP, hooks and their set-up."""

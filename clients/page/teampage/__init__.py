@@ -1,0 +1,1 @@
+"""The Team page: the round in a browser."""

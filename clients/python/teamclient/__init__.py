@@ -1,0 +1,21 @@
+"""A typed Python client for teamrpc: `Client`, and `AsyncClient` for asyncio."""
+
+from typing import TYPE_CHECKING, Any
+
+from teamclient.client import Client
+from teamclient.session import Notification
+from teamrpc.refusal import Cancelled, Invalid, Refusal
+
+if TYPE_CHECKING:
+    from teamclient.async_client import AsyncClient
+
+__all__ = ["AsyncClient", "Cancelled", "Client", "Invalid", "Notification", "Refusal"]
+
+
+def __getattr__(name: str) -> Any:
+    """asyncio takes longer to import than a whole shell command may."""
+    if name != "AsyncClient":
+        raise AttributeError(name)
+    from teamclient.async_client import AsyncClient
+
+    return AsyncClient

@@ -1,0 +1,3 @@
+from teamshell.main import main
+
+main()

@@ -1,0 +1,50 @@
+"""The shell's commands: each method of the table, and those that only make sense in a shell."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from teamrpc.methods import METHODS
+
+# Methods with which the shell does more than call and print.
+_SPECIAL = {
+    "next": "teamshell.pull:next_card",
+    "done": "teamshell.verify:done",
+    "review": "teamshell.verify:review",
+    "approve": "teamshell.approve:approve",
+    "inbox": "teamshell.mail:inbox",
+    "ask": "teamshell.mail:ask",
+    "listen": "teamshell.mail:listen",
+}
+
+# fmt: off
+SHELL_ONLY = {
+    "init": ("teamshell.init:init",
+        "Write a team file and a task file for this repository.", "init api-core billing-core"),
+    "up": ("teamshell.up:up",
+        "Start the seats, each with its own identity.", "up --no-launch"),
+    "issues": ("teamshell.pull:issues",
+        "Print every record of the task source.", "issues"),
+    "demo": ("teamshell.demo:demo",
+        "Play a real round in a scratch repository.", "demo"),
+    "completion": ("teamshell.help:completion",
+        "Print the completion script for a shell.", "completion bash"),
+}
+# fmt: on
+
+
+class Command:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        target, self.summary, self.example = SHELL_ONLY.get(name) or (
+            _SPECIAL.get(name),
+            METHODS[name].summary,
+            METHODS[name].example,
+        )
+        module, _, function = (target or "teamshell.shell:call_and_print").partition(":")
+        self.run: Callable[..., int | None] = getattr(import_module(module), function)
+        self.params: Any = self.run.__annotations__["params"] if target else METHODS[name].params
+
+
+def names() -> list[str]:
+    return [*(name for name, method in METHODS.items() if not method.plumbing), *SHELL_ONLY]

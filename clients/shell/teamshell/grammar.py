@@ -1,0 +1,159 @@
+"""From words to params. A field is `FIELD VALUE`, `--FIELD VALUE` or `--FIELD=VALUE`, and the first may stand bare."""
+
+import sys
+from typing import Any, Literal, NotRequired, Required, get_args, get_origin
+
+from teamrpc.refusal import Invalid, Refusal
+from teamrpc.text import quoted
+
+_TRUTH = {"true": True, "false": False}
+_STDIN_LIMIT = 256 * 1024
+
+
+def fields(shape: Any) -> dict[str, Any]:
+    hints = shape.__annotations__.items()
+    return {name: get_args(kind)[0] if get_origin(kind) in (Required, NotRequired) else kind for name, kind in hints}
+
+
+def bare_fields(shape: Any) -> list[str]:
+    """The fields that may go without their names, in order: the first, then any that are required."""
+    kinds = fields(shape)
+    first = [name for name in list(kinds)[:1] if kinds[name] is not bool and name not in ("timeout", "limit", "port")]
+    return list(
+        dict.fromkeys(first + [name for name in kinds if name in shape.__required_keys__ or name == "question"])
+    )
+
+
+def parse(command: str, shape: Any, words: list[str]) -> dict[str, Any]:
+    kinds, bare = fields(shape), bare_fields(shape)
+    readings = [False]
+    # In `team add description priority high`, the first word is the title, though it is also a field's name.
+    if (
+        words
+        and bare
+        and words[0] != bare[0]
+        and kinds.get(words[0], bool) is not bool
+        and not _is_list(kinds[bare[0]])
+    ):
+        readings.insert(0, True)
+    for first_is_bare in readings:
+        try:
+            params = _Reader(command, shape, words).read(first_is_bare)
+            break
+        except Invalid:
+            if not first_is_bare:
+                raise
+    for field, value in params.items():
+        if value == "-":
+            params[field] = _from_stdin(field)
+    return params
+
+
+def _is_list(kind: Any) -> bool:
+    return get_origin(kind) is list
+
+
+def _from_stdin(field: str) -> str:
+    data = sys.stdin.buffer.read(_STDIN_LIMIT + 3)
+    if len(data.rstrip(b"\r\n")) > _STDIN_LIMIT or len(data) > _STDIN_LIMIT + 2:
+        raise Refusal("limit.text", f"{field} is over the limit of 256 KiB", "put it in a file, and name the file")
+    return data.decode("utf-8-sig", "surrogateescape").removesuffix("\n").removesuffix("\r")
+
+
+class _Reader:
+    def __init__(self, command: str, shape: Any, words: list[str]) -> None:
+        self._command, self._required = command, shape.__required_keys__
+        self._kinds, self._bare = fields(shape), bare_fields(shape)
+        self._words = words[::-1]
+        self._params: dict[str, Any] = {}
+
+    def _bad(self, message: str) -> Invalid:
+        return Invalid(f"{self._command}.invocation", message, f"team {self._command} --help")
+
+    def _field(self, word: str) -> str | None:
+        name = (word[2:].partition("=")[0] if word.startswith("--") else word).replace("-", "_")
+        return name if name in self._kinds else None
+
+    def read(self, first_is_bare: bool) -> dict[str, Any]:
+        words, params = self._words, self._params
+        if first_is_bare:
+            self._take_bare(words.pop())
+        while words:
+            word = words.pop()
+            if word in ("--help", "-h"):
+                return {"help": True}
+            if word == "--json":
+                params["json"] = True
+            elif word == "--":
+                while words:
+                    self._take_bare(words.pop())
+            elif field := self._field(word):
+                self._take_named(field, word)
+            else:
+                self._refuse_stray(word)
+                self._take_bare(word)
+        for field in self._kinds:
+            if field in self._required and field not in params:
+                raise self._bad(f"{self._command} needs {field.replace('_', '-')}")
+        return params
+
+    def _open_bare_field(self) -> str | None:
+        return next((name for name in self._bare if name not in self._params or _is_list(self._kinds[name])), None)
+
+    def _refuse_stray(self, word: str) -> None:
+        flag = word.startswith("-") and word[1:2] not in ("", " ", *"0123456789") and " " not in word.partition("=")[0]
+        field = self._open_bare_field()
+        if not flag and field and (not self._words or _is_list(self._kinds[field])):
+            return
+        from teamrpc.fields import MEANINGS
+
+        name = word.lstrip("-").partition("=")[0].replace("-", "_")
+        if name in MEANINGS and (flag or not field or not self._is_marked(self._words[-1])):
+            from teamrpc.params import stray_field
+
+            raise stray_field(self._command, name, list(self._kinds))
+        if flag:
+            raise self._bad(f"unexpected {quoted(word)}")
+
+    def _is_marked(self, word: str) -> bool:
+        return word.startswith("--") or word == "-h" or self._field(word) is not None
+
+    def _take_bare(self, word: str) -> None:
+        field = self._open_bare_field()
+        if not field:
+            raise self._bad(f"unexpected {quoted(word)}")
+        self._set(field, word)
+
+    def _take_named(self, field: str, word: str) -> None:
+        words, kind = self._words, self._kinds[field]
+        if "=" in word:
+            self._set(field, word.partition("=")[2])
+        elif kind is bool:
+            self._set(field, words.pop() if words and words[-1] in _TRUTH else "true")
+        elif words and not (words[-1].startswith("--") and self._field(words[-1])):
+            self._set(field, words.pop())
+            # While a bare field is still to come, the next word may be it.
+            while _is_list(kind) and words and not self._is_marked(words[-1]) and not self._open_bare_field():
+                item = words.pop()
+                if words:
+                    self._refuse_stray(item)
+                self._set(field, item)
+        elif not word.startswith("--") and (bare := self._open_bare_field()) and bare != field:
+            self._set(bare, word)
+        else:
+            raise self._bad(f"{field.replace('_', '-')} needs a value")
+
+    def _set(self, field: str, word: str) -> None:
+        kind, name = self._kinds[field], field.replace("_", "-")
+        if _is_list(kind):
+            self._params.setdefault(field, []).extend(word.split(",") if field == "ids" else [word])
+            return
+        if field in self._params and kind is not bool:
+            raise self._bad(f"{name} is given twice")
+        choices = get_args(kind) if get_origin(kind) is Literal else tuple(_TRUTH) if kind is bool else ()
+        if choices and word.lower() not in choices:
+            raise self._bad(f"{name} must be {' or '.join(choices)}, not {quoted(word)}")
+        if kind is int and not (word.isascii() and word.removeprefix("-").isdigit() and len(word) < 19):
+            raise self._bad(f"{name} must be a whole number, not {quoted(word)}")
+        value = word.lower() if choices else word
+        self._params[field] = int(value) if kind is int else _TRUTH[value] if kind is bool else value

@@ -1,0 +1,92 @@
+"""Running a verify command: on the submitted work, with its output streaming, and never past its time limit."""
+
+import codecs
+import os
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from teamrpc import git
+from teamrpc.refusal import Cancelled, Refusal
+from teamrpc.text import gist, lines
+from teamrpc.times import span
+from teamshell.shell import Shell
+
+TIMED_OUT = 124
+_TAIL = 4000
+
+
+@contextmanager
+def submitted_work(shell: Shell, worktree: str | None, commit: str | None) -> Iterator[tuple[str, str | None]]:
+    """The folder to check and its commit: the holder's worktree, unless that has moved on from what was submitted."""
+    present = bool(worktree) and os.path.exists(f"{worktree}/.git")
+    head = git.commit_of(worktree) if worktree and present else None
+    if worktree and present and (not commit or (head == commit and not git.uncommitted(worktree))):
+        yield worktree, head
+        return
+    root = shell.checkout.root
+    if not commit or not git.commit_of(root, commit):
+        missing = f"commit {commit[:12]} is not in this clone" if commit else f"{worktree} is not on this machine"
+        raise Refusal("review.work", f"the work cannot be checked here: {missing}", "review it where the work is")
+    with tempfile.TemporaryDirectory(prefix="team-review-") as scratch:
+        git.output(root, "worktree", "add", "--detach", f"{scratch}/work", commit)
+        try:
+            yield f"{scratch}/work", commit
+        finally:
+            git.run(root, "worktree", "remove", "--force", f"{scratch}/work")
+
+
+def run(shell: Shell, command: str, folder: str, limit: float) -> tuple[int, str]:
+    """The exit code, and the end of the output. Nothing that the command started outlives it."""
+    shell.warn([f"running `{gist(command, 300)}` in {folder}"])
+    signals, deadline = shell.catch_stop_signals(), time.monotonic() + limit
+    process = subprocess.Popen(
+        command,
+        shell=True,
+        cwd=folder,
+        env={name: value for name, value in os.environ.items() if not name.startswith("TEAM_")},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    assert process.stdout
+    output, tail, ended = process.stdout.fileno(), "", False
+    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+    try:
+        while (left := deadline - time.monotonic()) > 0:
+            if not ended and process.poll() is not None:
+                _end_group(process)  # A child left in the background would keep the pipe open.
+                ended = True
+            ready = select.select([signals, output], [], [], min(left, 0.05))[0]
+            if signals in ready:
+                raise Cancelled(f"{shell.command}.cancelled", "stopped; nothing was recorded")
+            if text := _plain(decode(os.read(output, 65536))) if ready else "":
+                tail = (tail + text)[-_TAIL:]
+                if not shell.as_json:
+                    print(text, end="", file=sys.stderr, flush=True)
+            elif ended:
+                return (process.returncode if process.returncode >= 0 else 128 - process.returncode), tail
+            elif ready:
+                time.sleep(0.005)
+    finally:
+        _end_group(process)
+        process.stdout.close()
+    shell.warn([notice := f"ended after {span(limit)} (board.verify-limit)"])
+    return TIMED_OUT, f"{tail}\n{notice}"
+
+
+def _plain(text: str) -> str:
+    """The output is the holder's text too, so it does not get to drive the reviewer's terminal."""
+    return "\n".join("".join(lines(line)) for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
+
+
+def _end_group(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

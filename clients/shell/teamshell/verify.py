@@ -1,0 +1,45 @@
+"""`team done` and `team review`: the only places that run a verify command. The board says what to run, and where."""
+
+from typing import Any
+
+from teamrpc.board.gates import ReviewParams
+from teamrpc.board.progress import DoneParams
+from teamrpc.refusal import Refusal
+from teamrpc.text import gist
+from teamshell.shell import Shell, call_and_print, print_result
+
+
+def done(shell: Shell, params: DoneParams) -> None:
+    params.pop("verified", None)
+    try:
+        call_and_print(shell, params)
+    except Refusal as refusal:
+        if refusal.id != "done.unverified":
+            raise
+        from teamshell import running
+
+        run = refusal.details["run"]
+        code, tail = running.run(shell, run["command"], run["worktree"], run["limit"])
+        if code:
+            said = f": {gist(tail[-400:], 400)}" if shell.as_json and tail else ""
+            message = f"tasks.verify (`{run['command']}`) failed with exit {code}{said}"
+            raise Refusal("done.verify", message, "mend it, then run `team done` again") from None
+        call_and_print(shell, {**params, "verified": run["command"]})
+
+
+def review(shell: Shell, params: ReviewParams) -> int:
+    result: Any
+    try:
+        result = shell.call("review", params)
+    except Refusal as refusal:
+        if refusal.id != "review.unrun":
+            raise
+        from teamshell import running
+
+        run = refusal.details["run"]
+        with running.submitted_work(shell, run["worktree"], run["commit"]) as (folder, commit):
+            code, tail = running.run(shell, run["command"], folder, run["limit"])
+        outcome = {"exit": code, "output": tail, "rev": run["rev"], **({"commit": commit} if commit else {})}
+        result = shell.call("review", {"card": params["card"], **outcome})
+    print_result(shell, params, result)
+    return 1 if result["card"]["review"]["exit"] else 0
