@@ -1,0 +1,2 @@
+debian git zsh strace
+command -v npm >/dev/null || debian nodejs npm
