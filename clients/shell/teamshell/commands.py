@@ -23,6 +23,8 @@ SHELL_ONLY = {
         "Write a team file and a task file for this repository.", "init api-core billing-core"),
     "up": ("teamshell.up:up",
         "Start the seats, each with its own identity.", "up --no-launch"),
+    "mcp": ("teamagents.mcp_command:mcp",
+        "Serve the board as MCP tools, on stdio.", "mcp"),
     "issues": ("teamshell.pull:issues",
         "Print every record of the task source.", "issues"),
     "demo": ("teamshell.demo:demo",

@@ -1,0 +1,23 @@
+"""Who an agent host's session is, as its hooks and its MCP server see it."""
+
+import os
+
+from teamrpc.checkout import Checkout
+from teamrpc.identity import OWNER
+from teamrpc.store.location import Location
+
+
+def has_team(folder: str) -> bool:
+    checkout = Checkout.find(folder)
+    return bool(checkout and (os.environ.get("TEAM_SERVER") or Location(checkout, os.environ).has_team()))
+
+
+def explicit_identity() -> str | None:
+    """An agent is never the owner: if `TEAM_ID` says so, that was inherited from the terminal that started it."""
+    explicit = os.environ.get("TEAM_ID", "").strip()
+    return explicit if explicit not in ("", OWNER) else None
+
+
+def of_process(pid: int) -> str:
+    """A second identity for a session's member. It outlasts /clear, and the host's MCP servers can work it out."""
+    return f"process:{os.uname().nodename}:{pid}"
