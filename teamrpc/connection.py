@@ -6,7 +6,7 @@ It does no I/O of its own but the store's. Whoever drives it calls `tend` when `
 import os
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from teamrpc import calling
 from teamrpc.board import limits, members, presence
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 RECHECK = 2.0
 """The longest that a listener goes without looking: a writer may die between its commit and the bell."""
 
+T = TypeVar("T")
 RequestId = int | str
 Outcome = calling.Result | Refusal
 
@@ -91,6 +92,15 @@ class Connection:
         if name == "listen":
             self._begin_listening(line, params)
         return result
+
+    def look(self, work: Callable[[Turn], T]) -> T:
+        """Read the board on the server's own account. It is no call of the member's, so it renews no lease."""
+
+        def run(turn: Turn) -> T:
+            calling.enter(turn)
+            return work(turn)
+
+        return transact(self._open("look", only_to_look=True), run)
 
     def _begin_listening(self, line: Line, params: dict[str, Any]) -> None:
         from teamrpc.listener import Listener

@@ -13,6 +13,7 @@ def main() -> None:
         description="The team server: JSON-RPC on stdin and stdout, for editors and agent hosts. People use `team`.",
     )
     parser.add_argument("--stdio", action="store_true", help="accepted for clients that pass it; stdio is all there is")
+    parser.add_argument("--editor", action="store_true", help="serve a person: the owner, unless a member is named")
     parser.add_argument("--root", metavar="FOLDER", help="serve this checkout, whichever folder the client names")
     parser.add_argument("--version", action="version", version=f"teamrpc {__version__}")
     parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
@@ -24,4 +25,4 @@ def main() -> None:
 
     gc.freeze()
     gc.enable()
-    os._exit(serve(arguments.root))
+    os._exit(serve(arguments.root, arguments.editor))

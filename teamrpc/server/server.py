@@ -1,10 +1,9 @@
 """The LSP life cycle and the team's methods. Every request gets exactly one response.
 
 pygls leaves some bad requests unanswered and loosens custom params, so each message is vetted here first. The team's
-methods go straight to the connection, and standard LSP goes on to pygls.
+methods go straight to the connection, the editor features' to the editor, and the rest of LSP goes on to pygls.
 """
 
-import logging
 import os
 import uuid
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
@@ -19,14 +18,23 @@ from teamrpc.board import limits
 from teamrpc.connection import Connection, Outcome, RequestId
 from teamrpc.methods import METHODS
 from teamrpc.refusal import Invalid, Refusal, did_you_mean
+from teamrpc.server import editor
+from teamrpc.server.faults import fault
 from teamrpc.text import gist
 
 if TYPE_CHECKING:
     from pygls.io_ import Writer
 
+    from teamrpc.server.editor.session import Editor
+
 PROTOCOL_VERSION = 1
 _TEAM_METHODS = {f"team/{name}": name for name in METHODS}
-_log = logging.getLogger(__name__)
+_DOCUMENT_METHODS = (
+    types.TEXT_DOCUMENT_DID_OPEN,
+    types.TEXT_DOCUMENT_DID_CHANGE,
+    types.TEXT_DOCUMENT_DID_SAVE,
+    types.TEXT_DOCUMENT_DID_CLOSE,
+)
 
 
 class _Malformed(Refusal):
@@ -35,10 +43,6 @@ class _Malformed(Refusal):
 
 class _Unknown(Refusal):
     code = -32601
-
-
-class _Internal(Refusal):
-    code = -32603
 
 
 class _Early(Refusal):
@@ -57,12 +61,18 @@ class _ModeParams(TypedDict):
 
 
 class TeamServer(LanguageServer):
-    def __init__(self, root: str | None, writer: "Writer") -> None:
+    def __init__(self, root: str | None, for_person: bool, writer: "Writer") -> None:
         super().__init__("teamrpc", __version__)
         self.protocol.set_writer(writer)
         self.connection: Connection | None = None
         self.exit_code: int | None = None
         self.root = root
+        self.editor: Editor | None = None
+        self._for_person = for_person
+        self._named = False
+        self._listens_for_editor = False
+        self._taken: set[str] = set()
+        """The notifications that the client takes as they are."""
         self._writer = writer
         self._shut_down = False
         self._waiting: set[RequestId] = set()
@@ -73,7 +83,7 @@ class TeamServer(LanguageServer):
     def refuse(self, id: RequestId | None, refusal: Refusal) -> None:
         self._send(id=id, error=refusal.as_error())
 
-    def _respond(self, id: RequestId, outcome: Outcome) -> None:
+    def respond(self, id: RequestId, outcome: Outcome | None) -> None:
         self._waiting.discard(id)
         if isinstance(outcome, Refusal):
             self.refuse(id, outcome)
@@ -82,6 +92,47 @@ class TeamServer(LanguageServer):
 
     def notify(self, method: str, params: Any) -> None:
         self._send(method=method, params=params)
+
+    def _relay(self, method: str, params: Any) -> None:
+        """A client is sent none of the team's notifications that only the editor features asked for."""
+        if self.editor and method == "team/changed":
+            self.editor.board_changed()
+        if not self._listens_for_editor or method in self._taken or method not in ("team/mail", "team/changed"):
+            self.notify(method, params)
+        elif self.editor and method == "team/mail":
+            self.editor.show_mail(params["mail"])
+
+    def _start_editor(self) -> "Editor":
+        if not self.editor:
+            from teamrpc.server.editor.session import Editor
+
+            assert self.connection
+            self.editor = Editor(self, self.connection)
+        return self.editor
+
+    def listen_for_editor(self) -> None:
+        """Listening joins the team, so a client that never said who it is does not."""
+        if self._listens_for_editor or not (self._named and self.connection):
+            return
+        self.connection.call(
+            "listen", {"changes": True} if "listen" in self._taken else {"changes": True, "mode": "on"}
+        )
+        self._listens_for_editor = True
+        rev = self.connection.look(lambda turn: turn.count("rev"))
+        self._relay("team/changed", {"rev": rev, "cards": [], "more": True})
+
+    def _checked(self, method: str, given: Any) -> tuple[str, dict[str, Any]]:
+        checked = params.check(name := _TEAM_METHODS[method], METHODS[name].params, given)
+        if name == "listen":
+            self._taken |= {"listen", "team/mail", *(["team/changed"] if checked.get("changes") else [])}
+        return name, checked
+
+    def refresh_hints(self) -> None:
+        workspace = self.client_capabilities.workspace
+        if workspace and workspace.inlay_hint and workspace.inlay_hint.refresh_support:
+            self.workspace_inlay_hint_refresh(None)
+        if workspace and workspace.code_lens and workspace.code_lens.refresh_support:
+            self.workspace_code_lens_refresh(None)
 
     def receive(self, message: Any) -> None:
         id = message.get("id") if isinstance(message, dict) and type(message.get("id")) in (int, str) else None
@@ -97,9 +148,9 @@ class TeamServer(LanguageServer):
             if id is not None or isinstance(refusal, (_Malformed, frames.Unreadable)):
                 self.refuse(id, refusal)
         except Exception as error:
-            _log.exception("teamrpc failed on a message")
+            failure = fault(error)
             if id is not None and "method" in message:
-                self._respond(id, _Internal("server.fault", f"teamrpc failed: {error!r}", "report it, with the stderr"))
+                self.respond(id, failure)
 
     @staticmethod
     def _vet(message: Any) -> None:
@@ -121,10 +172,16 @@ class TeamServer(LanguageServer):
             return
         elif method == types.CANCEL_REQUEST and isinstance(given, dict) and given.get("id") in [*self._waiting]:
             self.connection.cancel(given["id"])
+            if self.editor:
+                self.editor.cancel(given["id"])
         elif method == "team/mode":
             self.connection.mode = params.check("mode", _ModeParams, given)["mode"]
         elif method in _TEAM_METHODS:
-            self.connection.call(name := _TEAM_METHODS[method], params.check(name, METHODS[name].params, given))
+            self.connection.call(*self._checked(method, given))
+        elif method in _DOCUMENT_METHODS:
+            self._start_editor().notification(method, self._structure(message).params)
+        elif method == types.INITIALIZED and self._for_person:
+            self._start_editor()
         elif method in types.METHOD_TO_TYPES:
             self._to_pygls(message)
 
@@ -135,20 +192,27 @@ class TeamServer(LanguageServer):
         if method == "rpc.discover":
             from teamrpc import openrpc
 
-            self._respond(id, openrpc.document())
+            self.respond(id, openrpc.document())
         elif method == types.INITIALIZE:
-            self._respond(id, self._initialize(message))
+            self.respond(id, self._initialize(message))
         elif not connection:
             raise _Early("server.uninitialized", "the server is not initialized", "send initialize first")
         elif id in self._waiting:
             raise _Malformed("request.id", "a request with this id is still waiting", "use a new id for each")
         elif method in _TEAM_METHODS:
-            checked = params.check(name := _TEAM_METHODS[method], METHODS[name].params, given)
+            name, checked = self._checked(method, given)
             self._waiting.add(id)
             connection.request(id, name, checked)
+        elif method in editor.FEATURES:
+            typed = self._structure(message).params
+            self._waiting.add(id)
+            self._start_editor().request(id, method, typed)
+        elif method == types.WORKSPACE_EXECUTE_COMMAND:
+            self._start_editor().execute(self._structure(message).params)
+            self.respond(id, None)
         elif method == "team/mode":
             connection.mode = params.check("mode", _ModeParams, given)["mode"]
-            self._respond(id, {"mode": connection.mode})
+            self.respond(id, {"mode": connection.mode})
         elif method == types.SHUTDOWN:
             self.disconnect()
             self._shut_down = True
@@ -186,13 +250,20 @@ class TeamServer(LanguageServer):
         request = self._structure({**message, "params": {**given, "capabilities": given.get("capabilities") or {}}})
         folders = [folder.uri for folder in request.params.workspace_folders or ()] + [request.params.root_uri]
         self.root = self.root or next(filter(None, (to_fs_path(uri) for uri in folders if uri)), None) or os.getcwd()
-        who = options.get("identity", "").strip() or identity.from_environment(os.environ) or str(uuid.uuid4())
+        who = options.get("identity", "").strip()
+        if self._for_person:
+            # An agent host's variables say nothing here: a person may open an editor from inside one.
+            who = who or os.environ.get("TEAM_ID", "").strip() or identity.OWNER
+        self._named = bool(who) and not options.get("anonymous")
+        who = who or identity.from_environment(os.environ) or str(uuid.uuid4())
+        if isinstance(own := request.params.capabilities.experimental, dict) and own.get("teamNotifications"):
+            self._taken |= {"team/mail", "team/changed"}
         self.connection = Connection(
             os.path.expanduser(self.root),
             None if options.get("anonymous") else who,
-            self._respond,
-            self.notify,
-            transient=options.get("transient", False),
+            self.respond,
+            self._relay,
+            transient=options.get("transient", self._for_person),
             mode=options.get("mode", "plan" if os.environ.get("TEAM_MODE", "").strip().lower() == "plan" else "act"),
         )
         self.connection.greet()
@@ -202,7 +273,7 @@ class TeamServer(LanguageServer):
             "methods": [*_TEAM_METHODS, "team/mode"],
         }
         result = self._standard_initialize(request.params)
-        result["capabilities"]["experimental"] = {"team": team}
+        result["capabilities"] |= {**editor.CAPABILITIES, "experimental": {"team": team}}
         return result
 
     def _standard_initialize(self, given: types.InitializeParams) -> dict[str, Any]:
@@ -216,6 +287,9 @@ class TeamServer(LanguageServer):
             return result
 
     def disconnect(self) -> None:
+        if self.editor:
+            self.editor.cancel_all()
+            self.editor = None
         if self.connection:
             self.connection.cancel_all()
             self.connection.close()

@@ -5,6 +5,7 @@ import os
 import select
 import selectors
 import signal
+from collections.abc import Callable
 
 from teamrpc import frames
 from teamrpc.server.server import TeamServer
@@ -16,14 +17,15 @@ _BACKLOG_FOR_REQUESTS = 4 * 1024 * 1024
 class Stdio:
     """A client that stops reading is sent no more notifications, and then has no more requests read."""
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, root: str | None) -> None:
+    def __init__(self, loop: asyncio.AbstractEventLoop, root: str | None, for_person: bool) -> None:
         self._loop = loop
         self._frames = frames.Frames()
         self._unsent = bytearray()
         self._bell: int | None = None
         self._timer: asyncio.TimerHandle | None = None
+        self._slice_timer: asyncio.TimerHandle | None = None
         self._stalled = False
-        self.server = TeamServer(root, self)
+        self.server = TeamServer(root, for_person, self)
         loop.add_reader(0, self._read)
 
     def _read(self) -> None:
@@ -59,8 +61,14 @@ class Stdio:
             self.server.connection.tend()
         self._schedule()
 
+    def _run_slice(self) -> None:
+        self._slice_timer = None
+        if self.server.editor:
+            self.server.editor.slices.run()
+        self._schedule()
+
     def _schedule(self) -> None:
-        """Wait for the connection's bell and its next due moment."""
+        """Wait for the connection's bell, its next due moment, and the editor's."""
         connection = self.server.connection if len(self._unsent) < _BACKLOG_FOR_NOTIFICATIONS else None
         bell, patience = (connection.fileno(), connection.patience()) if connection else (None, None)
         if bell != self._bell:
@@ -69,11 +77,18 @@ class Stdio:
             if bell is not None:
                 self._loop.add_reader(bell, self._tend)
             self._bell = bell
-        if self._timer and (patience is None or self._timer.when() > self._loop.time() + patience + 0.001):
-            self._timer.cancel()
-            self._timer = None
-        if patience is not None and not self._timer:
-            self._timer = self._loop.call_later(patience, self._tend)
+        self._timer = self._set(self._timer, patience, self._tend)
+        editor = self.server.editor if connection else None
+        self._slice_timer = self._set(self._slice_timer, editor.slices.patience() if editor else None, self._run_slice)
+
+    def _set(
+        self, timer: asyncio.TimerHandle | None, patience: float | None, callback: Callable[[], None]
+    ) -> asyncio.TimerHandle | None:
+        if timer and patience is not None and timer.when() <= self._loop.time() + patience + 0.001:
+            return timer
+        if timer:
+            timer.cancel()
+        return None if patience is None else self._loop.call_later(patience, callback)
 
     def write(self, data: bytes) -> None:
         idle = not self._unsent
@@ -110,13 +125,13 @@ class Stdio:
             self._flush()
 
 
-def serve(root: str | None) -> int:
+def serve(root: str | None, for_person: bool) -> int:
     # `select` also works when stdin is a file or /dev/null, which epoll refuses.
     loop = asyncio.SelectorEventLoop(selectors.SelectSelector())
     asyncio.set_event_loop(loop)
     was_blocking = os.get_blocking(1)
     os.set_blocking(1, False)
-    stdio = Stdio(loop, root)
+    stdio = Stdio(loop, root, for_person)
     for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         loop.add_signal_handler(stop, stdio.close)
     try:

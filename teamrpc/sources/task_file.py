@@ -1,7 +1,7 @@
 """Reading the task file: a YAML list of records, of which the good ones serve even when others are bad."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from teamrpc.board import records
@@ -25,10 +25,15 @@ class TaskFile:
         self.problems: list[Problem] = []
         self._count = 0
         self._visit = visit
-        self._text_lines = data.splitlines() if re.search(rb"[ \t]#\w", data) else []
-        root = yaml_nodes.load(data, self._read_item)
-        if root and type(root.value) is not list:
-            raise Problem("each record starts with `- id:`", root)
+        for _ in self.read(data):
+            pass
+
+    def read(self, data: bytes) -> Iterator[None]:
+        """A record at each step, for a caller that starts with no data and must not block."""
+        self._text_lines = data.splitlines() if re.search(rb"#(?<=[ \t]#)\w", data) else []
+        for item in yaml_nodes.items(data):
+            self._read_item(item)
+            yield
 
     def _read_item(self, item: Node) -> None:
         if item.is_null:

@@ -152,6 +152,7 @@ class TeamFile:
     def __init__(self, data: bytes) -> None:
         self.problems: list[Problem] = []
         self.settings: dict[str, Any] = {}
+        self.root: Node | None = None
         self._nodes: dict[str, Node] = {}
         self._without_effect: list[str] = []
         try:

@@ -4,7 +4,7 @@ PyYAML's own loader turns `010` into 8 and `no` into false, and lets a repeated 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -76,10 +76,19 @@ class _Open:
         self.merged: list[Node] = []
 
 
-def load(data: bytes, each_item: Callable[[Node], None] | None = None) -> Node | None:
-    """The document, or None for an empty one. The items of a top-level list go to `each_item` instead, if given."""
+def load(data: bytes) -> Node | None:
+    """The document, or None for an empty one."""
+    return next(_nodes(data, by_item=False), None)
+
+
+def items(data: bytes) -> Iterator[Node]:
+    """Each item of a document that is a list, as soon as it is read. Any other document is a `Problem`."""
+    return _nodes(data, by_item=True)
+
+
+def _nodes(data: bytes, by_item: bool) -> Iterator[Node]:
     try:
-        return _build(yaml.CSafeLoader(data).get_event, each_item)
+        yield from _build(yaml.CSafeLoader(data).get_event, by_item)
     except yaml.MarkedYAMLError as error:
         mark, cause = error.problem_mark, error.problem or "it is not YAML"
         if error.context_mark and ("end of stream" in cause or "expected ':'" in cause):
@@ -90,7 +99,7 @@ def load(data: bytes, each_item: Callable[[Node], None] | None = None) -> Node |
         raise Problem(f"{error.reason}; save it as UTF-8", line_node(data.count(b"\n", 0, error.position))) from None
 
 
-def _build(next_event: Callable[[], Any], each_item: Callable[[Node], None] | None) -> Node | None:
+def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
     root: Node | None = None
     stack: list[_Open] = []
     anchors: dict[str, tuple[Node, int, int]] = {}
@@ -142,8 +151,8 @@ def _build(next_event: Callable[[], Any], each_item: Callable[[Node], None] | No
             continue
         parent = stack[-1]
         if type(parent.node.value) is list:
-            if each_item and len(stack) == 1:
-                each_item(node)
+            if by_item and len(stack) == 1:
+                yield node
             else:
                 parent.node.value.append(node)
         elif parent.key is None:
@@ -151,7 +160,10 @@ def _build(next_event: Callable[[], Any], each_item: Callable[[Node], None] | No
         else:
             _add_entry(parent, parent.key, node)
             parent.key = None
-    return root
+    if root and not by_item:
+        yield root
+    elif root and type(root.value) is not list:
+        raise Problem("each record starts with `- id:`", root)
 
 
 def _add_entry(mapping: _Open, key: Node, value: Node) -> None:

@@ -4,6 +4,9 @@ SELECT * FROM cards WHERE id = :id;
 -- name: all
 SELECT * FROM cards;
 
+-- name: states
+SELECT id, lane, stage, holder, source, landed_at, waits_on FROM cards WHERE id > :after ORDER BY id LIMIT :limit;
+
 -- name: held_by
 SELECT * FROM cards WHERE holder = :holder ORDER BY place;
 

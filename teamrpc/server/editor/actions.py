@@ -1,0 +1,66 @@
+"""Code actions on a record, and the commands that carry them out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lsprotocol import types
+
+from teamrpc import params
+from teamrpc.board import cards, moves
+from teamrpc.board.turn import Turn
+from teamrpc.connection import Connection
+from teamrpc.methods import METHODS
+from teamrpc.server.editor import hover, notices
+from teamrpc.server.editor.board_view import BoardView
+from teamrpc.server.editor.outline import Outline
+from teamrpc.text import counted
+
+_MOST_RECEIVERS = 20
+_DONE = {
+    "claim": "claimed #{id}",
+    "assign": "assigned #{id} to {holder}",
+    "offer": "offered #{id}",
+    "reclaim": "reclaimed #{id}; it is in {lane}",
+}
+
+
+def offer_actions(board: BoardView, outline: Outline, given: types.CodeActionParams) -> Iterator[dict[str, Any]]:
+    line = given.range.start.line
+    here = outline.between(line, line)
+    if outline.kind != "tasks" or given.context.only or not here:
+        return
+    id = here[0].name
+    legal = board.connection.look(lambda turn: _legal(turn, id))
+    for name in ("claim", "offer", "reclaim"):
+        if name in legal:
+            yield _action(f"{name.capitalize()} #{id}", name, card=id)
+    receivers = [each["name"] for each in board.members.values() if each["state"] != "gone" and not each["you"]]
+    for to in receivers[:_MOST_RECEIVERS] if "assign" in legal else ():
+        yield _action(f"Assign #{id} to {to}", "assign", card=id, to=to)
+
+
+def _legal(turn: Turn, id: str) -> list[str]:
+    card = cards.find(turn, id)
+    return (
+        moves.legal(turn, card) if card and card.source != "board" and card.stage not in ("hidden", "waiting") else []
+    )
+
+
+def _action(title: str, name: str, **arguments: str) -> dict[str, Any]:
+    return {"title": title, "command": {"title": title, "command": f"team.{name}", "arguments": [arguments]}}
+
+
+def execute(connection: Connection, name: str, arguments: Any) -> str:
+    """Call the method, and say what came of it. With no ids, `ack` marks all the mail that `inbox` lists."""
+    if name == "ack" and not arguments:
+        arguments = {"ids": [mail["id"] for mail in connection.call("inbox", {})["mail"]]}
+        if not arguments["ids"]:
+            return notices.summary([])
+    result = connection.call(name, params.check(name, METHODS[name].params, arguments))
+    if name == "show":
+        return " · ".join(connection.look(lambda turn: list(hover.card_lines(turn, result["card"]["id"]))))
+    if name == "inbox":
+        return notices.summary(result["mail"], result["total"])
+    if name == "ack":
+        return f"marked {counted(len(result['ids']), 'message')} read"
+    return "; ".join([_DONE[name].format(**result["card"]), *result.get("warnings", ())])

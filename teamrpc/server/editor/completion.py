@@ -1,0 +1,120 @@
+"""Keys, ids, names and choices. A half-typed line is seldom YAML, so the context is read from the indents."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from lsprotocol import types
+from lsprotocol.types import CompletionItemKind
+
+from teamrpc.board import records
+from teamrpc.fields import MEANINGS
+from teamrpc.server.editor.board_view import BoardView, member_label
+from teamrpc.server.editor.outline import SEAT_REFERENCES, Outline
+from teamrpc.server.editor.text import Span, Text
+from teamrpc.sources import task_file, team_file
+from teamrpc.sources.yaml_nodes import fold
+from teamrpc.text import gist
+
+_MOST = 200
+_LINE = re.compile(r"(?P<indent> *(?P<dash>- +)?)(?:(?P<key>[\w-]+):(?: |$))?")
+_TYPED = re.compile(r"[\w.-]*")
+_WORDS: dict[tuple[str, ...], tuple[str, ...]] = {
+    ("status",): records.STATUSES,
+    ("priority",): ("urgent", "high", "medium", "low"),
+}
+
+Choice = tuple[str, str]
+"""What to insert, and a few words about it."""
+
+
+def complete(board: BoardView, outline: Outline, text: Text, params: types.CompletionParams) -> dict[str, Any]:
+    """`outline` may be a few keystrokes older than `text`, so that a long file never delays the menu."""
+    line, column = text.place(params.position)
+    before = text.lines[line][:column]
+    typed = _match(_TYPED, before[::-1])[0][::-1]
+    start = _match(_LINE, before)
+    path, siblings = _surroundings(text.lines, line, start)
+    at_key = before == start["indent"] + typed
+    choices: Iterable[Choice]
+    if start["key"] and before.endswith(":"):
+        choices = []
+    elif at_key and (keys := _keys(outline, path)):
+        choices = [(key, about) for key, about in keys if fold(key) not in siblings]
+    else:
+        at_key = False
+        choices = _values(board, outline, (*path, fold(start["key"])) if start["key"] else path, line)
+    wanted = typed.lower()
+    found = list(islice((each for each in choices if wanted in each[0].lower()), _MOST + 1))
+    edited = text.range(Span((line, column - len(typed)), (line, column)))
+    colon = ": " if at_key and ":" not in text.lines[line][column:] else ""
+    items = [
+        {
+            "label": label,
+            "kind": CompletionItemKind.Property if at_key else CompletionItemKind.Value,
+            "detail": gist(about),
+            "sortText": f"{index:03}",
+            "textEdit": {"range": edited, "newText": label + colon},
+        }
+        for index, (label, about) in enumerate(found[:_MOST])
+    ]
+    return {"isIncomplete": len(found) > _MOST, "items": items}
+
+
+def _match(pattern: re.Pattern[str], line: str) -> re.Match[str]:
+    found = pattern.match(line)
+    assert found, "both patterns match the empty text"
+    return found
+
+
+def _surroundings(lines: list[str], line: int, start: re.Match[str]) -> tuple[tuple[str, ...], set[str]]:
+    """The keys that this line stands under, outermost first, and the keys above it in its own mapping."""
+    path: list[str] = []
+    siblings: set[str] = set()
+    depth, in_own_mapping = len(start["indent"]), not start["dash"]
+    for number in range(line - 1, max(line - 2000, -1), -1):
+        above = _match(_LINE, lines[number])
+        indent = len(above["indent"])
+        if above["key"] and indent < depth:
+            path.insert(0, fold(above["key"]))
+            depth, in_own_mapping = indent, False
+        elif above["key"] and indent == depth and in_own_mapping:
+            siblings.add(fold(above["key"]))
+            in_own_mapping = not above["dash"]
+    return tuple(path), siblings
+
+
+def _team_file_reader(path: tuple[str, ...]) -> Any:
+    reader: Any = team_file.KEYS
+    for step in path:
+        reader = {fold(key): each for key, each in reader.items()}.get(step) if isinstance(reader, dict) else None
+        reader = reader[0] if isinstance(reader, list) else reader
+    return reader
+
+
+def _keys(outline: Outline, path: tuple[str, ...]) -> list[Choice]:
+    if outline.kind == "tasks":
+        return [] if path else [(key, MEANINGS[key.replace("-", "_")]) for key in task_file.KEYS]
+    table = _team_file_reader(path)
+    return [(key, "") for key, reader in table.items() if reader] if isinstance(table, dict) else []
+
+
+def _values(board: BoardView, outline: Outline, path: tuple[str, ...], line: int) -> Iterable[Choice]:
+    if outline.kind == "team":
+        if path in SEAT_REFERENCES:
+            return [(entry.name, entry.detail) for entry in outline.entries]
+        return [(choice, "") for choice in getattr(_team_file_reader(path), "choices", ())]
+    if path == (fold("blocked-by"),):
+        return _ids(board, outline, line)
+    if path == ("assignee",):
+        return [(member["name"], member_label(member)) for member in board.members.values()]
+    return [(word, "") for word in _WORDS.get(path, ())]
+
+
+def _ids(board: BoardView, outline: Outline, line: int) -> Iterable[Choice]:
+    itself = [entry.name for entry in outline.between(line, line)]
+    yield from ((name, entry.detail) for name, entry in outline.named.items() if name not in itself)
+    for id, card in board.cards.items():
+        if card.own and not card.hidden and id not in outline.named:
+            yield id, card.label()

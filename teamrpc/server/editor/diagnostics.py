@@ -1,0 +1,89 @@
+"""What is wrong in the task file or team file, and who else holds any file."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from lsprotocol.types import DiagnosticSeverity
+
+from teamrpc.board import blockers, paths
+from teamrpc.board.turn import Turn
+from teamrpc.refusal import Refusal
+from teamrpc.server.editor.board_view import CardState
+from teamrpc.server.editor.outline import Entry, Outline
+from teamrpc.server.editor.text import Span, Text
+from teamrpc.text import printable
+
+Diagnostic = dict[str, Any]
+_MOST = 500
+
+
+def _diagnostic(text: Text, span: Span, code: str, message: str, severity: DiagnosticSeverity) -> Diagnostic:
+    marked = text.range(text.underline(span))
+    return {"range": marked, "severity": severity, "source": "team", "code": code, "message": printable(message)}
+
+
+def of_outline(outline: Outline, board: dict[str, CardState]) -> Iterator[Diagnostic | None]:
+    """Each diagnostic as it is found. A None is only a moment at which the work may pause."""
+    count = 0
+    for found in _faults(outline, board):
+        yield found and _diagnostic(outline.text, *found)
+        if (count := count + bool(found)) == _MOST:
+            return
+
+
+def _faults(
+    outline: Outline, board: dict[str, CardState]
+) -> Iterator[tuple[Span, str, str, DiagnosticSeverity] | None]:
+    error, warning = DiagnosticSeverity.Error, DiagnosticSeverity.Warning
+    for problem in outline.problems:
+        yield outline.text.span(problem.node), "form", problem.message, error
+    if outline.kind != "tasks" or not outline.whole:
+        return
+    graph = {id: card.waits_on for id, card in board.items() if card.own and card.waits_on and not card.hidden}
+    for entry in outline.entries:
+        yield None
+        card = board.get(entry.name)
+        if entry.good and card and card.own:
+            yield entry.name_span, "id-used", f"{entry.name} is not a task: `team add` has used that id", error
+        elif entry.blocked_by and not entry.done and not (card and card.lane in ("done", "dropped")):
+            graph[entry.name] = list(entry.blocked_by)
+            for id in entry.blocked_by:
+                if not _is_known(id, outline, board.get(id)):
+                    message = f"#{entry.name} waits on #{id}, which is not on the board, so nobody can take it"
+                    yield _blocker_span(outline, entry, id), "unknown-blocker", message, warning
+    for cycle in blockers.cycles(graph).values():
+        steps = ((outline.named[id], after) for id, after in pairwise(cycle) if id in outline.named)
+        for entry, after in steps:
+            message = f"#{entry.name} waits on itself, in the cycle {blockers.describe(cycle)}"
+            yield _blocker_span(outline, entry, after), "cycle", message, error
+
+
+def _is_known(id: str, outline: Outline, card: CardState | None) -> bool:
+    """A record with a fault of its own counts, so that one slip is marked in one place."""
+    if card and (card.landed or card.holder or card.lane == "dropped"):
+        return card.landed or not card.hidden
+    return id in outline.named or bool(card and card.own)
+
+
+def _blocker_span(outline: Outline, entry: Entry, id: str) -> Span:
+    field = entry.blockers_span or entry.name_span
+    return next((span for word, span in outline.text.words(field) if word == id), field)
+
+
+def hold_warnings(turn: Turn, path: str) -> list[str]:
+    try:
+        found = paths.holds(turn, {"paths": [path]})["paths"]
+    except Refusal:
+        return []  # Nobody can hold a path that the board does not take.
+    return [
+        f"{hold['holder']} holds this file"
+        if hold["path"] == path
+        else f"{hold['holder']} holds {'the whole checkout' if hold['path'] == '.' else hold['path']}, and so this file"
+        for hold in found
+        if hold["blocks"]
+    ]
+
+
+def of_holds(text: Text, warnings: list[str]) -> list[Diagnostic]:
+    return [_diagnostic(text, text.line_span(0), "held", each, DiagnosticSeverity.Warning) for each in warnings]
