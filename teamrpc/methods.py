@@ -147,6 +147,10 @@ METHODS = {
 
     "records": Method("reading.source_records", READS, ANYBODY,
         "The source's records in its own order, and its bad ones.", "issues", plumbing=True),
+    "snapshot": Method("exporting.snapshot", READS, ANYBODY,
+        "One moment of the whole board as JSON Lines, a part at a time.", "export", plumbing=True),
+    "restore": Method("importing.restore", ACTS, MEMBER,
+        "Take an export in parts, and at the last make the board equal to it.", "import board.jsonl", plumbing=True),
     "seat": Method("seats.record_panes", ACTS, ITSELF,
         "Record a pane identity for each seat that is not running.", "up --no-launch", plumbing=True),
 }

@@ -267,6 +267,16 @@ class Seats(Result):
     seats: list[Seat]
 
 
+class Snapshot(Result):
+    text: str
+    cursor: str | None
+
+
+class Restored(Result):
+    cursor: str | None
+    counts: dict[str, int]
+
+
 class Lanes(TypedDict):
     blocked: list[BriefCard]
     execute: list[BriefCard]

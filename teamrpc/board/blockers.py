@@ -58,6 +58,16 @@ def follow(turn: Turn) -> None:
         _mark_cycles(turn)
 
 
+def link_all(turn: Turn, drafts: list[Card]) -> None:
+    """Give a whole board's new cards their edges, and what follows from those."""
+    graph = {card.id: open_edges(card) for card in drafts if open_edges(card)}
+    found = cycles(graph)
+    for id, blocked_by in graph.items():
+        vars(turn.cards[id]).update(waiting(turn, blocked_by), cycle=found.get(id))
+    turn.store.insert("blockers", *({"blocker": each, "card": id} for id in graph for each in graph[id]))
+    turn.set_fact("cycles", sorted(found))
+
+
 def refuse_while_waiting(card: Card) -> None:
     if card.waits_on:
         message = f"#{card.id} waits on {card_list(card.waits_on)}, not landed yet"
@@ -91,6 +101,7 @@ def cycles(graph: dict[str, list[str]]) -> dict[str, list[str]]:
     """For each cycle, one of its cards with the way round; a long way is cut short before its last step."""
     found: dict[str, list[str]] = {}
     finished: set[str] = set()
+    graph = {id: sorted(graph[id]) for id in sorted(graph)}  # the same card, however the edges were stored
     for start in graph:
         path, depth_of, untried = [start], {start: 0}, [iter(graph[start])]
         while path and start not in finished:

@@ -33,6 +33,8 @@ class Line:
         """The methods of the requests that are waiting."""
         self.link = ""
         self.bell: Bell | None = None
+        self.spools: dict[str, Any] = {}
+        """The files of an export or import that is under way."""
 
 
 class Detour(Exception):

@@ -141,6 +141,9 @@ class Store(ABC):
     def delete(self, table: str, id: object) -> None:
         self._write(f"DELETE FROM {table} WHERE id = :id", [{"id": id}])
 
+    def clear(self, table: str) -> None:
+        self._write(f"DELETE FROM {table}", [{}])
+
     def _write(self, sql: str, each: Sequence[Row]) -> None:
         if not self.writing:
             raise NeedsWrite

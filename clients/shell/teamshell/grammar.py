@@ -44,7 +44,7 @@ def parse(command: str, shape: Any, words: list[str]) -> dict[str, Any]:
             if not first_is_bare:
                 raise
     for field, value in params.items():
-        if value == "-":
+        if value == "-" and field != "file":
             params[field] = _from_stdin(field)
     return params
 

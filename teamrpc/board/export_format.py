@@ -1,0 +1,194 @@
+"""The lines of an export. A value that is null is left out, and so is whatever follows from the rest."""
+
+from typing import Any, Literal, NewType, NotRequired, TypedDict
+
+VERSION = 1
+
+Time = NewType("Time", float)
+Count = NewType("Count", int)
+Flag = NewType("Flag", int)
+Position = NewType("Position", int)
+WakeTime = NewType("WakeTime", float)
+CardId = NewType("CardId", str)
+Commit = NewType("Commit", str)
+
+
+class Header(TypedDict):
+    version: Count
+    last_card: Count
+    last_member: Count
+    last_mail: Count
+
+
+class Member(TypedDict):
+    id: Count
+    name: str
+    joined: Flag
+    pane: NotRequired[str]
+    called_at: Time
+    seen_at: Time
+    gone_at: NotRequired[Time]
+    paused_until: NotRequired[Time]
+    busy: Flag
+    idle: NotRequired[Literal["mine", "any"]]
+    nudged: NotRequired[CardId]
+    released: NotRequired[CardId]
+
+
+class Identity(TypedDict):
+    id: str
+    member: Count
+
+
+class Fields(TypedDict, total=False):
+    priority: str
+    assignee: str
+    milestone: str
+    deadline: str
+    url: str
+    blocked_by: list[CardId]
+    repos: list[str]
+    needs: list[str]
+    status: Literal["done"]
+
+
+class Contract(TypedDict, total=False):
+    goal: str
+    acceptance: str
+    scope_out: str
+    verify: str
+    plan: str
+    plan_root: str
+    plan_digest: str
+    rejected: str
+
+
+class Signature(TypedDict):
+    member: Count
+    by: str
+    at: Time
+
+
+class Review(Signature, total=False):
+    command: str
+    exit: int
+    commit: str
+    reason: str
+
+
+class Block(TypedDict):
+    kind: Literal["contract", "dependency", "decision"]
+    note: str
+    by: NotRequired[str]
+    lane: Literal["backlog", "plan", "execute", "review"]
+
+
+class Work(TypedDict):
+    worktree: str
+    branch: NotRequired[str]
+    commit: NotRequired[Commit]
+    landed: NotRequired[Commit]
+    home: NotRequired[bool]
+
+
+class Card(TypedDict):
+    id: CardId
+    title: str
+    fields: Fields
+    description: NotRequired[str]
+    source: str
+    position: Position
+    missing: Flag
+    lane: Literal["backlog", "plan", "execute", "blocked", "review", "done", "dropped"]
+    holder: NotRequired[Count]
+    leased: Flag
+    rev: Count
+    created_at: Time
+    moved_at: Time
+    written_at: Time
+    offered_at: NotRequired[Time]
+    landed_at: NotRequired[Time]
+    done_by: NotRequired[str]
+    lost_leases: Count
+    ousted: NotRequired[list[Count]]
+    contract: NotRequired[Contract]
+    contract_rev: Count
+    approval: NotRequired[Signature]
+    review: NotRequired[Review]
+    block: NotRequired[Block]
+    work: NotRequired[Work]
+
+
+class Note(TypedDict):
+    id: Count
+    card: CardId
+    author: NotRequired[str]
+    at: Time
+    text: str
+
+
+class Event(TypedDict):
+    id: Count
+    at: Time
+    actor: NotRequired[str]
+    kind: str
+    card: NotRequired[CardId]
+    detail: str
+
+
+class Mail(TypedDict):
+    id: Count
+    kind: Literal["message", "ask", "answer", "handoff", "offer", "event"]
+    sender: NotRequired[Count]
+    recipient: Count
+    card: NotRequired[CardId]
+    re: NotRequired[Count]
+    at: Time
+    shown_at: NotRequired[Time]
+    read_at: NotRequired[Time]
+    open: Flag
+    passing: Flag
+    wakes: Count
+    wake_at: NotRequired[WakeTime]
+    expires_at: NotRequired[Time]
+    text: str
+
+
+class Chatter(TypedDict):
+    sender: Count
+    recipient: Count
+    wakes: Count
+    at: Time
+
+
+class Hold(TypedDict):
+    id: str
+    member: Count
+    at: Time
+
+
+class Reply(TypedDict):
+    id: str
+    at: Time
+    request: str
+    result: str
+
+
+class End(TypedDict):
+    lines: Count
+
+
+# Each type of line between the header and the end, in order, with the table that it is a row of.
+ROWS: dict[str, tuple[Any, str]] = {
+    "member": (Member, "members"),
+    "identity": (Identity, "identities"),
+    "card": (Card, "cards"),
+    "note": (Note, "notes"),
+    "event": (Event, "events"),
+    "mail": (Mail, "mail"),
+    "chatter": (Chatter, "chatter"),
+    "hold": (Hold, "holds"),
+    "reply": (Reply, "replies"),
+}
+COUNTERS = ("card", "member", "mail")
+"""Those that the rows do not tell: their highest may have been pruned or skipped, and is not to be used again."""

@@ -1,0 +1,64 @@
+"""The whole board as JSON Lines: read in one transaction, kept on the connection, and handed out in parts."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from teamrpc.board import export_format, limits, spool
+from teamrpc.board.rows import Card
+from teamrpc.board.turn import Turn
+from teamrpc.store.base import Row, encode
+
+if TYPE_CHECKING:
+    from teamrpc import shapes
+
+_ROWS_AT_ONCE = 200
+_PART = 1024 * 1024
+
+
+class SnapshotParams(TypedDict, total=False):
+    cursor: str
+
+
+def snapshot(turn: Turn, params: SnapshotParams) -> "shapes.Snapshot":
+    offset = limits.number("cursor", params.get("cursor", 0))
+    with spool.use(turn.line, "export", offset) as file:
+        if not offset:
+            file.writelines(f"{encode(line)}\n".encode() for line in _lines(turn))
+            file.seek(0)
+        part = file.read(_PART) + file.readline()
+        more = bool(file.read(1))
+    if not more:
+        turn.afterwards.append(lambda: spool.discard(turn.line, "export"))
+    return {"text": part.decode(errors="replace"), "cursor": str(offset + len(part)) if more else None}
+
+
+def _lines(turn: Turn) -> Iterator[Row]:
+    counters = {f"last_{counter}": turn.count(counter) for counter in export_format.COUNTERS}
+    yield {"type": "board", "version": export_format.VERSION, **counters}
+    count = 2
+    for kind, (shape, _) in export_format.ROWS.items():
+        for row in rows(turn, kind):
+            columns = vars(Card(row)) if kind == "card" else row
+            yield {"type": kind, **_without_nulls({name: columns[name] for name in shape.__annotations__})}
+            count += 1
+    yield {"type": "end", "lines": count}
+
+
+def rows(turn: Turn, kind: str) -> Iterator[Row]:
+    """A table's rows in order, with only a few in memory at a time."""
+    shape, table = export_format.ROWS[kind]
+    after: Any = -1 if shape.__annotations__.get("id") is export_format.Count else ""
+    while page := turn.store.rows(f"whole.{table}", after=after, limit=_ROWS_AT_ONCE):
+        after = page[-1].get("id")
+        yield from page
+        if after is None:
+            return
+
+
+def _without_nulls(columns: Mapping[str, Any]) -> Row:
+    """Keys inside a value are sorted, so that equal boards give equal bytes."""
+    return {
+        name: _without_nulls(dict(sorted(value.items()))) if isinstance(value, dict) else value
+        for name, value in columns.items()
+        if value is not None
+    }
