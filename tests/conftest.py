@@ -5,9 +5,39 @@ import pytest
 from harness import SERVER, Team
 
 
+def pytest_addoption(parser):
+    parser.addoption("--store", choices=["sqlite", "postgresql"], default="sqlite", help="where `team` keeps its board")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("store") != "sqlite":
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("sqlite")])
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite")]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from postgres import Postgres
+
+    server = Postgres()
+    yield server
+    server.close()
+
+
 @pytest.fixture
-def team(tmp_path):
+def database(postgres):
+    """The URL of an empty database."""
+    url = postgres.new_database()
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture
+def team(tmp_path, request):
+    shared = request.config.getoption("store") == "postgresql"
+    chosen = {"TEAM_STORE": request.getfixturevalue("database")} if shared else {}
     team = Team(tmp_path)
+    team.env |= chosen
     yield team
     team.close()
 

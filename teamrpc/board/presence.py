@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from teamrpc.board import members
 from teamrpc.board.rows import OWNER_ID, Link, Member
-from teamrpc.board.settings import Settings
 from teamrpc.board.turn import Turn
 
 if TYPE_CHECKING:
@@ -15,7 +14,8 @@ if TYPE_CHECKING:
 class Standing:
     """A member's presence at one moment."""
 
-    def __init__(self, member: Member, links: list[Link], alive: set[str], now: float, settings: Settings) -> None:
+    def __init__(self, member: Member, links: list[Link], alive: set[str], turn: Turn) -> None:
+        now, settings = turn.now, turn.settings
         self.open = [link for link in links if link.id in alive]
         self.dead = [link for link in links if link.id not in alive]
         self.seen_at = max([member.seen_at, member.called_at, *(link.beat_at for link in links)])
@@ -23,7 +23,7 @@ class Standing:
         crashed = [link.beat_at + settings.beat for link in self.dead if not link.transient]
         if crashed and self.gone_at is None and all(link.transient for link in self.open):
             # It died before its next heartbeat was due. A call since then would have cleared the dead links.
-            self.gone_at = min(now, max(member.called_at, *crashed))
+            self.gone_at = min(now, max(member.called_at, turn.store.up_since, *crashed))
         modes = [link.listening for link in self.open]
         self.listening: shapes.Listening = "wake" if "wake" in modes else "on" if "on" in modes else "off"
         self.state: shapes.State = "live"
@@ -43,7 +43,7 @@ def _assess(turn: Turn, team: list[Member], links: list[Link]) -> None:
     for link in links:
         by_member.setdefault(link.member, []).append(link)
     for member in team:
-        turn.standings[member.id] = Standing(member, by_member.get(member.id, []), alive, turn.now, turn.settings)
+        turn.standings[member.id] = Standing(member, by_member.get(member.id, []), alive, turn)
 
 
 def of(turn: Turn, member: Member) -> Standing:
@@ -159,6 +159,16 @@ def _sweep(turn: Turn) -> None:
 def beat(turn: Turn) -> None:
     """An open connection's heartbeat. It keeps the member live, and renews no lease."""
     turn.store.update("links", turn.line.link, {"beat_at": turn.now})
+
+
+def reattach(turn: Turn) -> None:
+    """After a lost connection: undo what others made of it. One that left went at the moment of its last call."""
+    member = members.identified(turn, turn.line.identity)
+    if member and all(link.id != turn.line.link for link in of(turn, member).open):
+        if not turn.line.transient and member.gone_at != member.called_at:
+            members.change(turn, member, gone_at=None)
+        update_link(turn, member)
+    beat(turn)
 
 
 def hang_up(turn: Turn, member: Member) -> None:

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from teamrpc.board.turn import Detour, Line, Turn
-from teamrpc.store.base import PATIENCE, NeedsWrite
+from teamrpc.store.base import PATIENCE, Interrupted, NeedsWrite
 
 T = TypeVar("T")
+_MOST_INTERRUPTIONS = 2
 
 
 def transact(line: Line, work: Callable[[Turn], T], write: bool = False, patience: float = PATIENCE) -> T:
-    """Run `work` until it commits. It starts again if it takes a detour, or writes after starting as a reader."""
+    """Run `work` until it commits. It starts again after a detour, a write as a reader, or a lost connection."""
     fetched: dict[str, Any] = {}
-    store = line.store
+    store, interruptions = line.store, 0
     while True:
         detour = None
         try:
@@ -21,6 +22,9 @@ def transact(line: Line, work: Callable[[Turn], T], write: bool = False, patienc
             store.commit(_conclude(turn) if store.writing else ())
         except NeedsWrite:
             write = True
+        except Interrupted:
+            if (interruptions := interruptions + 1) > _MOST_INTERRUPTIONS:
+                raise
         except Detour as asked:
             detour = asked
         else:

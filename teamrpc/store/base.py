@@ -29,6 +29,19 @@ class Busy(Refusal):
         )
 
 
+class Unreachable(Refusal):
+    def __init__(self, url: str, reason: str) -> None:
+        super().__init__(
+            "store.unreachable",
+            f"the database at {url} cannot be reached, so nothing was changed: {reason}",
+            "check the database and the network, then try again; `team connect` shows the address",
+        )
+
+
+class Interrupted(Unreachable):
+    """The connection was lost, and the transaction is known not to have committed, so it may run again."""
+
+
 def _read(path: str) -> str:
     with open(f"{_FOLDER}/{path}", "rb") as file:
         return file.read().decode()
@@ -65,6 +78,9 @@ def _columns(row: Row) -> Row:
 class Bell(ABC):
     """One listener's end. While it is open, its process counts as alive."""
 
+    lapsed = False
+    """Whether it has been cut off, during which others may have taken its process for dead."""
+
     @abstractmethod
     def fileno(self) -> int | None:
         """What becomes readable when the bell rings; None where nothing can."""
@@ -82,6 +98,8 @@ class Store(ABC):
     writing = False
     now = 0.0
     """The moment at which the open transaction began, by the store's clock."""
+    up_since = 0.0
+    """Before this moment the store was down, and nobody could show that they were alive."""
 
     @abstractmethod
     def begin(self, write: bool, patience: float = PATIENCE) -> dict[str, str]:

@@ -206,7 +206,9 @@ def test_changes_are_merged_and_name_their_cards(team):
 
 
 @pytest.mark.parametrize(
-    ("text", "id"), [("x" * (256 * 1024 + 1), "limit.text"), ("a\0b", "limit.text"), ("\ud800", "limit.text"), (" ", "params.empty")], ids=range(4)
+    ("text", "id"),
+    [("x" * (256 * 1024 + 1), "limit.text"), ("a\0b", "limit.text"), ("\ud800", "limit.text"), (" ", "params.empty")],
+    ids=range(4),
 )
 def test_text_that_cannot_be_stored_is_refused(team, text, id):
     reader = team.member("api-core")

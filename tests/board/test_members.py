@@ -1,8 +1,8 @@
 import re
 
 import pytest
-from harness import CONTRACT
 
+from harness import CONTRACT
 from teamclient import Client
 
 

@@ -1,4 +1,5 @@
 import pytest
+
 from harness import eventually
 
 # Each costs from one to sixty milliseconds, which agents would pay hundreds of times.

@@ -11,6 +11,7 @@ import time
 
 import apsw
 import pytest
+
 from harness import SERVER, TEAM, Team, eventually, program
 
 WRITER = """

@@ -1,8 +1,8 @@
 import asyncio
 
 import pytest
-from harness import SERVER
 
+from harness import SERVER
 from teamclient import AsyncClient, Client, Invalid, Refusal
 
 pytestmark = pytest.mark.parametrize("server", [None, [SERVER]], ids=["in process", "server"])

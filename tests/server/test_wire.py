@@ -4,8 +4,8 @@ import subprocess
 
 import jsonschema
 import pytest
-from harness import SERVER, eventually
 
+from harness import SERVER, eventually
 from teamrpc.frames import encode
 from teamrpc.methods import METHODS
 

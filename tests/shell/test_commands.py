@@ -6,8 +6,8 @@ import signal
 import subprocess
 
 import pytest
-from harness import TEAM, eventually, program
 
+from harness import TEAM, eventually, program
 from teamshell import commands, grammar, help
 
 both = pytest.mark.usefixtures("both_transports")

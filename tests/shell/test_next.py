@@ -2,6 +2,7 @@ import json
 import signal
 
 import pytest
+
 from harness import FILE_SOURCE, TEAM
 
 pytestmark = pytest.mark.usefixtures("both_transports")

@@ -1,0 +1,1 @@
+debian postgresql openssh-server openssh-client faketime
