@@ -1,0 +1,63 @@
+"""Who may reach the page: a browser on this machine that has been given the link."""
+
+import re
+from secrets import compare_digest, token_urlsafe
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from teampage.rendering import render
+
+# Any port, since a tunnel may change it. A rebound DNS name cannot pass for one of these names.
+_LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+def _matches(given: str | None, secret: str) -> bool:
+    return compare_digest((given or "").encode(), secret.encode())
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+        self._app, self._token, self._pass = app, token, token_urlsafe(24)
+        self._cookie = f"team-{port}"  # Browsers keep cookies by host, whatever the port.
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        has_link = request.method == "GET" and _matches(request.query_params.get("token"), self._token)
+        refusal = self._refusal(request, has_link)
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                if has_link and not refusal:
+                    headers.append("Set-Cookie", f"{self._cookie}={self._pass}; HttpOnly; Path=/; SameSite=Strict")
+            await send(message)
+
+        await (refusal or self._app)(scope, receive, send_guarded)
+
+    def _refusal(self, request: Request, has_link: bool) -> Response | None:
+        host = request.headers.get("host", "")
+        if not _LOCAL_HOST.fullmatch(host):
+            return PlainTextResponse("This page answers only at 127.0.0.1 and localhost.", 403)
+        own = f"http://{host}"
+        if request.headers.get("origin", own if request.method in ("GET", "HEAD") else None) != own:
+            return PlainTextResponse("The request did not come from this page.", 403)
+        if has_link or _matches(request.cookies.get(self._cookie), self._pass):
+            return None
+        if request.scope["path"].startswith("/static/"):
+            return None
+        return HTMLResponse(render("locked.html"), 403)

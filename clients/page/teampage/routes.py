@@ -1,0 +1,102 @@
+"""The page's addresses: its tabs, the stream that keeps one fresh, its forms, and what they do."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from teampage import forms, views
+from teampage.desk import Desk
+from teampage.rendering import render
+from teamrpc import frames
+from teamrpc.refusal import Invalid, Refusal
+from teamshell.wording import WORDING
+
+_REREAD = 5.0
+"""Ages, stalls and leases change with time alone, and no word of that comes."""
+
+
+def application(desk: Desk) -> Starlette:
+    routes = [
+        Route("/", _page),
+        Route("/board", _page),
+        Route("/events", _events),
+        Route("/forms/{method}", _form),
+        Route("/actions/{method}", _act, methods=["POST"]),
+        Mount("/static", StaticFiles(packages=[("teampage", "static")])),
+    ]
+    app = Starlette(routes=routes, max_body_size=frames.LARGEST_REQUEST)
+    app.state.desk = desk
+    return app
+
+
+def _refused(refusal: Refusal) -> dict[str, str]:
+    return {"refusal": render("refusal.html", refusal=refusal)}
+
+
+async def _page(request: Request) -> Response:
+    tab, theme = request.url.path.strip("/") or "team", request.cookies.get("team-theme")
+    try:
+        view = await views.view(request.app.state.desk, tab, request.query_params)
+    except Refusal as refusal:
+        view = {"title": "Team", "page": _refused(refusal)["refusal"], "card": ""}
+    return HTMLResponse(render("page.html", view=view, tab=tab, theme=theme))
+
+
+async def _events(request: Request) -> Response:
+    return StreamingResponse(_updates(request.app.state.desk, request.query_params), media_type="text/event-stream")
+
+
+async def _updates(desk: Desk, query: Mapping[str, str]) -> AsyncIterator[str]:
+    """The parts of the view that differ from those last sent. An empty update shows that the line is alive."""
+    tab = "board" if query.get("tab") == "board" else "team"
+    sent: dict[str, Any] = {}
+    while not desk.dismissed:
+        changed, began = desk.changed, time.process_time()
+        try:
+            parts = {**await views.view(desk, tab, query), "refusal": ""}
+        except Refusal as refusal:
+            parts = {**_refused(refusal)}
+        cost = time.process_time() - began
+        yield f"data: {json.dumps({name: part for name, part in parts.items() if sent.get(name) != part})}\n\n"
+        sent |= parts
+        await asyncio.sleep(cost)  # A flood of changes is merged, and takes at most half a core.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(changed.wait(), _REREAD)
+
+
+# A refusal is an ordinary answer, not a failure of HTTP, so it has status 200 and leaves the browser's console clean.
+
+
+async def _form(request: Request) -> Response:
+    try:
+        form = await views.form(request.app.state.desk, request.path_params["method"], request.query_params)
+    except Refusal as refusal:
+        return JSONResponse(_refused(refusal))
+    return JSONResponse({"form": form})
+
+
+async def _act(request: Request) -> Response:
+    method = request.path_params["method"]
+    try:
+        given = await request.json()
+    except (ValueError, RecursionError):
+        return JSONResponse(_refused(Invalid("page.invocation", "the request is not JSON", "reload the page")), 400)
+    try:
+        params = forms.params(method, given)
+        result = await request.app.state.desk.act(method, params)
+    except Refusal as refusal:
+        return JSONResponse(_refused(refusal))
+    said = WORDING[method](result, params)
+    # The reminder of unread mail is for a shell. Here the mail is on the screen.
+    warnings = [each for each in result.get("warnings", ()) if not each.endswith("team inbox --ack")]
+    lines = [said] if isinstance(said, str) else list(said)
+    return JSONResponse({"done": render("done.html", lines=lines, warnings=warnings)})

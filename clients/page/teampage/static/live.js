@@ -1,0 +1,84 @@
+// The stream of updates for the address in the location bar.
+
+import { byId } from "./dom.js";
+import { morph } from "./morph.js";
+import { trouble } from "./notices.js";
+
+const RETRY = 1500;
+/** The server writes every five seconds. A line that is silent for much longer is dead, though it has not closed. */
+const LONGEST_SILENCE = 20000;
+const CUT_OFF =
+  '<div class="refusal"><p>Cut off from <code>team board</code>. This is how things last stood. Trying again…</p></div>';
+const RESTARTED =
+  '<div class="refusal"><p>Cut off: <code>team board</code> has been restarted. Open its new link.</p></div>';
+
+/** @type {EventSource | undefined} */
+let stream;
+let timer = 0;
+/** @type {{title?: string, page?: string, card?: string, refusal?: string}} */
+const latest = {};
+
+/** Draws again what was last sent, which clears away a row that was kept only for its form. */
+export function redraw(parts = latest) {
+  if (parts.title) document.title = parts.title;
+  if (parts.page) morph(byId("page"), parts.page);
+  if (parts.card) morph(byId("card-view"), parts.card);
+}
+
+function disconnect() {
+  stream?.close();
+  clearTimeout(timer);
+}
+
+/** @param {string} why */
+function retry(why) {
+  disconnect();
+  trouble(why);
+  timer = setTimeout(connect, RETRY);
+}
+
+export function connect() {
+  disconnect();
+  const query = new URLSearchParams(location.search);
+  query.set("tab", document.body.dataset.tab ?? "");
+  const opened = new EventSource(`/events?${query}`);
+  const watch = () => {
+    clearTimeout(timer);
+    timer = setTimeout(retry, LONGEST_SILENCE, CUT_OFF);
+  };
+  opened.onmessage = (event) => {
+    const parts = JSON.parse(event.data);
+    Object.assign(latest, parts);
+    redraw(parts);
+    trouble(latest.refusal ?? "");
+    watch();
+  };
+  // A stream is closed for good when it is answered with a refusal, and left connecting when nothing answers.
+  opened.onerror = () => retry(opened.readyState === EventSource.CLOSED ? RESTARTED : CUT_OFF);
+  stream = opened;
+  watch();
+}
+
+/** A browser allows six connections to a server. So of the hidden tabs only one listens, for its title's count. */
+export function listenWhileWanted() {
+  let hiding = new AbortController();
+  const adjust = () => {
+    hiding.abort();
+    hiding = new AbortController();
+    const { signal } = hiding;
+    if (!document.hidden) return connect();
+    disconnect();
+    const listen = () => {
+      connect();
+      return new Promise((release) => signal.addEventListener("abort", release));
+    };
+    navigator.locks.request("hidden stream", { signal }, listen).catch(() => {});
+  };
+  document.addEventListener("visibilitychange", adjust);
+  addEventListener("pagehide", () => {
+    hiding.abort();
+    disconnect();
+  });
+  addEventListener("pageshow", (event) => event.persisted && adjust());
+  adjust();
+}
