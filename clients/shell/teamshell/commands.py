@@ -31,8 +31,10 @@ SHELL_ONLY = {
         "Write the whole board as JSON Lines.", "export board.jsonl"),
     "import": ("teamshell.transfer:import_board",
         "Make the board equal to an export.", "import board.jsonl"),
-    "demo": ("teamshell.demo:demo",
-        "Play a real round in a scratch repository.", "demo"),
+    "board": ("teampage.command:board",
+        "Open the Team page: the round in a browser, live.", "board --port 8000 --no-open"),
+    "demo": ("teampage.demo:demo",
+        "Play a real round in a scratch repository, or show its page.", "demo --board"),
     "completion": ("teamshell.help:completion",
         "Print the completion script for a shell.", "completion bash"),
 }
