@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from teamrpc.board import arrival, limits, members, presence
+from teamrpc.board import arrival, clock, limits, members, presence
 from teamrpc.board.transaction import transact
 from teamrpc.board.turn import Line, Turn, nobody
 from teamrpc.methods import ANYBODY, ITSELF, MEMBER, METHODS, READS
@@ -16,6 +16,7 @@ _ABOUT_MAIL = ("inbox", "me", "wait", "listen", "round")
 
 
 def enter(turn: Turn) -> None:
+    clock.keep_up(turn)
     refresh(turn)
     turn.caller = members.identified(turn, turn.line.identity)
 
@@ -109,6 +110,7 @@ def _keep_alive(turn: Turn) -> None:
     urgent = overdue or standing.state != "live" or standing.dead or (not line.transient and not line.bell)
 
     def record(turn: Turn) -> None:
+        clock.keep_up(turn)
         turn.caller = members.identified(turn, line.identity)
         if turn.caller:
             presence.record_call(turn, turn.caller)
