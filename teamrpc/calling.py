@@ -6,13 +6,17 @@ from typing import Any
 from teamrpc.board import arrival, clock, limits, members, presence
 from teamrpc.board.transaction import transact
 from teamrpc.board.turn import Line, Turn, nobody
-from teamrpc.methods import ANYBODY, ITSELF, MEMBER, METHODS, READS
+from teamrpc.methods import ACTS, ANYBODY, ITSELF, MEMBER, METHODS, READS
 from teamrpc.refusal import Refusal
 from teamrpc.sources.refresh import refresh
 from teamrpc.text import counted
 
 Result = dict[str, Any]
-_ABOUT_MAIL = ("inbox", "me", "wait", "listen", "round")
+_ABOUT_MAIL = ("inbox", "me", "wait", "listen", "round", "guard", "turn", "vigil")
+
+
+def in_plan_mode(name: str) -> Refusal:
+    return Refusal("mode.plan", f"{name} changes the board, and this is plan mode", "leave plan mode first")
 
 
 def enter(turn: Turn) -> None:
@@ -32,6 +36,8 @@ def call(line: Line, name: str, params: dict[str, Any]) -> Result:
         return result
 
     def act(turn: Turn) -> Result:
+        if method.access == ACTS and turn.caller and turn.now < (turn.caller.planning_until or 0):
+            raise in_plan_mode(name)
         if method.caller != ITSELF:
             if not line.identity and method.caller != ANYBODY:
                 raise nobody()

@@ -85,7 +85,7 @@ class Connection:
         """A method's first result, without waiting. The params must have the method's types."""
         method = METHODS[name]
         if self.mode == "plan" and method.access == ACTS:
-            raise Refusal("mode.plan", f"{name} changes the board, and this is plan mode", "leave plan mode first")
+            raise calling.in_plan_mode(name)
         # Neither needs a store to be made: one only reads, and the other is refused without a team file.
         line = self._open(name, only_to_look=method.access == READS or name == "next")
         result = calling.call(line, name, params)

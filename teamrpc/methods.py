@@ -153,5 +153,15 @@ METHODS = {
         "Take an export in parts, and at the last make the board equal to it.", "import board.jsonl", plumbing=True),
     "seat": Method("seats.record_panes", ACTS, ITSELF,
         "Record a pane identity for each seat that is not running.", "up --no-launch", plumbing=True),
+    "health": Method("health.health", READS, ANYBODY,
+        "The seats, and what is wrong with the team file, the source or the broker.", "doctor", plumbing=True),
+    "guard": Method("hosting.guard", READS, ANYBODY,
+        "Around a tool call: peers' holds on its paths, and whether `turn` has anything to do.", "hook claude",
+        plumbing=True),
+    "turn": Method("hosting.report", ATTENDS, ITSELF,
+        "Report a moment of an agent host's session, and get the mail to show in it.", "hook claude", plumbing=True),
+    "vigil": Method("hosting.vigil", ATTENDS, ITSELF,
+        "Wait until you are idle and owed a wake; with no senders, until a newer vigil or your leaving.",
+        "hook claude --wait", until="hosting.await_wake", plumbing=True),
 }
 # fmt: on

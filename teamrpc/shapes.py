@@ -160,8 +160,20 @@ class Hold(TypedDict):
 
 class Seat(TypedDict):
     name: str
-    identity: str
+    identity: str | None
     running: bool
+    connected: bool
+    state: State
+    listening: Listening
+    launch: str | None
+    cli: str | None
+    cwd: str | None
+
+
+class Fault(TypedDict):
+    id: str
+    message: str
+    repair: str
 
 
 class Result(TypedDict):
@@ -264,7 +276,34 @@ class Paths(Result):
 
 
 class Seats(Result):
+    project: str
+    home: str | None
+    base: str
+    worktrees: bool
+    trust: list[str] | None
+    source: str | None
     seats: list[Seat]
+
+
+class Health(Seats):
+    team_file: bool
+    faults: list[Fault]
+    without_effect: list[str]
+
+
+class Guard(Result):
+    held: list[Hold]
+    mode_differs: bool
+    news: bool
+
+
+class Report(Result):
+    prompt: str
+    listening: Listening
+
+
+class Vigil(Result):
+    senders: list[str]
 
 
 class Snapshot(Result):

@@ -9,6 +9,7 @@ from teamrpc.identity import is_uuid
 from teamrpc.refusal import Refusal
 
 PANE_PREFIX = "seat:"
+SPARE_PREFIX = "team-agent-"
 
 
 def arrive(turn: Turn, even_unjoined: bool) -> None:
@@ -29,7 +30,7 @@ def arrive(turn: Turn, even_unjoined: bool) -> None:
 
 
 def spare_name(turn: Turn) -> str:
-    while members.named(turn, name := f"team-agent-{os.urandom(3).hex()}"):
+    while members.named(turn, name := f"{SPARE_PREFIX}{os.urandom(3).hex()}"):
         pass
     return name
 

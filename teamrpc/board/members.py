@@ -59,7 +59,7 @@ def require(turn: Turn, name: str) -> Member:
 
 def create(turn: Turn, name: str, joined: bool) -> Member:
     called_at = turn.now if joined else 0.0
-    row = dict.fromkeys(("pane", "gone_at", "paused_until", "idle", "nudged", "released")) | {
+    row = dict.fromkeys(("pane", "gone_at", "paused_until", "planning_until", "idle", "nudged", "released")) | {
         "id": turn.advance("member"),
         "name": name,
         "name_key": name.lower(),

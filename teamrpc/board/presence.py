@@ -18,10 +18,11 @@ class Standing:
         now, settings = turn.now, turn.settings
         self.open = [link for link in links if link.id in alive]
         self.dead = [link for link in links if link.id not in alive]
+        self.connected = any(not link.transient for link in self.open)
         self.seen_at = max([member.seen_at, member.called_at, *(link.beat_at for link in links)])
         self.gone_at = member.gone_at
         crashed = [link.beat_at + settings.beat for link in self.dead if not link.transient]
-        if crashed and self.gone_at is None and all(link.transient for link in self.open):
+        if crashed and self.gone_at is None and not self.connected:
             # It died before its next heartbeat was due. A call since then would have cleared the dead links.
             self.gone_at = min(now, max(member.called_at, turn.store.up_since, *crashed))
         modes = [link.listening for link in self.open]

@@ -29,6 +29,7 @@ class Member(Row):
     gone_at: float | None
     paused_until: float | None
     busy: int
+    planning_until: float | None
     unread: int
     idle: str | None
     nudged: str | None

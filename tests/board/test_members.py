@@ -124,7 +124,8 @@ def test_a_seat_is_only_its_pane_and_keeps_its_card_when_started_again(team):
     team.use_tasks([{"id": "m1"}], seats=["web"])
     pane = team.connect("web")
     assert pane.pull() == "m1"
-    assert team.owner.seat()["seats"] == [{"name": "web", "identity": team.seats["web"], "running": True}]
+    [seat] = team.owner.seat()["seats"]
+    assert (seat["name"], seat["identity"], seat["running"]) == ("web", team.seats["web"], True)
     assert team.member("other").refused("join", "web") == "name.seat"
     assert pane.refused("join", "renamed") == "join.seat"
     assert team.lead.refused("seat") == "up.caller"

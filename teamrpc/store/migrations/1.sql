@@ -14,6 +14,7 @@ CREATE TABLE members (
   gone_at DOUBLE PRECISION,
   paused_until DOUBLE PRECISION,
   busy INTEGER NOT NULL,
+  planning_until DOUBLE PRECISION, -- its agent host is in plan mode
   unread INTEGER NOT NULL,
   idle TEXT,
   nudged TEXT,

@@ -72,3 +72,16 @@ DELETE FROM chatter WHERE sender = :member OR recipient = :member;
 
 -- name: chatter_at_limit
 SELECT * FROM chatter WHERE wakes >= :limit;
+
+-- name: to_show
+SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND (shown_at IS NULL OR wake_at <= :now)
+ORDER BY id LIMIT :limit;
+
+-- name: shown_unread
+SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND shown_at IS NOT NULL;
+
+-- name: unshow
+UPDATE mail SET shown_at = NULL WHERE recipient = :member AND read_at IS NULL AND shown_at IS NOT NULL;
+
+-- name: any_of_member
+SELECT id FROM mail WHERE sender = :member OR recipient = :member LIMIT 1;
