@@ -132,7 +132,7 @@ class Shell:
             if refusal.repair and refusal.repair not in refusal.message and not refusal.repair.endswith(" --help"):
                 print(printable(f"  → {refusal.repair}"), file=sys.stderr)
         if isinstance(refusal, Invalid) or refusal.id.endswith(".not-a-repo"):
-            return 2
+            return 1 if self.command == "hook" else 2  # Agent hosts take a hook's 2 as a veto.
         return 3 if refusal.id.endswith(".timeout") else 130 if refusal.id.endswith(".cancelled") else 1
 
     def close(self) -> None:

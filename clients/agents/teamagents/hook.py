@@ -1,0 +1,148 @@
+"""`team hook HOST`: one event in, one answer out. It runs around every tool call, so it imports little."""
+
+import json
+import os
+import re
+import sys
+from typing import Any, Literal, NotRequired, TypedDict
+
+from teamagents import sessions
+from teamagents.hook_events import SHELL_TOOLS, HookEvent
+from teamclient import Client
+from teamrpc import identity
+from teamrpc.checkout import Checkout
+from teamrpc.refusal import Refusal
+from teamrpc.text import gist, quoted
+from teamshell.shell import Shell
+
+Answer = dict[str, Any]
+
+
+class HookParams(TypedDict):
+    """
+    host: the agent host that is calling; its event is read from stdin
+    wait: wait until the idle session is to be woken
+    wake: have Gemini start that wait in the background whenever it goes idle
+    """
+
+    host: Literal["claude", "codex", "gemini", "pi"]
+    wait: NotRequired[bool]
+    wake: NotRequired[bool]
+
+
+def hook(shell: Shell, params: HookParams) -> int:
+    """Hosts take exit 2 as a veto, so whatever goes wrong here is only reported."""
+    host = params["host"]
+    try:
+        if params.get("wait"):
+            from teamagents import waking
+
+            return waking.wait_for_host(shell, host)
+        answer = _answer(read_event(host), params.get("wake", False))
+    except Exception as fault:
+        said = f"{fault.message} (→ {fault.repair})" if isinstance(fault, Refusal) else repr(fault)
+        answer = {"systemMessage": f"team hook: {gist(said, 600)}. The agent goes on without its team."}
+    if answer:
+        print(json.dumps(answer))
+    return 0
+
+
+def read_event(host: str) -> HookEvent:
+    return HookEvent(host, b"" if os.isatty(0) else sys.stdin.buffer.read())
+
+
+def connect(event: HookEvent) -> Client | None:
+    """None where there is no team. A session that has changed into another folder stays with its project's."""
+    project = os.environ.get("CLAUDE_PROJECT_DIR") if event.host == "claude" else None
+    folder = next((each for each in (project, event.folder) if each and sessions.has_team(each)), None)
+    if not folder or not event.kind:
+        return None
+    who = sessions.explicit_identity() or (event.session and identity.of_session(event.session))
+    if not who:
+        raise Refusal("hook.input", "its input has no session_id", f"team setup {event.host}")
+    return Client(folder, who, transient=True)
+
+
+def host_pid(host: str) -> int:
+    return int(os.environ.get("CLAUDE_PID", 0) if host == "claude" else 0) or os.getppid()
+
+
+def process_of(host: str) -> dict[str, str]:
+    """Codex's sessions may share one process, and `TEAM_ID` outlasts a session by itself."""
+    return {} if host == "codex" or sessions.explicit_identity() else {"process": sessions.of_process(host_pid(host))}
+
+
+def _answer(event: HookEvent, gemini_wakes: bool) -> Answer | None:
+    client = connect(event)
+    if not client:
+        return None
+    with client:
+        if event.kind == "before":
+            return _before_tool(client, event)
+        if event.kind == "tool" and not client.call("guard", event.planning, True)["news"]:
+            return None
+        # What a subagent is shown never reaches the session, and it may work on while the session is idle.
+        if event.in_subagent:
+            return None
+        # Gemini has no dependable wake, so its turn is prolonged for as long as mail keeps coming.
+        prolongs = event.kind == "stop" and (event.host == "gemini" or not event.was_prolonged)
+        is_start = event.kind in ("start", "clear", "compact")
+        process = process_of(event.host) if is_start or event.kind == "end" else {}
+        show = prolongs or event.kind in ("prompt", "tool")
+        report = client.call("turn", {"event": event.kind, "show": show, **process, **event.planning}, True)
+        text: str = report["prompt"]
+        if is_start:
+            from teamagents import briefing
+
+            text = briefing.text(client.call("me", {}, True))
+    unheard = event.kind in ("stop", "halt") and report["listening"] != "wake"
+    if event.host == "codex" and (unheard or event.kind in ("start", "clear")):
+        from teamagents import waking
+
+        waking.leave_codex_waiter(event)
+    if gemini_wakes and unheard and not text and not event.was_prolonged:
+        from teamagents import waking
+
+        text = waking.GEMINI_REQUEST
+    if not text:
+        return None
+    if event.kind == "stop":
+        return {"decision": "block", "reason": text}
+    answer: Answer = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+    return {**answer, "team": briefing.for_pi(client)} if event.host == "pi" else answer
+
+
+def _before_tool(client: Client, event: HookEvent) -> Answer | None:
+    checkout, paths = Checkout.require(client.root), []
+    for path in event.edited_paths():
+        try:
+            paths.append(checkout.relative(path, os.path.abspath(event.folder)))
+        except Refusal:
+            pass  # Outside the repository nothing is held.
+    guard = client.call("guard", {"paths": paths, **event.planning}, True)
+    if guard["held"]:
+        return _denial(event, guard["held"])
+    if event.planning and guard["mode_differs"] and not event.in_subagent:
+        client.call("turn", {"event": "tool", **event.planning}, True)
+    if event.host == "gemini" and event.tool == SHELL_TOOLS["gemini"] and not sessions.explicit_identity():
+        return _with_identity(event, client.identity or "")
+    return None
+
+
+def _denial(event: HookEvent, held: list[Any]) -> Answer:
+    holds = "; ".join(f"{quoted(each['path'], 200)} is held by {each['holder']}" for each in held[:5])
+    reason = f"{holds}. Do not change it by other means: do something else, or `team ask to {held[0]['holder']}`."
+    if event.host == "gemini":
+        return {"decision": "deny", "reason": reason}
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+
+
+def _with_identity(event: HookEvent, who: str) -> Answer | None:
+    """Gemini tells its shell nothing of the session, so a command that runs `team` is given the identity."""
+    if not re.search(r"(^|[\s;&|(`/])team($|[\s;&|)`])", event.command):
+        return None
+    import shlex
+
+    command = f"export TEAM_ID={shlex.quote(who)}; {event.command}"
+    return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": {"command": command}}}

@@ -1,0 +1,106 @@
+"""What a seat runs and where, and whether the owner has agreed to that."""
+
+import fcntl
+import hashlib
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from teamagents.installation import HOSTS
+from teamagents.seats import worktrees
+from teamrpc.checkout import Checkout, inside
+from teamrpc.refusal import Refusal
+
+if TYPE_CHECKING:
+    from teamrpc import shapes
+
+_FIRST_PROMPT = "You are on a team: see `team me`."
+_CODEX_SWITCHES = re.compile(r"--(no-|dangerously-|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)|.*=")
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return []
+
+
+def program_of(seat: "shapes.Seat") -> str | None:
+    return next((word for word in _words(seat["launch"] or "") if not re.match(r"\w+=", word)), None)
+
+
+def host_of(seat: "shapes.Seat") -> str | None:
+    names = (os.path.basename(program_of(seat) or ""), (seat["cli"] or "").lower().partition("-")[0])
+    return next((name for name in names if name in HOSTS), None)
+
+
+def command_of(seat: "shapes.Seat") -> str:
+    """Sessions that share Codex's daemon would share the first one's identity, and none starts without a prompt."""
+    command, program = seat["launch"] or "", program_of(seat)
+    if not program or os.path.basename(program) != "codex" or re.search(r"[;&|<>#`\n]|\$\(", command):
+        return command
+    words = _words(command)
+    words = words[words.index(program) :]
+    has_operand = any(
+        not word.startswith("-") and (not before.startswith("-") or _CODEX_SWITCHES.match(before))
+        for before, word in pairwise(words)
+    )
+    if "--no-daemon" not in words:
+        command = re.sub(rf"(?<![^\s'\"]){re.escape(program)}['\"]?(?!\S)", r"\g<0> --no-daemon", command, count=1)
+    return command if has_operand else f"{command} {shlex.quote(_FIRST_PROMPT)}"
+
+
+def folder_of(team: "shapes.Seats", seat: "shapes.Seat") -> str:
+    home = require_home(team)
+    top = worktrees.path_of(home, seat["name"]) if team["worktrees"] else home
+    folder = os.path.realpath(os.path.join(top, os.path.expanduser(seat["cwd"] or ".")))
+    trusted = [os.path.realpath(os.path.join(home, os.path.expanduser(each))) for each in team["trust"] or ()]
+    if team["trust"] is not None and not any(inside(each, folder) for each in trusted):
+        message = f"seat {seat['name']} would start in {folder}, which is under no folder of `trust`"
+        raise Refusal("up.trust", message, "add it to `trust` in the team file")
+    return folder
+
+
+def require_home(team: "shapes.Seats") -> str:
+    """Seats run on this machine even if the home checkout is on another."""
+    home = team["home"]
+    return home if home and os.path.isdir(home) else Checkout.require(".", "up").root
+
+
+class Consent:
+    """The launches that the owner has seen. They are kept outside the repository and the store, which agents write."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.team_key = _digest(checkout.common_dir)
+        self._folder = f"{os.environ.get('XDG_STATE_HOME') or os.path.expanduser('~/.local/state')}/teamrpc"
+        self._path = f"{self._folder}/launches-{self.team_key}"
+
+    @contextmanager
+    def exclusively(self) -> Iterator[None]:
+        """Two runs of `team up` at once would each find the seat not running."""
+        try:
+            os.makedirs(self._folder, 0o700, exist_ok=True)
+            self._file = open(self._path, "a+")  # noqa: SIM115 (only this error is to be explained)
+        except OSError as error:
+            message = f"{self._path} cannot be written: {error.strerror}"
+            raise Refusal("up.state", message, "set XDG_STATE_HOME to a writable folder") from None
+        with self._file:
+            fcntl.flock(self._file, fcntl.LOCK_EX)
+            self._file.seek(0)
+            self._seen = dict(line.partition(" ")[::2] for line in self._file.read().splitlines())
+            yield
+
+    def covers(self, seat: str, command: str, folder: str) -> bool:
+        return self._seen.get(seat) == _digest([command, folder])
+
+    def give(self, seat: str, command: str, folder: str) -> None:
+        print(seat, _digest([command, folder]), file=self._file, flush=True)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]

@@ -1,0 +1,69 @@
+"""What runs in a seat's pane: its launch, beside a connection whose end shows at once that the seat is gone.
+
+The connection is never tended, so it sends no heartbeat, and a silent agent still turns quiet.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypedDict
+
+from teamclient import Client, Refusal
+
+_OF_THE_TERMINAL = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM")
+_SECONDS_TO_EXIT = 5
+
+
+class Launch(TypedDict):
+    command: str
+    folder: str
+    home: str
+    environ: dict[str, str]
+
+
+def run(launch: Launch, on_started: Callable[[], None] = lambda: None) -> int:
+    environ = {name: value for name, value in launch["environ"].items() if name not in _OF_THE_TERMINAL}
+    environ |= {name: os.environ[name] for name in _OF_THE_TERMINAL if name in os.environ}
+    with Client(launch["home"], environ["TEAM_ID"], environ=environ) as client:
+        client.call("listen", {"mode": "off"}, checked=True)
+        child = subprocess.Popen(launch["command"], shell=True, cwd=launch["folder"], env=environ)
+        _pass_signals_on(child)
+        on_started()
+        code = child.wait()
+    return code if code >= 0 else 128 - code
+
+
+def _pass_signals_on(child: "subprocess.Popen[bytes]") -> None:
+    """A hang-up reaches only the leader of the pane's session, which is this process. Keys reach the whole group."""
+    owns_terminal = os.getsid(0) == os.getpid()
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)
+        signal.alarm(_SECONDS_TO_EXIT)
+        with suppress(ProcessLookupError):
+            os.kill(0 if owns_terminal else child.pid, number)
+
+    for number in (signal.SIGHUP, signal.SIGTERM):
+        signal.signal(number, stop)
+    for number in (signal.SIGINT, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_IGN)
+    signal.signal(signal.SIGALRM, lambda *_: child.kill())
+
+
+def main(path: str) -> int:
+    """The launch comes in a private file, since its environment has secrets. Its removal says that it runs."""
+    with open(path) as file:
+        launch: Launch = json.load(file)
+    try:
+        return run(launch, lambda: os.unlink(path))
+    except (Refusal, OSError) as fault:
+        print(f"team up: {fault}", file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))

@@ -1,0 +1,162 @@
+"""`team up`: giving each seat an identity, and starting its launch under it."""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from teamagents.installation import Installation
+from teamagents.seats import launches, pane, worktrees
+from teamagents.seats.tmux import Tmux
+from teamrpc.refusal import Invalid, Refusal
+from teamshell.shell import Shell
+
+if TYPE_CHECKING:
+    from teamrpc import shapes
+
+_SECONDS_TO_START = 60
+
+
+class UpParams(TypedDict, total=False):
+    """
+    yes: run new or changed launches without asking
+    here: run one seat's launch in this terminal
+    no_launch: only record each seat's identity, and print it
+    """
+
+    seats: list[str]
+    yes: bool
+    here: bool
+    no_launch: bool
+    home: bool
+
+
+def up(shell: Shell, params: UpParams) -> int:
+    chosen = {"seats": params.get("seats", [])}
+    if params.get("here") and (params.get("no_launch") or shell.as_json):
+        raise Invalid("up.invocation", "--here is used with neither --no-launch nor --json")
+    if params.get("home") and not shell.call("seat", {"home": True, "step": "look"})["seats"]:
+        shell.report({"seats": []}, lambda: [f"the home checkout is now {shell.checkout.root}"])
+        return 0
+    if params.get("no_launch"):
+        seats = [_row(seat) for seat in shell.call("seat", chosen)["seats"]]
+        shell.report({"seats": seats}, lambda: [f"{seat['name']}  TEAM_ID={seat['identity']}" for seat in seats])
+        return 0
+    consent = launches.Consent(shell.checkout)
+    shell.call("seat", {**chosen, "step": "look"})  # Anybody but the owner is refused before a file is written.
+    with consent.exclusively():
+        team: shapes.Seats = shell.call("seat", {**chosen, "step": "look"})
+        due = [seat for seat in team["seats"] if seat["launch"] and not seat["running"]]
+        tmux = Tmux(team["project"], consent.team_key, _environ(team))
+        if params.get("here"):
+            _require_one(team)
+        elif due:
+            tmux.require()
+        planned = {seat["name"]: (launches.command_of(seat), launches.folder_of(team, seat)) for seat in due}
+        _ask(shell, consent, planned, params.get("yes", False))
+        ready = _prepare(shell, team, planned)
+        if not params.get("here"):
+            return _start_all(shell, team, tmux, ready, _not_set_up(due))
+    shell.warn(_not_set_up(due))
+    shell.close()
+    return pane.run(ready[due[0]["name"]])
+
+
+def _row(seat: "shapes.Seat") -> dict[str, Any]:
+    return {"name": seat["name"], "identity": seat["identity"]}
+
+
+def _require_one(team: "shapes.Seats") -> None:
+    if len(team["seats"]) != 1:
+        raise Invalid("up.invocation", "--here runs one seat; name it")
+    [seat] = team["seats"]
+    if seat["running"]:
+        raise Refusal("up.running", f"{seat['name']} is running already", f"team down {seat['name']}")
+    if not seat["launch"]:
+        raise Refusal("up.launch", f"seat {seat['name']} has no launch", "give it one in the team file")
+
+
+def _ask(shell: Shell, consent: launches.Consent, planned: dict[str, tuple[str, str]], yes: bool) -> None:
+    new = {name: launch for name, launch in planned.items() if not consent.covers(name, *launch)}
+    if new and not shell.as_json:
+        shell.say(line for name, (command, folder) in new.items() for line in (f"{name}, in {folder}:", f"  {command}"))
+    if new and not yes:
+        if shell.as_json or not os.isatty(0):
+            message = f"the launch of {', '.join(new)} is new or changed, and nobody can be asked"
+            raise Refusal("up.unconfirmed", message, "read it in the team file, then: team up --yes")
+        if not shell.confirm("Run these commands?" if len(new) > 1 else "Run this command?"):
+            raise Refusal("up.declined", "nothing was started", "edit the team file")
+    for name, launch in new.items():
+        consent.give(name, *launch)
+
+
+def _environ(team: "shapes.Seats") -> dict[str, str]:
+    """The owner's, less the tracker's token, which only the broker may have."""
+    return dict(os.environ)
+
+
+def _prepare(shell: Shell, team: "shapes.Seats", planned: dict[str, tuple[str, str]]) -> dict[str, pane.Launch]:
+    home = launches.require_home(team)
+    for name, (_, folder) in planned.items():
+        if team["worktrees"]:
+            worktrees.ensure(home, name, team["base"])
+        if not os.path.isdir(folder):
+            raise Refusal("up.cwd", f"seat {name} would start in {folder}, which is not there", "mend its `cwd`")
+    seats = shell.call("seat", {"seats": list(planned), "step": "launch"})["seats"] if planned else []
+    return {
+        seat["name"]: {
+            "command": command,
+            "folder": folder,
+            "home": home,
+            "environ": {**_environ(team), "TEAM_ID": seat["identity"], "PWD": folder},
+        }
+        for seat, (command, folder) in zip(seats, planned.values(), strict=True)
+    }
+
+
+def _not_set_up(seats: "list[shapes.Seat]") -> list[str]:
+    warnings = []
+    for host in dict.fromkeys(filter(None, map(launches.host_of, seats))):
+        try:
+            if Installation(host, store=None).parts:
+                warnings.append(f"{host} is not set up, so it will not hear its mail: team setup {host}")
+        except Refusal as refusal:
+            warnings.append(refusal.message)
+    return warnings
+
+
+def _start_all(
+    shell: Shell, team: "shapes.Seats", tmux: Tmux, ready: dict[str, pane.Launch], warnings: list[str]
+) -> int:
+    with tempfile.TemporaryDirectory(prefix="team-up-") as private:
+        for name, launch in ready.items():
+            with open(f"{private}/{name}", "w") as file:
+                json.dump(launch, file)
+            tmux.start(name, [sys.executable, "-P", "-m", pane.__name__, f"{private}/{name}"])
+        deadline = time.monotonic() + _SECONDS_TO_START
+        while (failed := os.listdir(private)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+    if by_hand := [seat["name"] for seat in team["seats"] if not seat["launch"]]:
+        shell.call("seat", {"seats": by_hand})
+    names = [seat["name"] for seat in team["seats"]]
+    rows = []
+    for seat in shell.call("seat", {"seats": names, "step": "look"})["seats"] if names else ():
+        if seat["name"] in ready:
+            status = "started" if seat["running"] and seat["name"] not in failed else "ended"
+        else:
+            status = "running" if seat["running"] else "recorded"
+        rows.append({**_row(seat), "status": status})
+    wording = {
+        "started": "started",
+        "running": "running already",
+        "ended": "ended at once; its pane shows why",
+        "recorded": "has no launch; start its agent with TEAM_ID={identity}",
+    }
+    lines = [f"{row['name']}  {wording[row['status']].format(**row)}" for row in rows]
+    lines += [f"Watch them with: {tmux.way_in()}"] if ready else []
+    shell.report(
+        {"seats": rows, "session": tmux.session, **({"warnings": warnings} if warnings else {})}, lambda: lines
+    )
+    return int(any(row["status"] == "ended" for row in rows))

@@ -1,0 +1,139 @@
+"""A host's settings file, in JSON or TOML, changed with everything else in it left as it was."""
+
+import json
+import os
+import re
+import tempfile
+from typing import Any
+
+from teamrpc.refusal import Refusal
+
+# A string is matched only so that what looks like a comment inside it is stepped over.
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+BACKUP = ".before-team"
+
+
+class TextFile:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            with open(path, encoding="utf-8-sig", newline="") as file:
+                self.old = file.read()
+        except FileNotFoundError:
+            self.old = ""
+        except (OSError, UnicodeDecodeError) as error:
+            raise self.fault(f"cannot be read ({error})") from None
+        self.text = self.old
+        self.loses_comments = False
+
+    def fault(self, what: str) -> Refusal:
+        return Refusal("setup.file", f"{self.path} {what}", "mend the file, then run `team setup` again")
+
+    def new(self) -> str:
+        """Empty, if the file is to go."""
+        return self.text
+
+    def save(self) -> None:
+        """Replace the file whole, through any link to it, so that a host never reads half."""
+        target, text = os.path.realpath(self.path), self.new()
+        try:
+            if self.loses_comments:
+                _replace(target + BACKUP, self.old)
+            if text or os.path.islink(self.path):
+                _replace(target, text or "{}\n" * self.path.endswith(".json"))
+            else:
+                os.unlink(target)
+        except OSError as error:
+            raise Refusal(
+                "setup.write", f"{self.path} cannot be written: {error.strerror}", "make it writable"
+            ) from None
+
+
+def _replace(path: str, text: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(path))
+    try:
+        with open(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        if os.path.exists(path):
+            os.chmod(draft, os.stat(path).st_mode)
+        os.replace(draft, path)
+    except OSError:
+        os.unlink(draft)
+        raise
+
+
+class SettingsFile(TextFile):
+    def __init__(self, path: str) -> None:
+        super().__init__(path)
+        self._is_toml = path.endswith(".toml")
+        self.values, self._old_values = self._parse(), self._parse()
+
+    def _parse(self) -> Any:
+        try:
+            if self._is_toml:
+                import tomlkit
+
+                return tomlkit.parse(self.old)
+            bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), self.old)
+            self.loses_comments = bare != self.old
+            values = json.loads(bare) if bare.strip() else {}
+        except (ValueError, RecursionError) as error:
+            raise self.fault(f"is not valid {'TOML' if self._is_toml else 'JSON'} ({error})") from None
+        if not isinstance(values, dict):
+            raise self.fault("does not hold an object")
+        return values
+
+    def new(self) -> str:
+        if self.values == self._old_values:
+            return self.old
+        if self._is_toml:
+            return str(self.values.as_string())
+        indent = re.search(r'\n([ \t]+)"', self.old)
+        text = json.dumps(self.values, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+        return text.replace("\n", "\r\n" if "\r\n" in self.old else "\n") if self.values else ""
+
+    def get(self, key: str, kind: type) -> Any:
+        """The value at a dotted key, or an empty one."""
+        value = self.values
+        for part in key.split("."):
+            if not isinstance(value, dict):
+                raise self.fault(f"has something other than a table of settings above {key}")
+            if (value := value.get(part)) is None:
+                return kind()
+        if not isinstance(value, kind):
+            raise self.fault(f"has a value of the wrong kind at {key}")
+        return value
+
+    def put(self, key: str, value: Any) -> None:
+        """An empty value removes the key, and then any table that this leaves empty."""
+        if (self.get(key, object) if self._has(key) else None) == (value or None):
+            return
+        above, _, last = key.rpartition(".")
+        table = self.values
+        for part in above.split(".") if above else ():
+            if table.get(part) is None:
+                table[part] = {}
+            table = table[part]
+        if value:
+            table[last] = value
+            return
+        del table[last]
+        if above and not table:
+            self.put(above, None)
+
+    def _has(self, key: str) -> bool:
+        return type(self.get(key, object)) is not object
+
+    def include(self, key: str, item: Any, wanted: bool) -> None:
+        """Have `item` in the list at `key`, or not. The list is changed in place, which keeps TOML's comments."""
+        items = self.get(key, list)
+        if wanted and item not in items:
+            items.append(item)
+        elif not wanted and item in items:
+            items.remove(item)
+        else:
+            return
+        self.put(key, items)
