@@ -60,6 +60,8 @@ def source_problems(turn: Turn, command: str) -> list[str]:
         if not broker or not turn.store.open_bells([broker["bell"]]):
             message = "the broker is not running; the owner starts it with `team broker`"
             raise Refusal(f"{command}.broker", message, "team broker")
+        if turn.fact("source") is None:
+            raise Refusal(f"{command}.broker", "the broker is still reading the tracker", "try again in a moment")
     state = turn.fact("source") or {}
     if fault := state.get("fault"):
         raise Refusal(f"{command}.{fault['id']}", fault["message"], fault["repair"])

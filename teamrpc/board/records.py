@@ -13,7 +13,7 @@ LISTS = ("blocked_by", "repos", "needs")
 FIELDS = ("id", "title", *TEXTS, *LISTS, "description", "status")
 STATUSES = ("open", "done")
 
-_PRIORITY_WORDS = {
+PRIORITY_WORDS = {
     word: level
     for level, words in enumerate(("p0 urgent critical", "p1 high", "p2 medium normal", "p3 low", "p4"))
     for word in words.split()
@@ -89,8 +89,8 @@ def columns(record: Mapping[str, Any]) -> dict[str, Any]:
 def priority_rank(priority: str) -> str:
     """A text that sorts numbers first, then the usual words by meaning, then other words."""
     word = priority.casefold()
-    if word in _PRIORITY_WORDS:
-        return f"2{_PRIORITY_WORDS[word]}"
+    if word in PRIORITY_WORDS:
+        return f"2{PRIORITY_WORDS[word]}"
     if re.fullmatch(r"[+-]?([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)", word):
         return f"1{round(float(word) * 10**6) + 10**22:023}"
     return f"3{word}"

@@ -41,6 +41,8 @@ SHELL_ONLY = {
         "Make the board equal to an export.", "import board.jsonl"),
     "board": ("teampage.command:board",
         "Open the Team page: the round in a browser, live.", "board --port 8000 --no-open"),
+    "broker": ("teamshell.broker:broker",
+        "Mirror GitHub Issues or Linear into the board, until stopped.", "broker --write-back"),
     "demo": ("teampage.demo:demo",
         "Play a real round in a scratch repository, or show its page.", "demo --board"),
     "completion": ("teamshell.help:completion",

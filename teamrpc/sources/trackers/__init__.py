@@ -1,0 +1,1 @@
+"""The broker, and the trackers that it mirrors into the board."""

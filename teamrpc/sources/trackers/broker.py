@@ -1,0 +1,240 @@
+"""The broker: the one process that holds a tracker's token. It keeps the board in line with the tracker."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from teamrpc.board import cards, pulling
+from teamrpc.board.transaction import transact
+from teamrpc.board.turn import Line, Turn
+from teamrpc.identity import OWNER
+from teamrpc.refusal import Refusal
+from teamrpc.sources import mirror
+from teamrpc.sources.refresh import refresh
+from teamrpc.sources.trackers import outbox, policy, tokens
+from teamrpc.sources.trackers.api import Api, Fault, Limited, address
+from teamrpc.sources.trackers.github import GitHub
+from teamrpc.sources.trackers.linear import Linear
+from teamrpc.sources.trackers.snapshot import Snapshot
+from teamrpc.sources.trackers.tracker import Issue, Tracker
+from teamrpc.store.base import Bell, Busy
+from teamrpc.text import counted
+
+TRACKERS: dict[str, type[Tracker]] = {"github": GitHub, "linear": Linear}
+CADENCE = 60.0
+_TICK = 1.0
+"""How often the team file and the outbox are looked at."""
+_BETWEEN_PROGRESS = 2.0
+
+Report = Callable[[str, str], None]
+"""Takes a kind (`started`, `reading`, `read`, `posted` or `failed`) and a line."""
+
+
+class _Schedule:
+    """When a job is next due: soon after a first failure, and twice as late after each further one."""
+
+    def __init__(self) -> None:
+        self.due = 0.0
+        self.fault: Fault | None = None
+        self._failures = 0
+
+    def succeeded(self, wait: float) -> None:
+        self.due, self.fault, self._failures = time.monotonic() + wait, None, 0
+
+    def failed(self, fault: Fault, cadence: float) -> bool:
+        """Whether the fault is news."""
+        wait = min(min(cadence, 5) * 2 ** min(self._failures, 16), max(cadence, 300))
+        self.due = time.monotonic() + (fault.wait if isinstance(fault, Limited) else wait)
+        self._failures += 1
+        before, self.fault = self.fault, fault
+        return not before or before.message != fault.message
+
+
+class Broker:
+    def __init__(self, line: Line, environ: Mapping[str, str], patience: float, report: Report) -> None:
+        self._line, self._report = line, report
+        self._settings = settings = transact(line, self._admit).settings
+        assert settings.source
+        assert settings.tracker
+        # The owner has seen these at the start. An edit of the team file must not turn the token on something else.
+        self._pinned = settings.source, settings.tracker
+        kind = TRACKERS[settings.source]
+        url = address(environ, kind.ADDRESS)
+        token, self._place = tokens.find(settings.source, settings.tracker.get("keychainService"), environ)
+        self._api = Api(kind.SERVICE, url, token, self._place, patience, self._sit_out)
+        self._tracker = kind(self._api, settings.tracker)
+        self._source = f"{settings.source}:{self._tracker.scope.lower()}"
+        self._snapshot = Snapshot(self._tracker, self._api)
+        self._outbox = outbox.Outbox(line, self._tracker)
+        self._reads, self._posts = _Schedule(), _Schedule()
+        self._id = os.urandom(8).hex()
+        self._bell: Bell | None = None
+        self._issues: dict[str, Issue] | None = None
+        self._mirrored: Any = None
+        self._write_back = self._waits_out_limits = False
+        self._progress_at = 0.0
+
+    def _admit(self, turn: Turn) -> Turn:
+        if self._line.identity != OWNER:
+            who = self._line.identity or "nobody (no terminal, and no TEAM_ID)"
+            message = f"only the owner runs the broker; this call is {who}"
+            raise Refusal("broker.caller", message, "run it at a terminal, or as a service with TEAM_ID=owner")
+        refresh(turn)
+        pulling.require_team_file(turn, "broker")
+        if turn.settings.source not in TRACKERS:
+            message = "this team's tasks do not come from a tracker, so it needs no broker"
+            raise Refusal("broker.source", message, "set tasks.source to github or linear in .agents/team.yaml")
+        return turn
+
+    @property
+    def _cadence(self) -> float:
+        return self._settings.cadence or CADENCE
+
+    def start(self, write_back: bool) -> None:
+        def take_place(turn: Turn) -> None:
+            other = turn.fact("broker")
+            if other and turn.store.open_bells([other["bell"]]):
+                message = f"a broker is running already: process {other['process']} on {other['machine']}"
+                raise Refusal("broker.running", message, "stop that one first")
+            self._bell = turn.store.open_bell(self._id)
+            turn.set_fact("broker", {"bell": self._id, "process": os.getpid(), "machine": os.uname().nodename})
+            turn.set_fact("source", None)
+            outbox.switch(turn, self._source, write_back)
+
+        transact(self._line, take_place, write=True)
+        self._write_back = write_back
+        self._report(
+            "started",
+            f"reading {self._tracker.scope} from {self._api.url.host} every {self._cadence:g}s, "
+            f"with the token in {self._place}; write-back is {'on' if write_back else 'off'}",
+        )
+
+    def run_once(self) -> dict[str, int]:
+        """One read and all that is owed. Any fault is raised."""
+        changed = self._read()
+        while self._write_back and self._post_one():
+            pass
+        return {"issues": len(self._snapshot.issues), "changed": changed}
+
+    def run(self) -> None:
+        while True:
+            try:
+                self._do_what_is_due()
+            except Busy:
+                continue
+            due = min(self._reads.due, self._posts.due if self._may_post() else float("inf"))
+            time.sleep(max(0, min(due - time.monotonic(), _TICK)))
+
+    def close(self) -> None:
+        if self._bell:
+            self._bell.close()
+        self._api.close()
+
+    def _may_post(self) -> bool:
+        return self._write_back and self._issues is not None
+
+    def _do_what_is_due(self) -> None:
+        before = self._settings
+        unread = transact(self._line, self._look)
+        if (unread and not self._reads.fault) or vars(before) != vars(self._settings):
+            self._reads.due = 0
+        if time.monotonic() >= self._reads.due:
+            try:
+                self._waits_out_limits = True
+                self._read()
+                self._reads.succeeded(self._cadence)
+            except Fault as fault:
+                self._read_failed(fault)
+            finally:
+                self._waits_out_limits = False
+        if self._may_post() and time.monotonic() >= self._posts.due:
+            try:
+                self._posts.succeeded(0 if self._post_one() else min(_TICK, self._cadence))
+            except Fault as fault:
+                if self._posts.failed(fault, self._cadence):
+                    self._report("failed", f"write-back waits: {fault.message}; {fault.repair}")
+
+    def _look(self, turn: Turn) -> bool:
+        """Follow the team file. Returns whether the board is waiting for a read."""
+        refresh(turn)
+        self._settings = turn.settings
+        if (turn.settings.source, turn.settings.tracker) != self._pinned:
+            message = "the team file now names other tasks than the broker was started for, so it has stopped"
+            raise Refusal("broker.changed", message, "check the tasks in .agents/team.yaml, then run team broker")
+        if turn.fact("broker")["bell"] != self._id or not turn.store.open_bells([self._id]):
+            raise Refusal("broker.replaced", "the broker has lost its place in the store", "team broker")
+        return turn.fact("source") is None
+
+    def _sit_out(self, limit: Limited) -> None:
+        """A read goes on where it was: one that began again might never get to its end."""
+        if not self._waits_out_limits:
+            raise limit
+        self._read_failed(limit)
+        time.sleep(limit.wait)
+
+    def _read_failed(self, fault: Fault) -> None:
+        def record(turn: Turn) -> None:
+            state = {"id": "read", "message": f"the broker failed this read: {fault.message}", "repair": fault.repair}
+            _set_state(turn, {"fault": state})
+
+        transact(self._line, record)
+        if self._reads.failed(fault, self._cadence):
+            self._report("failed", f"{fault.message}; {fault.repair}")
+
+    def _read(self) -> int:
+        had_issues = transact(self._line, lambda turn: bool(turn.store.row("broker.any_listed", source=self._source)))
+        self._progress_at = time.monotonic() + _BETWEEN_PROGRESS
+        self._snapshot.read(had_issues, self._show_progress)
+        first, changed = self._issues is None, self._mirror()
+        if first or changed or self._reads.fault:
+            issues = self._snapshot.issues.values()
+            still_open = sum(not issue.closed for issue in issues)
+            self._report("read", f"{counted(len(issues), 'issue')}, {still_open:,} open; {changed:,} changed")
+        return changed
+
+    def _show_progress(self, count: int) -> None:
+        if self._issues is None and time.monotonic() >= self._progress_at:
+            self._progress_at = time.monotonic() + _BETWEEN_PROGRESS
+            self._report("reading", f"{counted(count, 'issue')} so far")
+
+    def _mirror(self) -> int:
+        """Bring the board in line with the snapshot, and count the cards that changed."""
+
+        def compare(turn: Turn) -> tuple[dict[str, Issue], list[str], Any, mirror.Changes]:
+            self._look(turn)
+            used = set(turn.store.values("broker.foreign_ids", source=self._source))
+            named, problems = policy.name_issues(self._snapshot, turn.settings, used)
+            rules = policy.Policy(turn.settings, self._snapshot, named, lambda id: _has_landed(turn, id))
+            wanted = {id: rules.record(issue) for id, issue in named.items()}
+            same = wanted == self._mirrored and turn.fact("source") is not None
+            return named, problems, wanted, {} if same else mirror.difference(turn, self._source, wanted)
+
+        def apply(turn: Turn) -> bool:
+            # Since the comparison, the policy may have been tightened, or `add` may have used an id.
+            if vars(turn.settings) != vars(self._settings) or (changes and mirror.apply(turn, changes)):
+                return False
+            _set_state(turn, {"problems": problems[:20]})
+            return True
+
+        while True:
+            named, problems, wanted, changes = transact(self._line, compare)
+            if transact(self._line, apply, write=bool(changes)):
+                self._issues, self._mirrored = named, wanted
+                return len(changes)
+
+    def _post_one(self) -> bool:
+        outcome = self._outbox.post_one(self._issues or {})
+        if outcome:
+            self._report("posted", outcome)
+        return bool(outcome)
+
+
+def _has_landed(turn: Turn, id: str) -> bool | None:
+    card = cards.find(turn, id)
+    return card.landed_at is not None if card else None
+
+
+def _set_state(turn: Turn, state: dict[str, Any]) -> None:
+    turn.changed |= state != turn.fact("source")
+    turn.set_fact("source", state)

@@ -1,0 +1,188 @@
+"""GitHub Issues, through the REST API."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import urlencode
+
+from teamrpc.board import records
+from teamrpc.sources.trackers.api import Api, Fault, Hopeless, Reply
+from teamrpc.sources.trackers.tracker import Blocker, Issue, Page, Step, Tracker
+
+_PAGE = 100
+_BETWEEN_WRITES = 1.0
+_SAYS_PRIORITY = re.compile(r"\W*(?:priority|prio|pri)[\W_]+(.+)|\W*(.+?)[\W_]+(?:priority|prio)\W*")
+_LEVEL = re.compile(r"p[0-4](?![a-z0-9])")
+
+
+@dataclass
+class _Listed:
+    """One page of a list, kept so that it is sent again only if it has changed."""
+
+    items: list[Any]
+    next: str | None
+    etag: str | None
+
+
+def _timestamp(moment: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def _priority(labels: list[str]) -> str | None:
+    """The best that the labels name: `P1`, `urgent`, `priority: high`, `low-priority`."""
+    named = []
+    for label in labels:
+        said = _SAYS_PRIORITY.fullmatch(label)
+        word = (said[1] or said[2]) if said else label
+        if level := _LEVEL.match(word):
+            named.append(level[0])
+        elif said or word in records.PRIORITY_WORDS:
+            named.append(word)
+    return min(named, key=records.priority_rank, default=None)
+
+
+def _full_name(issue: Any) -> str:
+    return f"{issue['repository_url'].rpartition('/')[2]}-{issue['number']}"
+
+
+class GitHub(Tracker):
+    SERVICE = "GitHub"
+    ADDRESS = "https://api.github.com"
+
+    def __init__(self, api: Api, settings: Mapping[str, Any]) -> None:
+        self.scope = settings["repo"]
+        self._api = api
+        self._labels: list[str] = settings.get("labels", [])
+        self._issues = f"{str(api.url).rstrip('/')}/repos/{self.scope}/issues"
+        self._kept: dict[str, _Listed] = {}
+        self._kept_changes: dict[str, _Listed] = {}
+        self._changes_since: float | None = None
+        self._written_at = 0.0
+
+    def pages(self, since: float | None) -> Iterator[Page]:
+        # Oldest first and closed ones too, so that no page shifts when an issue is opened or closed during the read.
+        query = {"state": "all", "sort": "created", "direction": "asc", "per_page": str(_PAGE)}
+        if since is not None:
+            query["since"] = _timestamp(since)  # with no labels, or an issue that has lost one would not show
+            if since != self._changes_since:
+                self._changes_since, self._kept_changes = since, {}
+        elif self._labels:
+            query["labels"] = ",".join(self._labels)
+        kept = self._kept if since is None else self._kept_changes
+        for items, at in self._list(f"{self._issues}?{urlencode(query)}", self._issue, kept):
+            yield Page([self._with_blockers(*item) for item in items if item], at)
+
+    def _issue(self, raw: Any) -> tuple[Issue, bool] | None:
+        """The issue, and whether it has blockers to ask for."""
+        if "pull_request" in raw:
+            return None
+        labels = [(each if isinstance(each, str) else each.get("name", "")).casefold() for each in raw["labels"]]
+        milestone = raw["milestone"] or {}
+        issue = Issue(
+            key=str(raw["id"]),
+            name=str(int(raw["number"])),
+            full_name=_full_name(raw),
+            created=f"{raw['number']:012}",
+            ours={label.casefold() for label in self._labels}.issubset(labels),
+            closed=raw["state"] == "closed",
+            accounts=tuple(str(each["login"]) for each in raw.get("assignees") or [raw["assignee"]] if each),
+            blockers=(),
+            texts={
+                "title": raw["title"],
+                "priority": _priority(labels),
+                "milestone": milestone.get("title"),
+                "deadline": (milestone.get("due_on") or "")[:10],
+                "url": raw["html_url"],
+                "description": raw.get("body"),
+            },
+        )
+        return issue, bool((raw.get("issue_dependencies_summary") or {}).get("total_blocked_by"))
+
+    def _with_blockers(self, issue: Issue, has_blockers: bool) -> Issue:
+        if not (has_blockers and issue.ours and not issue.closed):
+            return issue
+
+        def blocker(raw: Any) -> Blocker:
+            return Blocker(str(raw["id"]), _full_name(raw), raw["state"] == "closed")
+
+        url = f"{self._issues}/{issue.name}/dependencies/blocked_by?per_page={_PAGE}"
+        found = tuple(each for items, _ in self._list(url, blocker, self._kept) for each in items)
+        # A blocker in a repository that the token cannot see blocks all the same.
+        return replace(issue, blockers=found or (Blocker("", "unseen", closed=False),))
+
+    def _list(self, first: str, read: Callable[[Any], Any], kept: dict[str, _Listed]) -> Iterator[tuple[Any, float]]:
+        url: str | None = first
+        seen = set()
+        while url:
+            seen.add(url)
+            page = kept.get(url)
+            reply = self._request("GET", url, etag=page.etag if page else None)
+            if not page or reply.status != 304:
+                with self._api.expecting():
+                    if not isinstance(reply.body, list):
+                        raise TypeError("it is not a list")
+                    items = [read(raw) for raw in reply.body]
+                if not items and (reply.next or url != first):
+                    kept.clear()
+                    raise self._api.empty_page()
+                # A last page that is full stays the same when a further page appears.
+                reliable = reply.next or len(items) < _PAGE
+                page = kept[url] = _Listed(items, reply.next, reply.headers.get("etag") if reliable else None)
+            yield page.items, reply.at
+            if page.next in seen:
+                kept.clear()
+                raise Fault("GitHub's pages lead round in a circle")
+            url = page.next
+
+    def has_comment(self, issue: Issue, mark: str, since: float) -> bool:
+        url = f"{self._issues}/{issue.name}/comments?{urlencode({'since': _timestamp(since), 'per_page': _PAGE})}"
+        return any(any(found) for found, _ in self._list(url, lambda raw: mark in raw.get("body", ""), {}))
+
+    def comment(self, issue: Issue, mark: str, markdown: str) -> None:
+        self._write("POST", f"{issue.name}/comments", {"body": f"{markdown}\n\n<!-- teamrpc {mark} -->"})
+
+    def move(self, issue: Issue, step: Step) -> None:
+        if step == "done" and not issue.closed:
+            self._write("PATCH", issue.name, {"state": "closed", "state_reason": "completed"})
+
+    def _write(self, method: str, path: str, body: dict[str, str]) -> None:
+        time.sleep(max(0, self._written_at + _BETWEEN_WRITES - time.monotonic()))
+        try:
+            self._request(method, f"{self._issues}/{path}", body=body)
+        finally:
+            self._written_at = time.monotonic()
+
+    def _request(self, method: str, url: str, etag: str | None = None, body: Any = None) -> Reply:
+        headers = {
+            "Authorization": f"Bearer {self._api.token}",
+            "Accept": "application/vnd.github+json",
+            "X-GitHub-Api-Version": "2022-11-28",
+            **({"If-None-Match": etag} if etag else {}),
+        }
+        return self._api.request(method, url, self._judge, method == "GET", headers=headers, json=body)
+
+    def _judge(self, reply: Reply) -> None:
+        api, reset = self._api, reply.number("x-ratelimit-reset")
+        message = str(reply.body.get("message", "")) if isinstance(reply.body, dict) else ""
+        said = f"{reply.status} {api.quote(message)}" if message else str(reply.status)
+        spent = reply.number("x-ratelimit-remaining") == 0
+        resets_in = reset - reply.at + 1 if spent and reset else None
+        throttled = spent or "retry-after" in reply.headers or "rate limit" in message.lower()
+        if reply.status == 429 or (reply.status == 403 and throttled):
+            raise api.limited(reply, resets_in)
+        if resets_in:
+            api.hold_off(resets_in)
+        if reply.status in (301, 404, 410, 422) or (reply.status == 403 and "locked" in message.lower()):
+            raise Hopeless(
+                f"GitHub does not have what was asked of {self.scope}, or will not change it ({said})",
+                "check tasks.github.repo, and that the token may see that repository's issues",
+            )
+        if reply.status == 403:
+            raise Fault(
+                f"GitHub forbids it to this token ({said})",
+                f"give the token the Issues permission on {self.scope}: read, or write for --write-back",
+            )
+        if reply.status != 304:
+            api.refuse_unusable(reply, said)

@@ -1,0 +1,106 @@
+"""Write-back. The board's log is the outbox: an act commits with its entry, and a cursor shows how far posting got.
+
+Each comment bears a mark made from its entry, and the tracker is asked for that mark before anything is sent. So a
+crash between posting and moving the cursor posts nothing twice.
+"""
+
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from teamrpc.board.transaction import transact
+from teamrpc.board.turn import Line, Turn
+from teamrpc.sources.trackers.api import Hopeless
+from teamrpc.sources.trackers.tracker import Issue, Step, Tracker
+from teamrpc.text import clip, lines
+from teamrpc.times import DAY
+
+_LONGEST_NOTE = 4000
+_STEPS: dict[str, tuple[Step, str]] = {
+    "pulled": ("claim", "Claimed"),
+    "claimed": ("claim", "Claimed"),
+    "retaken": ("claim", "Taken over"),
+    "assigned": ("claim", "Assigned"),
+    "blocked": ("block", "Blocked"),
+    "done": ("done", "Done"),
+}
+
+
+def switch(turn: Turn, source: str, on: bool) -> None:
+    """What happens while write-back is off is never posted. What was owed before that stays owed."""
+    state, now = turn.fact("outbox"), turn.count("event")
+    if not state or state["source"] != source:
+        state = (
+            {"source": source, "secret": os.urandom(16).hex(), "after": now, "gaps": [], "off": None} if on else None
+        )
+    elif on and state["off"] is not None:
+        state = {**state, "gaps": [*state["gaps"], [state["off"], now]], "off": None}
+    elif not on and state["off"] is None:
+        state = {**state, "off": now}
+    turn.set_fact("outbox", state)
+
+
+def markdown(event: Mapping[str, Any]) -> str:
+    """Agents' text goes in a code block that it cannot close. Bots read those too, so no @name or /command stays."""
+    detail = event["detail"]
+    if event["note"]:
+        detail = detail.partition(": ")[0] if detail.startswith(("to ", "for ")) or event["kind"] == "blocked" else ""
+    heading = _STEPS[event["kind"]][1] + (f" by `{event['actor']}`" if event["actor"] else "")
+    said = "\n".join(filter(None, (detail, clip(event["note"] or "", _LONGEST_NOTE))))
+    if not said:
+        return f"{heading}."
+    quote = "\n".join(f"> {line}" for line in lines(said)).replace("@", "@\u2060")
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", quote))])
+    return f"{heading}:\n\n{fence}text\n{quote}\n{fence}"
+
+
+class Outbox:
+    def __init__(self, line: Line, tracker: Tracker) -> None:
+        self._line, self._tracker = line, tracker
+        self._looked_at = 0
+
+    def post_one(self, issues: Mapping[str, Issue]) -> str | None:
+        """Post the oldest entry that is owed, and say what became of it; None if nothing is owed."""
+        state, event = transact(self._line, self._oldest)
+        if not event:
+            return None
+        try:
+            if event["card"] not in issues:
+                raise Hopeless("the issue is no longer among the team's")
+            self._post(issues[event["card"]], event, state["secret"])
+            failure = None
+        except Hopeless as fault:
+            failure = fault.message
+
+        def advance(turn: Turn) -> None:
+            gaps = [gap for gap in state["gaps"] if gap[1] > event["id"]]
+            turn.set_fact("outbox", {**state, "after": event["id"], "gaps": gaps})
+            if failure:
+                turn.log("unposted", event["card"], failure)
+
+        transact(self._line, advance, write=True)
+        what = f"the {_STEPS[event['kind']][0]} of #{event['card']}"
+        return f"gave up posting {what}: {failure}" if failure else f"posted {what}"
+
+    def _oldest(self, turn: Turn) -> tuple[Any, Any]:
+        state = turn.fact("outbox")
+        after = max(state["after"], self._looked_at)
+        while event := turn.store.row("broker.owed", after=after, source=state["source"]):
+            after = next((end for start, end in state["gaps"] if start < event["id"] <= end), 0)
+            if not after:
+                return state, event
+        self._looked_at = turn.count("event")
+        return state, None
+
+    def _post(self, issue: Issue, event: Mapping[str, Any], secret: str) -> None:
+        digest = hashlib.sha256(f"{secret} {event['id']} {event['at']}".encode()).digest()
+        mark, step = str(uuid.UUID(bytes=digest[:16], version=4)), _STEPS[event["kind"]][0]
+        if self._tracker.has_comment(issue, mark, event["at"] - DAY):
+            return
+        # The comment goes last, so that it stands for the state too. A card that has been reopened closes nothing.
+        if step != "done" or event["lane"] == "done":
+            self._tracker.move(issue, step)
+        self._tracker.comment(issue, mark, markdown(event))

@@ -1,0 +1,99 @@
+"""From issues to records: their ids, and which of their fields the team may see."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import Any
+from urllib.parse import quote
+
+from teamrpc.board import records
+from teamrpc.board.limits import LARGEST_TEXT, LONGEST_TITLE
+from teamrpc.board.settings import Settings
+from teamrpc.sources.trackers.snapshot import Snapshot
+from teamrpc.sources.trackers.tracker import Issue
+from teamrpc.text import clip
+
+# Stand-ins that tell nothing, and keep a card from being taken.
+SOMEONE = "(withheld)"
+SOMETHING = "withheld"
+
+
+def passing(settings: Settings) -> set[str]:
+    """Strangers write descriptions, so those pass only when they are asked for by name."""
+    policy = settings.policy or {}
+    allowed = policy["allow"] if "allow" in policy else set(records.FIELDS) - {"description", *policy.get("omit", ())}
+    return {"title", *allowed}
+
+
+def _as_id(name: str) -> str:
+    return re.sub("[^A-Za-z0-9._-]", "-", name)[-81:].lstrip("._-") or "unnamed"
+
+
+def name_issues(snapshot: Snapshot, settings: Settings, used: Collection[str]) -> tuple[dict[str, Issue], list[str]]:
+    """The issues by their cards' ids, oldest first; and a line for each that is left without one."""
+    bare = "id" in (settings.policy or {}).get("transform", {})
+    named: dict[str, Issue] = {}
+    problems = []
+    for issue in sorted(snapshot.issues.values(), key=lambda issue: (issue.created, issue.key)):
+        choices = [_as_id(name) for name in (issue.name.rpartition("-")[2] if bare else issue.name, issue.full_name)]
+        if id := next((id for id in choices if id not in used and id not in named), None):
+            named[id] = issue
+        elif not issue.closed:
+            problems.append(f"{choices[-1]} is not a task: another card has used that id")
+    return named, problems
+
+
+def _text(field: str, value: object) -> str | None:
+    """Whatever a stranger typed is cut to fit, so that it cannot keep an issue off the board."""
+    text = str(value or "").replace("\0", "\ufffd").encode(errors="replace")[:LARGEST_TEXT].decode(errors="ignore")
+    if field == "url":  # It is shown as a link, and in a command that opens it.
+        text = quote(text, safe=":/%") if text.startswith(("https://", "http://")) else ""
+    if field != "description":
+        text = clip(" ".join(text.split()), LONGEST_TITLE)
+    clean: str | None = records.clean(field, text or ("(no title)" if field == "title" else ""))
+    return clean
+
+
+class Policy:
+    """`has_landed` tells of a card, and gives None if there is no such card yet."""
+
+    def __init__(
+        self, settings: Settings, snapshot: Snapshot, named: dict[str, Issue], has_landed: Callable[[str], bool | None]
+    ) -> None:
+        self._passing = passing(settings)
+        self._snapshot, self._has_landed = snapshot, has_landed
+        self._ids = {issue.key: id for id, issue in named.items()}
+        self._names = named
+        self._seats: dict[str, list[str]] = {}
+        for key, seat in settings.seats.items():
+            for account in {key, *seat["accounts"]}:
+                self._seats.setdefault(account, []).append(seat["name"])
+
+    def record(self, issue: Issue) -> dict[str, Any]:
+        return {
+            **{field: _text(field, value) for field, value in issue.texts.items() if field in self._passing},
+            "assignee": self._assignee(issue) if issue.accounts else None,
+            "blocked_by": self._blocked_by(issue) or None,
+            "status": "done" if issue.closed else None,
+        }
+
+    def _assignee(self, issue: Issue) -> str | None:
+        account = next((each for each in issue.accounts if each.casefold() in self._seats), issue.accounts[0])
+        seats = self._seats.get(account.casefold(), [])
+        if "assignee" in self._passing or len(seats) > 1:
+            return _text("assignee", account) or SOMEONE
+        return seats[0] if seats else SOMEONE
+
+    def _blocked_by(self, issue: Issue) -> list[str]:
+        """A blocker that is not ours has no card. It blocks as an unknown id does, until it is closed."""
+        ids, waits = [], False
+        for blocker in issue.blockers:
+            if id := self._ids.get(blocker.key):
+                ids.append(id)
+                if "blocked_by" not in self._passing:
+                    landed = self._has_landed(id)
+                    waits |= not (self._names[id].closed if landed is None else landed)
+            elif not self._snapshot.closed_elsewhere.get(blocker.key, blocker.closed):
+                id = _as_id(blocker.full_name)
+                ids.append(_as_id(f"{id}.elsewhere") if id in self._names else id)
+                waits = True
+        return list(dict.fromkeys(ids)) if "blocked_by" in self._passing else [SOMETHING] * waits

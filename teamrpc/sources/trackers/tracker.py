@@ -1,0 +1,68 @@
+"""What the broker asks of a tracker."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from teamrpc.sources.trackers.api import Api
+
+Step = Literal["claim", "block", "done"]
+
+
+@dataclass(frozen=True)
+class Blocker:
+    key: str
+    full_name: str
+    closed: bool
+
+
+@dataclass(frozen=True)
+class Issue:
+    key: str
+    """What the tracker's API calls it."""
+    name: str
+    """What people call it: `12`, `ENG-12`."""
+    full_name: str
+    """A name that is unlikely to be another card's: `beacon-12`, `ENG-12`."""
+    created: str
+    ours: bool
+    """Whether it is among the issues that the team file asks for."""
+    closed: bool
+    accounts: tuple[str, ...]
+    """Each name of each assignee."""
+    blockers: tuple[Blocker, ...]
+    texts: Mapping[str, str | None]
+    """The fields of a record that are plain text."""
+
+
+@dataclass
+class Page:
+    issues: list[Issue]
+    at: float
+    """When the tracker answered, by its own clock."""
+
+
+class Tracker(ABC):
+    SERVICE: str
+    ADDRESS: str
+    scope: str
+    """The repository or project."""
+
+    @abstractmethod
+    def __init__(self, api: Api, settings: Mapping[str, Any]) -> None: ...
+
+    @abstractmethod
+    def pages(self, since: float | None) -> Iterator[Page]:
+        """All of our issues; or whichever have changed since a moment, ours or not. Never less than one page."""
+
+    @abstractmethod
+    def has_comment(self, issue: Issue, mark: str, since: float) -> bool: ...
+
+    @abstractmethod
+    def comment(self, issue: Issue, mark: str, markdown: str) -> None:
+        """`mark` is a UUID, by which `has_comment` knows the comment again."""
+
+    @abstractmethod
+    def move(self, issue: Issue, step: Step) -> None:
+        """Set the state that stands for a step, if there is one. Doing it twice changes nothing."""
