@@ -9,6 +9,7 @@ from teamrpc.board.turn import Line, Turn, nobody
 from teamrpc.methods import ACTS, ANYBODY, ITSELF, MEMBER, METHODS, READS
 from teamrpc.refusal import Refusal
 from teamrpc.sources.refresh import refresh
+from teamrpc.store.location import not_connected
 from teamrpc.text import counted
 
 Result = dict[str, Any]
@@ -19,9 +20,11 @@ def in_plan_mode(name: str) -> Refusal:
     return Refusal("mode.plan", f"{name} changes the board, and this is plan mode", "leave plan mode first")
 
 
-def enter(turn: Turn) -> None:
+def enter(turn: Turn, to_export: bool = False) -> None:
     clock.keep_up(turn)
     refresh(turn)
+    if turn.settings.store == "remote" and turn.line.store_in_repository and not to_export:
+        raise not_connected()
     turn.caller = members.identified(turn, turn.line.identity)
 
 
@@ -81,7 +84,7 @@ def resume(line: Line, name: str, params: dict[str, Any], first: Result) -> Resu
 
 def _with_warnings(line: Line, name: str, work: Callable[[Turn], Result | None], write: bool) -> Result | None:
     def run(turn: Turn) -> tuple[Result | None, Turn]:
-        enter(turn)
+        enter(turn, to_export=name == "snapshot")
         result = work(turn)
         if (fault := (turn.fact("team file") or {}).get("fault")) and name != "next":
             turn.warn(f"{fault}; the last good settings stay in force")

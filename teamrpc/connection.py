@@ -15,6 +15,7 @@ from teamrpc.board.turn import Line, Turn
 from teamrpc.checkout import Checkout
 from teamrpc.methods import ACTS, METHODS, READS
 from teamrpc.refusal import Cancelled, Refusal
+from teamrpc.store.base import Unreachable
 from teamrpc.store.location import Location
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ class Connection:
             line.store = location.open_empty()
             line.transient = True
         else:
-            line.store = location.open()
+            line.store = location.open(name)
             self._line = line
         return line
 
@@ -189,6 +190,9 @@ class Connection:
         if recheck:
             self._recheck_at = now + RECHECK
         try:
+            if line.bell.lapsed:
+                transact(line, presence.reattach, write=True, patience=1)
+                line.bell.lapsed = False
             if self._listener and (line.mode != "off" or line.changes):
                 self._listener.look(recheck)
                 if self._listener.again_in is not None:
@@ -200,6 +204,8 @@ class Connection:
         for id, wait in list(self._waits.items()):
             try:
                 outcome: Outcome | None = calling.resume(line, wait.name, wait.params, wait.first)
+            except Unreachable:
+                outcome = None  # The wait outlasts it.
             except Refusal as refusal:
                 outcome = refusal
             if outcome is None and now >= wait.deadline:

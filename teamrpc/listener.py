@@ -8,6 +8,7 @@ from teamrpc import calling
 from teamrpc.board import mail, members, presence, views, wakes
 from teamrpc.board.transaction import transact
 from teamrpc.board.turn import Line, Turn
+from teamrpc.refusal import Refusal
 
 Notice = tuple[str, Any]
 
@@ -32,7 +33,17 @@ class Listener:
     def look(self, recheck: bool) -> None:
         """Send what is owed. A wake is marked only after it has gone out, so a crash repeats it and never loses it."""
         self.again_in = None
-        notices, wake, last_mail = transact(self._line, lambda turn: self._gather(turn, recheck))
+        told = self._last_mail, self._seen, self._presences
+
+        def gather(turn: Turn) -> tuple[list[Notice], Any, int]:
+            self._last_mail, self._seen, self._presences = told  # an attempt that was cut short has told nothing
+            return self._gather(turn, recheck)
+
+        try:
+            notices, wake, last_mail = transact(self._line, gather)
+        except Refusal:
+            self._last_mail, self._seen, self._presences = told
+            raise
         for method, params in notices:
             self._notify(method, params)
         if wake:

@@ -14,6 +14,7 @@ def transact(line: Line, work: Callable[[Turn], T], write: bool = False, patienc
     """Run `work` until it commits. It starts again after a detour, a write as a reader, or a lost connection."""
     fetched: dict[str, Any] = {}
     store, interruptions = line.store, 0
+    attention = line.mode, line.changes, line.wake_rank
     while True:
         detour = None
         try:
@@ -23,6 +24,7 @@ def transact(line: Line, work: Callable[[Turn], T], write: bool = False, patienc
         except NeedsWrite:
             write = True
         except Interrupted:
+            line.mode, line.changes, line.wake_rank = attention
             if (interruptions := interruptions + 1) > _MOST_INTERRUPTIONS:
                 raise
         except Detour as asked:

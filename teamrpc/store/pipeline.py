@@ -170,7 +170,10 @@ class Pipeline:
             return []
         names = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
         self._loader.set_pgresult(result)
-        return self._loader.load_rows(0, result.ntuples, lambda values: dict(zip(names, values, strict=True)))
+        rows = self._loader.load_rows(0, result.ntuples, lambda values: dict(zip(names, values, strict=True)))
+        self._loader.set_pgresult(None)
+        result.clear()
+        return rows
 
     def read(self) -> None:
         """Take in what the server has sent unasked."""

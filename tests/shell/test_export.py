@@ -83,6 +83,7 @@ def test_a_board_comes_back_equal(team, other, both_transports):
     assert other.owner.log()["events"][-1]["kind"] == "imported"
 
 
+@pytest.mark.sqlite
 def test_the_team_carries_on_after_a_damaged_store_is_replaced(team):
     team.use_tasks([{"id": "m1"}, {"id": "m2", "blocked-by": "m1"}], seats=["api-core"])
     assert team.shell("next", id="api-core").lines[-1] == "team next: claimed m1"

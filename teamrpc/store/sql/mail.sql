@@ -47,7 +47,7 @@ SELECT id FROM mail WHERE recipient = :recipient AND wake_at = 0 AND sender = :s
 -- name: postpone_owed
 -- Each reminder waits longer than the last: 2, 4, then 8 minutes. The last wake stays owed to a new connection.
 UPDATE mail SET
-  wake_at = CASE WHEN wakes > 1 THEN :now + 120.0 * (1 << (:most - wakes)) ELSE :never END,
+  wake_at = CASE WHEN wakes > 1 THEN :now + 120.0 * (1 << CAST(:most - wakes AS INTEGER)) ELSE :never END,
   wakes = CASE WHEN wakes > 1 THEN wakes - 1 ELSE 1 END
 WHERE recipient = :member AND wake_at <= :now AND id >= :first AND id <= :last;
 
