@@ -42,7 +42,7 @@ class Snapshot:
             if self.issues.keys() <= found.keys():
                 self._reads_until_sweep = max(_FEWEST_BETWEEN_SWEEPS, self._api.requests - requests)
             self.issues, self.closed_elsewhere = {}, {}
-        if sweep or found:  # Otherwise the same question is asked again, and its ETag holds.
+        if not self._since or (found and not sweep):  # Otherwise the same question is asked again, and its ETag holds.
             self._since = began - _OVERLAP
         for key, issue in found.items():
             if issue.ours:
