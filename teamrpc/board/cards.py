@@ -124,8 +124,13 @@ def _settle(turn: Turn, card: Card) -> None:
     elif card.lane == "done" and card.done_by is None and not closed_by_source:
         card.lane, card.landed_at = "backlog", None
     gated = signatures.is_gated(card, turn.settings)
-    if gated and card.lane in ("execute", "review") and not signatures.is_approved(card):
-        card.lane = "plan"
+    if gated and not signatures.is_approved(card):
+        if card.lane in ("execute", "review"):
+            card.lane = "plan"
+        elif card.block and card.block["lane"] in ("execute", "review"):
+            card.block = {**card.block, "lane": "plan"}
+    if card.work and len(card.work) > 2 and card.lane in ("backlog", "plan", "execute"):
+        card.work = {"worktree": card.work["worktree"], "branch": card.work["branch"]}  # no longer a submission
     awaits_approval = gated and signatures.awaits_approval(card)
     if card.holder is None or card.lane not in ("plan", "execute") or awaits_approval:
         card.leased = 0

@@ -1,7 +1,8 @@
 """What follows from changed cards, whichever action or source changed them."""
 
-from teamrpc.board import blockers, idle, mail
+from teamrpc.board import blockers, idle, mail, signatures
 from teamrpc.board.turn import Turn
+from teamrpc.text import gist
 
 
 def follow(turn: Turn) -> None:
@@ -13,6 +14,9 @@ def follow(turn: Turn) -> None:
             freed.append(card)
         if before and (id in turn.written or (before.holder, before.stage) != (card.holder, card.stage)):
             mail.retire_passing(turn, card)
+        if before and signatures.awaits_approval(card) and not signatures.awaits_approval(before):
+            text = f"#{card.id} ({gist(card.title)}) has a contract to approve; `team show {card.id}` has it."
+            mail.tell_lead(turn, card, text, to_sign=True)
     if turn.caller and turn.written:
         mail.forget_chatter(turn, turn.caller)
     if plans := turn.fact("plans"):

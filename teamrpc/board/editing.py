@@ -38,8 +38,9 @@ def _clean(params: Mapping[str, Any]) -> dict[str, Any]:
     try:
         return {name: records.clean(name, value) for name, value in params.items() if name in records.FIELDS}
     except records.BadField as error:
-        kind = Refusal if "the limit is" in str(error) else Invalid
-        raise kind(f"record.{error.field}", str(error), "put the detail in description") from None
+        if "the limit is" in str(error):
+            raise Refusal(f"record.{error.field}", str(error), "put the detail in description") from None
+        raise Invalid(f"record.{error.field}", str(error), f"mend {error.field.replace('_', '-')}") from None
 
 
 def _warn_of_unknown_blockers(turn: Turn, card: Card) -> None:

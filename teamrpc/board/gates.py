@@ -7,6 +7,7 @@ from teamrpc import watch
 from teamrpc.board import cards, holding, home, limits, mail, moves, progress, signatures, views
 from teamrpc.board.rows import Card
 from teamrpc.board.turn import Turn
+from teamrpc.checkout import Checkout
 from teamrpc.refusal import Invalid, Refusal
 from teamrpc.text import gist
 
@@ -48,17 +49,22 @@ def plan_digest(root: str, path: str) -> str | None:
 
 def revise(turn: Turn, card: Card, terms: dict[str, Any], detail: str) -> None:
     """New terms erase both signatures, which sends a card in execute or review back to plan."""
-    was_approved, was_awaiting = card.approval is not None, signatures.awaits_approval(card)
+    could_work = card.approval is not None or card.lane == "execute"
     unsigned: dict[str, Any] = {"contract": {**terms, "rejected": None}, "approval": None, "review": None}
     cards.write(turn, card, "contracted", detail, contract_rev=card.rev + 1, **unsigned)
     watch_plan(turn, card)
-    if was_approved:
-        mail.tell(
-            turn, card.holder, card, f"The contract of #{card.id} has changed ({detail}); it needs a new approval."
-        )
-    if signatures.awaits_approval(card) and not was_awaiting:
-        text = f"#{card.id} ({gist(card.title)}) has a contract to approve; `team show {card.id}` has it."
-        mail.tell_lead(turn, card, text, to_sign=True)
+    if could_work:
+        text = f"The contract of #{card.id} has changed ({detail}); work on it waits for a new approval."
+        mail.tell(turn, card.holder, card, text)
+
+
+def is_set_aside(card: Card, root: str, plan_is_there: bool) -> bool:
+    """Whether the plan's worktree now tells nothing of this card: it is gone, or has moved on to other work."""
+    checkout, work = Checkout.find(root) if os.path.isdir(root) else None, card.work or {}
+    if not checkout:
+        return True
+    on_another_branch = work.get("worktree") == root and work["branch"] != checkout.branch()
+    return on_another_branch and (bool(work.get("commit")) or not plan_is_there)
 
 
 def watch_plan(turn: Turn, card: Card, stamp: str | None = None) -> None:
@@ -72,9 +78,7 @@ def watch_plan(turn: Turn, card: Card, stamp: str | None = None) -> None:
 def _refuse_incomplete(card: Card) -> None:
     if lacking := signatures.lacks(card):
         message = f"the contract of #{card.id} lacks {', '.join(lacking)}"
-        raise Refusal(
-            "contract.incomplete", message, f"team contract {card.id} goal … acceptance … scope-out … verify …"
-        )
+        raise Refusal("contract.incomplete", message, signatures.completing_command(card))
 
 
 def refuse_unless_approved(turn: Turn, card: Card) -> None:
@@ -144,8 +148,7 @@ def reject(turn: Turn, params: RejectParams) -> "shapes.CardResult":
 
 
 def _send_back(turn: Turn, card: Card, reason: str, **columns: Any) -> None:
-    work = card.work and {"worktree": card.work["worktree"], "branch": card.work["branch"]}
-    cards.write(turn, card, "rejected", "work", reason, lane="execute", work=work, **columns)
+    cards.write(turn, card, "rejected", "work", reason, lane="execute", **columns)
     mail.tell(turn, card.holder, card, f"The work on #{card.id} is rejected; `team next` resumes it. {reason}")
 
 

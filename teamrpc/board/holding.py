@@ -142,4 +142,4 @@ def next_step(turn: Turn, card: Card) -> str:
         return "team wait"
     if signatures.is_approved(card):
         return f"team start {card.id}"
-    return f"team contract {card.id} goal … acceptance … scope-out … verify …"
+    return signatures.completing_command(card)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from teamrpc.board import blockers, cards, home, mail, members, presence, signatures
+from teamrpc.board import blockers, cards, home, mail, members, presence, records, signatures
 from teamrpc.board.rows import OWNER_ID, Card
 from teamrpc.board.turn import Turn
 from teamrpc.text import card_list, counted, gist, quoted
@@ -73,19 +73,26 @@ def _holder_trouble(turn: Turn, card: Card, handed_at: float | None) -> Finding 
     if card.lane == "plan" and signatures.is_gated(card, settings) and not signatures.is_approved(card):
         lacking = signatures.lacks(card) if card.contract else []
         state = f"lacks {', '.join(lacking)}" if lacking else "was rejected" if card.contract else "is not written yet"
-        command = f"team contract {card.id} goal … acceptance … scope-out … verify …"
-        return "no-contract", f"gated, and its contract {state}", card.moved_at, command
+        return "no-contract", f"gated, and its contract {state}", card.moved_at, signatures.completing_command(card)
     return None
 
 
+def _mend_blockers(turn: Turn, card: Card) -> str:
+    from shlex import quote
+
+    if card.source == "board":
+        return f"team edit {card.id} blocked-by …"
+    if card.source == "file":
+        return f"$EDITOR {quote(turn.settings.path)}"
+    return f"open {quote(card.fields['url']) if 'url' in card.fields else 'the tracker'}"
+
+
 def _backlog_trouble(turn: Turn, card: Card) -> Finding | None:
-    mend = f"team edit {card.id} blocked-by …" if card.source == "board" else f"$EDITOR {turn.settings.path}"
-    if card.source not in ("board", "file"):
-        mend = f"open {card.fields.get('url', 'the tracker')}"
     if card.unknown_blockers:
-        return "unknown-blocker", f"waits on {card_list(card.unknown_blockers)}, not on the board", card.moved_at, mend
+        reason = f"waits on {card_list(card.unknown_blockers)}, not on the board"
+        return "unknown-blocker", reason, card.moved_at, _mend_blockers(turn, card)
     if card.cycle:
-        return "cycle", f"waits on itself: {blockers.describe(card.cycle)}", card.moved_at, mend
+        return "cycle", f"waits on itself: {blockers.describe(card.cycle)}", card.moved_at, _mend_blockers(turn, card)
     if card.offered_at and card.stage == "ready":
         return "offered", "offered, and not taken", card.offered_at, f"team assign {card.id} to NAME"
     return None
@@ -116,7 +123,8 @@ def rank(
         finding = _signature_owed(turn, card) or _holder_trouble(turn, card, handed.get(card.id))
         if finding := finding or _backlog_trouble(turn, card):
             about = {"card": card.id, "title": card.title, "member": members.name_of(turn, card.holder)}
-            found.append((finding, card.place.rpartition(" ")[0], about))
+            priority = card.fields.get("priority")
+            found.append((finding, records.priority_rank(priority) if priority else "4", about))
     uncounted = _questions(turn, found, limit)
     _wake_limits(turn, found)
     found.sort(key=lambda each: (_ORDER[each[0][0]], each[1], each[0][2]))
@@ -166,6 +174,7 @@ def _wake_limits(turn: Turn, found: list[tuple[Finding, str, dict[str, Any]]]) -
     for row in turn.store.rows("mail.chatter_at_limit", limit=limit) if limit else ():
         sender, recipient = members.name_of(turn, row["sender"]), members.name_of(turn, row["recipient"])
         reason = (
-            f"wake limit: {sender} woke {recipient} {row['wakes']} times with no card changed, and wakes it no more"
+            f"wake limit: {sender} woke {recipient} {row['wakes']} times with no card changed, and wakes it no more "
+            "until either changes a card or hears from the owner"
         )
         found.append((("wake-limit", reason, row["at"], f"team send to {sender} text …"), "", {"member": sender}))

@@ -107,7 +107,7 @@ def unhold(turn: Turn, params: PathsParams) -> "shapes.Paths":
     paths = _normal(turn, params.get("paths", ["."]))
     found = list({each["id"]: each for path in paths for each in _under(turn, path)}.values())
     if "paths" not in params or not turn.leads:
-        if named := [each for each in found if each["id"] in params.get("paths", ()) and _blocks(turn, each)]:
+        if named := [each for each in found if "paths" in params and each["id"] in paths and _blocks(turn, each)]:
             raise _held(turn, named[0])
         found = [each for each in found if turn.is_caller(each["member"])]
     if found:

@@ -65,7 +65,12 @@ def done(turn: Turn, params: DoneParams) -> "shapes.CardResult":
     command = turn.settings.verify
     if command and params.get("verified") != command:
         # Only a shell may run it, inside its agent's sandbox. It learns what to run from this refusal.
-        run = {"command": command, "worktree": work["worktree"], "limit": turn.settings.verify_limit}
+        run = {
+            "command": command,
+            "worktree": work["worktree"],
+            "commit": work.get("commit"),
+            "limit": turn.settings.verify_limit,
+        }
         message = "tasks.verify must pass first, and only the shell runs it"
         raise Refusal("done.unverified", message, f"team done {card.id}", run=run)
     note = params.get("note")
@@ -84,16 +89,34 @@ def _submitted_work(turn: Turn, card: Card) -> dict[str, Any]:
     checkout, home_folder = turn.line.checkout, home.folder(turn)
     recorded = card.work["worktree"] if card.work else None
     elsewhere = checkout.root == home_folder or not turn.is_caller(card.holder)
+    work, commit = None, None
     if recorded and elsewhere and os.path.exists(f"{recorded}/.git"):
         checkout = Checkout.require(recorded)
-    work = {"worktree": checkout.root, "branch": checkout.branch()}
-    if checkout.root == home_folder:
+    elif card.work and elsewhere and (branch := card.work["branch"]):
+        # The worktree has been removed, and its branch may still hold work that has not landed.
+        commit = turn.outside(f"tip of {branch}", lambda: _tip(checkout.root, branch))
+        work = {"worktree": checkout.root, "branch": branch} if commit else None
+    work = work or {"worktree": checkout.root, "branch": checkout.branch()}
+    if checkout.root == home_folder and not commit:
         return {**work, "home": True}
     base = home.base(turn)
-    return {**work, **turn.outside(f"work in {checkout.root}", lambda: _committed(checkout.root, home_folder, base))}
+    landing = turn.outside(f"work {work}", lambda: _landing(commit or _committed(checkout.root), home_folder, base))
+    return {**work, **landing}
 
 
-def _committed(worktree: str, home_folder: str | None, base: str) -> dict[str, Any]:
+def _tip(folder: str, branch: str) -> str | None:
+    from teamrpc import git
+
+    return git.commit_of(folder, f"refs/heads/{branch}")
+
+
+def _landing(commit: str, home_folder: str | None, base: str) -> dict[str, Any]:
+    from teamrpc import git
+
+    return {"commit": commit, "landed": commit if home_folder and git.contained(home_folder, base, [commit]) else None}
+
+
+def _committed(worktree: str) -> str:
     from teamrpc import git
 
     if changed := git.uncommitted(worktree):
@@ -102,7 +125,7 @@ def _committed(worktree: str, home_folder: str | None, base: str) -> dict[str, A
     commit = git.commit_of(worktree)
     if not commit:
         raise Refusal("done.uncommitted", f"{worktree} has no commit", "commit the work, then run it again")
-    return {"commit": commit, "landed": commit if home_folder and git.contained(home_folder, base, [commit]) else None}
+    return commit
 
 
 def close(turn: Turn, card: Card, work: dict[str, Any], note: str | None) -> None:

@@ -30,3 +30,11 @@ def awaits_approval(card: Card) -> bool:
         and card.lane in ("backlog", "plan")
         and not (lacks(card) or is_approved(card) or card.contract.get("rejected"))
     )
+
+
+def completing_command(card: Card) -> str:
+    """The command that writes what the contract lacks; or, when it lacks nothing, that writes it anew."""
+    contract = card.contract or {}
+    lines = [line for line in LINES if not contract.get(line)]
+    lines += ["plan"] if contract.get("plan") and not contract.get("plan_digest") else []
+    return f"team contract {card.id} " + " ".join(f"{line.replace('_', '-')} …" for line in lines or LINES)

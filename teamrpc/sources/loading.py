@@ -120,7 +120,7 @@ def load_task_file(line: Line, folder: str, path: str) -> None:
 
 
 def load_plan(line: Line, card_id: str, root: str, path: str) -> None:
-    """A changed plan file is a changed contract. A worktree that is gone, or on another machine, tells nothing."""
+    """A changed plan file is a changed contract."""
     from teamrpc.board import gates
 
     reading = watch.Reading(f"{root}/{path}")
@@ -131,7 +131,7 @@ def load_plan(line: Line, card_id: str, root: str, path: str) -> None:
         terms = card.contract or {}
         if card_id not in turn.fact("plans") or (terms["plan_root"], terms["plan"]) != (root, path):
             return
-        if digest != terms["plan_digest"] and os.path.isdir(root) and reading.is_current():
+        if digest != terms["plan_digest"] and not gates.is_set_aside(card, root, bool(digest)) and reading.is_current():
             gates.revise(turn, card, {**terms, "plan_digest": digest}, f"the plan file {path}")
         gates.watch_plan(turn, card, reading.stamp)
 

@@ -32,7 +32,9 @@ def submitted_work(shell: Shell, worktree: str | None, commit: str | None) -> It
     root = shell.checkout.root
     if not commit or not git.commit_of(root, commit):
         missing = f"commit {commit[:12]} is not in this clone" if commit else f"{worktree} is not on this machine"
-        raise Refusal("review.work", f"the work cannot be checked here: {missing}", "review it where the work is")
+        raise Refusal(
+            f"{shell.command}.work", f"the work cannot be checked here: {missing}", "run it where the work is"
+        )
     with tempfile.TemporaryDirectory(prefix="team-review-") as scratch:
         git.output(root, "worktree", "add", "--detach", f"{scratch}/work", commit)
         try:
@@ -66,7 +68,8 @@ def run(shell: Shell, command: str, folder: str, limit: float) -> tuple[int, str
             ready = select.select([signals, output], [], [], min(left, 0.05))[0]
             if signals in ready:
                 raise Cancelled(f"{shell.command}.cancelled", "stopped; nothing was recorded")
-            if text := _plain(decode(os.read(output, 65536))) if ready else "":
+            if data := os.read(output, 65536) if ready else b"":
+                text = _plain(decode(data))
                 tail = (tail + text)[-_TAIL:]
                 if not shell.as_json:
                     print(text, end="", file=sys.stderr, flush=True)

@@ -19,7 +19,8 @@ def done(shell: Shell, params: DoneParams) -> None:
         from teamshell import running
 
         run = refusal.details["run"]
-        code, tail = running.run(shell, run["command"], run["worktree"], run["limit"])
+        with running.submitted_work(shell, run["worktree"], run["commit"]) as (folder, _):
+            code, tail = running.run(shell, run["command"], folder, run["limit"])
         if code:
             said = f": {gist(tail[-400:], 400)}" if shell.as_json and tail else ""
             message = f"tasks.verify (`{run['command']}`) failed with exit {code}{said}"

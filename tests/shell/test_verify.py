@@ -1,0 +1,143 @@
+import os
+import pty
+import select
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import CONTRACT, PATIENCE, TEAM, eventually
+
+pytestmark = pytest.mark.usefixtures("both_transports")
+
+
+def submit(team, verify, folder=None):
+    """Card 1 in review, done by api-core in `folder`, or at home."""
+    api = team.member("api-core", folder)
+    api.claim(api.add())
+    team.lead.approve(1, rev=api.contract(1, **{**CONTRACT, "verify": verify})["card"]["rev"])
+    api.start(1)
+    api.done(1)
+    api.ack([mail["id"] for mail in api.mail()])
+    return api
+
+
+def read_until(descriptor, words):
+    seen, deadline = b"", time.monotonic() + PATIENCE
+    while words not in seen:
+        assert select.select([descriptor], [], [], max(0, deadline - time.monotonic()))[0], seen
+        seen += (data := os.read(descriptor, 4096))
+        assert data, seen
+    return seen.decode()
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{int(pid)}/stat").read_text().rpartition(") ")[2].startswith("Z")
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def test_review_runs_in_the_holders_worktree_without_the_callers_team_variables(team):
+    folder = team.worktree("api")
+    commit = team.commit("a.py", "", folder)
+    submit(team, 'echo "in $(pwd -P)"; test -f a.py && ! env | grep ^TEAM_', folder)
+    run = team.shell("review", 1, id="lead")
+    assert (run.code, run.out) == (0, "#1 passed; it is in done\n")
+    assert f"in {folder}\n" in run.err
+    assert team.lead.card(1)["review"]["commit"] == commit
+
+
+@pytest.mark.parametrize("since", ["edited", "committed", "removed"])
+def test_review_checks_the_submitted_commit_when_the_worktree_has_moved_on(team, since):
+    folder = team.worktree("api")
+    team.commit("a.py", "submitted", folder)
+    submit(team, "grep submitted a.py && touch leftover", folder)
+    (folder / "a.py").write_text("later")
+    if since == "committed":
+        team.commit("a.py", "later", folder)
+    elif since == "removed":
+        team.git("worktree", "remove", "--force", str(folder))
+    worktrees = team.git("worktree", "list")
+    assert team.shell("review", 1, "--json", id="lead").json["card"]["lane"] == "done"
+    assert team.git("worktree", "list") == worktrees
+    assert not (folder / "leftover").exists()
+
+
+def test_work_done_at_home_is_checked_as_it_stands_and_a_failure_mails_its_tail(team):
+    api = submit(team, r"cat uncommitted; printf '\033[2J' >&2; exit 7")
+    (team.root / "uncommitted").write_text("2 failed\n")
+    run = team.shell("review", 1, id="lead", cwd=team.worktree("elsewhere"))
+    assert (run.code, run.out) == (1, "#1 failed its review; it is in execute\n")
+    assert "2 failed\n" in run.err and "\x1b" not in run.err
+    assert "exited with 7.\n2 failed" in api.mail()[0]["text"]
+
+
+def test_output_streams_and_a_stop_signal_ends_the_run_and_records_nothing(team):
+    submit(team, "sleep 600 & echo $! > pid; echo under' 'way; wait")
+    process = team.spawn([TEAM, "review", "1"], id="lead")
+    read_until(process.stderr.fileno(), b"under way")
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(PATIENCE) == 130
+    eventually(lambda: has_ended((team.root / "pid").read_text()))
+    assert (team.lead.card(1)["lane"], team.lead.card(1)["review"]) == ("review", None)
+
+
+def test_the_time_limit_ends_the_whole_process_group_and_fails_the_review(team):
+    team.configure(board={"verify-limit": "2s"})
+    api = submit(team, "trap '' TERM; sleep 600 & echo $! > pid; wait")
+    assert team.shell("review", 1, "--json", id="lead").json["card"]["review"]["exit"] == 124
+    eventually(lambda: has_ended((team.root / "pid").read_text()))
+    assert "board.verify-limit" in api.mail()[0]["text"]
+
+
+def test_a_child_left_in_the_background_neither_holds_up_a_pass_nor_outlives_it(team):
+    submit(team, "sleep 600 & echo $! > pid")
+    assert team.shell("review", 1, id="lead").code == 0
+    eventually(lambda: has_ended((team.root / "pid").read_text()))
+
+
+def test_nothing_runs_for_a_caller_that_may_not_sign_or_outside_the_shell(team):
+    submit(team, "touch ran")
+    assert team.shell("review", 1, id="api-core").code == 1
+    assert team.server("lead").request("team/review", {"card": 1})["error"]["data"]["id"] == "review.unrun"
+    assert team.shell("review", 1, "reason", "read it", id="lead").out == "#1 is signed without a run; it is in done\n"
+    assert not (team.root / "ran").exists()
+
+
+def test_done_runs_tasks_verify_first_and_a_failure_refuses(team):
+    team.configure(tasks={"verify": "echo checking; test -f a.py"})
+    folder = team.worktree("api")
+    api = team.member("api-core", folder)
+    before = api.claim(api.add())["card"]
+    assert api.refused("done", 1) == "done.unverified"
+    run = team.shell("done", 1, "verified", "echo checking; test -f a.py", id="api-core", cwd=folder)
+    assert (run.code, run.out) == (1, "") and "\nchecking\n" in run.err and "failed with exit 1" in run.err
+    assert api.card(1) == before
+    team.commit("a.py", "", folder)
+    assert team.shell("done", 1, "--json", id="api-core", cwd=folder).json["card"]["lane"] == "done"
+
+
+@pytest.mark.parametrize(("reply", "meanwhile", "code"), [("y", None, 0), ("", None, 1), ("y", "exit 0", 1)])
+def test_approve_at_a_terminal_shows_the_contract_and_signs_what_it_showed(team, reply, meanwhile, code):
+    api = team.member("api-core")
+    api.contract(api.claim(api.add())["card"], **{**CONTRACT, "verify": "pytest\x1b[8m; true"})
+    terminal, inner = pty.openpty()
+    process = team.spawn([TEAM, "approve", "1"], stdin=inner, stdout=inner, stderr=inner)
+    shown = read_until(terminal, b"[y/N]")
+    assert "goal: Split it" in shown and "verify: pytest\\u001b[8m; true" in shown
+    if meanwhile:
+        api.contract(1, verify=meanwhile)
+    os.write(terminal, f"{reply}\n".encode())
+    assert process.wait(PATIENCE) == code
+    os.close(terminal), os.close(inner)
+    assert (api.card(1)["approval"] or {}).get("by") == (None if code else "owner")
+
+
+def test_approve_without_a_terminal_needs_the_rev(team):
+    api = team.member("api-core")
+    rev = api.contract(api.claim(api.add())["card"], **CONTRACT)["card"]["rev"]
+    assert team.shell("approve", 1, id="lead").code == 2
+    assert f"(rev {rev})" in team.shell("show", 1).out
+    assert team.shell("approve", 1, "rev", rev, id="lead").out == "approved the contract of #1\n"
