@@ -1,0 +1,121 @@
+"""Every common method, on boards of several sizes and awkward shapes: does cost follow the answer, or the board?
+
+`wide.py [SHAPE...]`; BENCH_SIZES sets the sizes, and TEAM_STORE a PostgreSQL database.
+"""
+
+import contextlib
+import os
+import sys
+import tempfile
+import time
+
+from contenders import TEAM, Team
+from timing import at_most, figure, heading, interleaved, row
+
+from teamrpc.board import mail, members
+from teamrpc.board.transaction import transact
+
+SIZES = [int(size) for size in os.environ.get("BENCH_SIZES", "100,10000,100000").split(",")]
+RUNS = 25
+
+# The further lines of record `n`. Every shape leaves the first 80 free, to be worked on.
+SHAPES = {
+    "flat": lambda n: "",
+    "chain": lambda n: f"  blocked-by: t{n - 1}\n  priority: 1\n",
+    "blocked": lambda n: "  blocked-by: t79\n  priority: 1\n",
+    "done": lambda n: "  status: done\n  priority: 1\n",
+    "assigned": lambda n: f"  assignee: other-{n % 20}\n  priority: 1\n",
+    "long": lambda n: f"  description: {'word ' * 100}\n",
+    "crowd": lambda n: "",
+}
+
+
+class Board:
+    def __init__(self, scratch, shape, size):
+        self.team = team = Team(tempfile.mkdtemp(dir=scratch))
+        if "TEAM_STORE" in os.environ:
+            team.env["TEAM_STORE"] = os.environ["TEAM_STORE"]
+        self.tasks = "".join(
+            f"- id: t{n}\n  title: task {n}\n{SHAPES[shape](n) if n >= 80 else ''}" for n in range(size)
+        )
+        team.configure(session=team.folder.name, tasks={"path": ".agents/tasks.yaml"}, board={"wake-limit": 0})
+        team.write_tasks(self.tasks)
+        self.first_read = self.timed_command("list")
+        self.lead, self.seat = team.server("lead"), team.server("seat")
+        self.lead.call("join")
+        self.seat.call("join")
+        self.fill_inbox("seat", size if shape == "crowd" else 60)
+        for number in range(100 if shape == "crowd" else 0):
+            team.connect(f"member-{number}").listen("on")
+
+    def fill_inbox(self, name, count):
+        def post(turn):
+            for _ in range(count):
+                mail.post(turn, members.require(turn, name), "message", "hello", wakes=False)
+
+        transact(self.team.lead.client.channel._line, post, write=True)
+
+    def timed_command(self, *words):
+        began = time.perf_counter()
+        assert self.team.spawn([TEAM, *words], id="shell").communicate()[0]
+        return time.perf_counter() - began
+
+    def after_an_edit(self, run):
+        self.team.write_tasks(self.tasks.replace("task 50\n", f"edit {run}\n"))
+        return self.timed_command("list")
+
+    def pull(self, _):
+        began = time.perf_counter()
+        card = self.seat.call("next")["card"]
+        took = time.perf_counter() - began
+        self.seat.call("done", card=card["id"])
+        return took
+
+    def pull_by_shell(self, _):
+        took = self.timed_command("next")
+        self.team.shell("next", "--release", id="shell")
+        return took
+
+
+WORK = {
+    "list": lambda board, _: board.lead.call("list", limit=20),
+    "list ready": lambda board, _: board.lead.call("list", ready=True, limit=20),
+    "show": lambda board, run: board.lead.call("show", card=f"t{run}"),
+    "inbox": lambda board, _: board.seat.call("inbox"),
+    "me": lambda board, _: board.seat.call("me"),
+    "round": lambda board, _: board.lead.call("round", limit=20),
+    "next": Board.pull,
+    "log": lambda board, _: board.lead.call("log", limit=20),
+    "assign": lambda board, run: board.lead.call("assign", card=f"t{30 + run}", to="seat"),
+    "note": lambda board, run: board.seat.call("note", card=f"t{30 + run}", text="a note"),
+    "reclaim": lambda board, run: board.lead.call("reclaim", card=f"t{30 + run}"),
+    "claim": lambda board, run: board.seat.call("claim", card=f"t{30 + run}"),
+    "done": lambda board, run: board.seat.call("done", card=f"t{30 + run}"),
+    "add": lambda board, _: board.lead.call("add", title="new task"),
+    "send": lambda board, _: board.lead.call("send", to="seat", text="hello"),
+    "ask": lambda board, _: board.lead.call("ask", to="seat"),
+    "ack": lambda board, run: board.seat.call("ack", ids=[run + 1]),
+    "hold": lambda board, run: board.seat.call("hold", paths=[f"src/{run}.py"]),
+    "`team next`": Board.pull_by_shell,
+    "`team list`": lambda board, _: board.timed_command("list", "limit", "20"),
+}
+
+
+def measure(shape):
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
+        boards = {size: Board(scratch, shape, size) for size in SIZES}
+        for board in boards.values():
+            cleanup.callback(board.team.close)
+        heading(f"Shape: {shape}", "Work", *(f"{size:,} cards, ms" for size in SIZES), "Growth", "Target")
+        for name, work in WORK.items():
+            each = {size: lambda run, work=work, board=board: work(board, run) for size, board in boards.items()}
+            times = interleaved(each, RUNS)
+            row(name, *times.values(), *at_most(times[SIZES[-1]].median / times[SIZES[0]].median, 1.25))
+        row("First read of the file", *(figure(1000 * board.first_read) for board in boards.values()), "", "none")
+        edits = interleaved({size: board.after_an_edit for size, board in boards.items()}, 1)
+        row("First call after a one-line edit", *(figure(each.median) for each in edits.values()), "", "none")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or SHAPES:
+        measure(name)
