@@ -26,6 +26,8 @@ def bare_fields(shape: Any) -> list[str]:
 
 def parse(command: str, shape: Any, words: list[str]) -> dict[str, Any]:
     kinds, bare = fields(shape), bare_fields(shape)
+    if words[:1] == ["--json"]:
+        return {**parse(command, shape, words[1:]), "json": True}
     readings = [False]
     # In `team add description priority high`, the first word is the title, though it is also a field's name.
     if (

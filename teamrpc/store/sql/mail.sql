@@ -33,7 +33,8 @@ SELECT * FROM mail WHERE re = :id;
 SELECT * FROM mail WHERE card = :card AND passing = 1 AND read_at IS NULL;
 
 -- name: unread_handoffs
-SELECT card, at FROM mail WHERE passing = 1 AND read_at IS NULL AND kind = 'handoff';
+-- The range on card leads the planner to the small index of passing mail, not that of all unread mail.
+SELECT card, at FROM mail WHERE passing = 1 AND read_at IS NULL AND kind = 'handoff' AND card > '';
 
 -- name: owed
 SELECT * FROM mail WHERE recipient = :member AND wake_at <= :now ORDER BY wake_at LIMIT :limit;
