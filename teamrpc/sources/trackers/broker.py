@@ -13,12 +13,12 @@ from teamrpc.refusal import Refusal
 from teamrpc.sources import mirror
 from teamrpc.sources.refresh import refresh
 from teamrpc.sources.trackers import outbox, policy, tokens
-from teamrpc.sources.trackers.api import Api, Fault, Limited, address
+from teamrpc.sources.trackers.api import AGAIN, Api, Fault, Limited, address
 from teamrpc.sources.trackers.github import GitHub
 from teamrpc.sources.trackers.linear import Linear
 from teamrpc.sources.trackers.snapshot import Snapshot
 from teamrpc.sources.trackers.tracker import Issue, Tracker
-from teamrpc.store.base import Bell, Busy
+from teamrpc.store.base import Bell, Busy, Unreachable
 from teamrpc.text import counted
 
 TRACKERS: dict[str, type[Tracker]] = {"github": GitHub, "linear": Linear}
@@ -97,7 +97,7 @@ class Broker:
             if other and turn.store.open_bells([other["bell"]]):
                 message = f"a broker is running already: process {other['process']} on {other['machine']}"
                 raise Refusal("broker.running", message, "stop that one first")
-            self._bell = turn.store.open_bell(self._id)
+            self._bell = self._bell or turn.store.open_bell(self._id)
             turn.set_fact("broker", {"bell": self._id, "process": os.getpid(), "machine": os.uname().nodename})
             turn.set_fact("source", None)
             outbox.switch(turn, self._source, write_back)
@@ -118,11 +118,17 @@ class Broker:
         return {"issues": len(self._snapshot.issues), "changed": changed}
 
     def run(self) -> None:
+        troubled = False
         while True:
             try:
                 self._do_what_is_due()
-            except Busy:
+            except (Busy, Unreachable) as trouble:
+                if not troubled:
+                    self._report("failed", f"{trouble.message}; {AGAIN}")
+                troubled = True
+                time.sleep(_TICK)
                 continue
+            troubled = False
             due = min(self._reads.due, self._posts.due if self._may_post() else float("inf"))
             time.sleep(max(0, min(due - time.monotonic(), _TICK)))
 
@@ -162,7 +168,7 @@ class Broker:
         if (turn.settings.source, turn.settings.tracker) != self._pinned:
             message = "the team file now names other tasks than the broker was started for, so it has stopped"
             raise Refusal("broker.changed", message, "check the tasks in .agents/team.yaml, then run team broker")
-        if turn.fact("broker")["bell"] != self._id or not turn.store.open_bells([self._id]):
+        if (turn.fact("broker") or {}).get("bell") != self._id or not turn.store.open_bells([self._id]):
             raise Refusal("broker.replaced", "the broker has lost its place in the store", "team broker")
         return turn.fact("source") is None
 
