@@ -1,0 +1,126 @@
+-- Results in plain words. Whatever members wrote stays text on its own line.
+local M = {}
+
+function M.one_line(text)
+  return (text:gsub("%c+", " "))
+end
+
+--- It is cut to the screen's width, so that arriving mail never stops typing with a prompt.
+function M.notify(text)
+  local line, room = "team: " .. M.one_line(text), math.max(vim.v.echospace, 40) - 2
+  if vim.fn.strdisplaywidth(line) > room then
+    line = vim.fn.printf("%." .. room .. "S…", line)
+  end
+  vim.notify(line, vim.log.levels.INFO)
+end
+
+function M.warn(text)
+  vim.notify("team: " .. M.one_line(text), vim.log.levels.WARN)
+end
+
+function M.refusal(failure)
+  local repair = failure.data and failure.data.repair or ""
+  M.warn(failure.message .. (repair ~= "" and (" (%s)"):format(repair) or ""))
+end
+
+local function mail_heading(mail)
+  local about = mail.card and " on #" .. mail.card or ""
+  return ("[%d] %s from %s%s"):format(mail.id, mail.kind, mail.from or "the board", about)
+end
+
+function M.mail(mail)
+  return mail_heading(mail) .. ": " .. mail.text:sub(1, 2000)
+end
+
+function M.card(card)
+  return ("#%s  %s  (%s%s)"):format(card.id, card.title, card.lane, card.holder and " · " .. card.holder or "")
+end
+
+function M.event(event)
+  return vim.trim(
+    ("%s %s %s %s"):format(event.by or "", event.kind, event.card and "#" .. event.card or "", event.detail)
+  )
+end
+
+local function add_text(lines, heading, text)
+  table.insert(lines, heading)
+  for line in vim.gsplit(text, "\r?\n") do
+    table.insert(lines, "    " .. line)
+  end
+end
+
+function M.contract(card)
+  local lines = {}
+  for _, term in ipairs({ "goal", "acceptance", "scope_out", "verify", "plan", "rejected" }) do
+    if card.contract and card.contract[term] then
+      add_text(lines, term:gsub("_", "-") .. ":", card.contract[term])
+    end
+  end
+  return lines
+end
+
+local function whole_card(card)
+  local lines = { M.card(card) }
+  for _, field in ipairs({ "priority", "assignee", "milestone", "deadline", "blocked_by", "repos", "needs", "url" }) do
+    local value = type(card[field]) == "table" and table.concat(card[field], ", ") or card[field] or ""
+    if value ~= "" then
+      table.insert(lines, ("%s: %s"):format(field:gsub("_", "-"), value))
+    end
+  end
+  if card.description then
+    add_text(lines, "description:", card.description)
+  end
+  if card.block then
+    add_text(lines, ("blocked (%s):"):format(card.block.kind), card.block.note)
+  end
+  vim.list_extend(lines, M.contract(card))
+  for _, note in ipairs(card.notes) do
+    add_text(lines, ("note by %s, %s:"):format(note.by or "nobody", note.at), note.text)
+  end
+  return lines
+end
+
+function M.whole_mail(list)
+  local lines = {}
+  for _, mail in ipairs(list) do
+    add_text(lines, ("%s to %s, %s"):format(mail_heading(mail), mail.to, mail.at), mail.text)
+  end
+  return lines
+end
+
+--- The lines of a reading method's result.
+function M.page(name, result)
+  if name == "show" then
+    return whole_card(result.card)
+  end
+  local lines = result.role and { ("%s (%s); next: %s"):format(result.name or "nobody", result.role, result.next) }
+    or {}
+  vim.list_extend(lines, vim.tbl_map(M.card, result.cards or {}))
+  for _, event in ipairs(result.events or {}) do
+    table.insert(lines, event.at .. "  " .. M.event(event))
+  end
+  for _, hold in ipairs(result.paths or {}) do
+    table.insert(lines, hold.path .. "  held by " .. hold.holder)
+  end
+  vim.list_extend(lines, M.whole_mail(result.mail or {}))
+  if result.cursor then
+    table.insert(lines, ("for more, add: cursor '%s'"):format(result.cursor))
+  end
+  return #lines > 0 and lines or { "nothing" }
+end
+
+--- The one line for an action's result.
+function M.outcome(name, result)
+  local said = result.card and M.card(result.card)
+    or result.summary
+    or result.answer and M.mail(result.answer)
+    or result.mail and ("[%d] to %s"):format(result.mail.id, result.mail.to)
+    or result.member and result.member.name
+    or result.paths and vim.iter(result.paths):fold(nil, function(before, hold)
+      return (before and before .. ", " or "") .. hold.path
+    end)
+    or "done"
+  return name .. ": " .. said
+end
+
+return M
