@@ -2,7 +2,6 @@ import json
 import re
 
 from harness import PROJECT
-
 from teamrpc import reference
 
 PROTOCOL = (PROJECT / "protocol.md").read_text(encoding="utf-8")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+
 from harness import PROJECT
 
 # Only what pip needs to reach its index.

@@ -3,8 +3,8 @@
 import re
 
 import apsw
-from harness import CONTRACT
 
+from harness import CONTRACT
 from teamrpc.store.sqlite import SQLite
 
 GROWING = ("cards", "mail", "events", "notes", "blockers", "holds", "replies")

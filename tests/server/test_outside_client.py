@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from harness import program
 
 MODULES = Path(os.environ.get("CI_TOOLS", Path.home() / ".cache/teamrpc-ci"), "jsonrpc/node_modules")

@@ -4,7 +4,7 @@ from typing import Any
 
 # Each request with its feature's file and function, and the capability that announces it.
 FEATURES: dict[str, tuple[str, str, Any]] = {
-    "textDocument/completion": ("completion.complete", "completionProvider", {"triggerCharacters": [" ", "["]}),
+    "textDocument/completion": ("completion.complete", "completionProvider", {}),
     "textDocument/hover": ("hover.hover", "hoverProvider", True),
     "textDocument/definition": ("definition.define", "definitionProvider", True),
     "textDocument/documentSymbol": ("symbols.of_document", "documentSymbolProvider", True),

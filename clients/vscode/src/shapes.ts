@@ -1,0 +1,97 @@
+// The parts of the protocol's results that the extension reads; protocol.md has them whole.
+
+export interface BriefCard {
+  id: string;
+  title: string;
+  lane: string;
+  holder: string | null;
+}
+
+export interface Card extends BriefCard {
+  rev: number;
+  priority: string | null;
+  assignee: string | null;
+  blocked_by: string[];
+  description: string | null;
+  block: { kind: string; note: string } | null;
+  contract: Record<string, string | null> | null;
+  notes: { by: string | null; at: string; text: string }[];
+}
+
+export interface Mail {
+  id: number;
+  kind: string;
+  from: string | null;
+  to: string;
+  text: string;
+  card: string | null;
+}
+
+export interface Agent {
+  name: string;
+  state: "live" | "quiet" | "gone" | "absent";
+  listening: string;
+  lead: boolean;
+  you: boolean;
+  unread: number;
+  paused_until: string | null;
+  cards: BriefCard[];
+}
+
+export interface Need {
+  band: "signature" | "unclaimed" | "stalled";
+  cause: string;
+  card: string | null;
+  title: string | null;
+  member: string | null;
+  mail: number | null;
+  reason: string;
+  command: string;
+}
+
+export type Lane = "blocked" | "execute" | "plan";
+
+export interface Round {
+  project: string;
+  agents: Agent[];
+  needs_you: Need[];
+  lanes: Record<Lane, BriefCard[]>;
+  counts: Record<Lane | "needs_you", number>;
+}
+
+export interface Inbox {
+  mail: Mail[];
+  total: number;
+}
+
+export interface Hold {
+  path: string;
+  holder: string;
+  blocks: boolean;
+}
+
+export interface Param {
+  name: string;
+  description: string;
+  required: boolean;
+  schema: { type?: string | string[]; enum?: string[]; items?: { type?: string | string[] } };
+}
+
+export interface Method {
+  name: string;
+  summary: string;
+  tags?: { name: string }[];
+  params: Param[];
+}
+
+export type Params = Record<string, unknown>;
+
+export interface Result {
+  card?: Card | null;
+  cards?: BriefCard[];
+  mail?: Mail | Mail[];
+  paths?: Hold[];
+  events?: { at: string; by: string | null; kind: string; card: string | null; detail: string }[];
+  summary?: string;
+  warnings?: string[];
+}

@@ -1,0 +1,25 @@
+import * as vscode from "vscode";
+import type { Connection } from "./connection";
+
+/** It shows only where there is a team. */
+export function statusItem(connection: Connection): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
+  item.name = "Team";
+  item.tooltip = "Show the team's round";
+  item.command = "teamrpc.round.focus";
+  connection.onChange(() => {
+    const board = connection.board;
+    void vscode.commands.executeCommand("setContext", "teamrpc.hasTeam", Boolean(board));
+    if (!board) {
+      return item.hide();
+    }
+    const { needs_you: needs, execute } = board.round.counts;
+    const parts = [
+      needs && `${needs} ${needs === 1 ? "needs" : "need"} you`,
+      board.inbox.total && `${board.inbox.total} unread`,
+    ];
+    item.text = `$(organization) ${parts.filter(Boolean).join(" · ") || `${execute} in execute`}`;
+    item.show();
+  });
+  return item;
+}

@@ -1,0 +1,63 @@
+// Results in plain words. Whatever members wrote stays text.
+import type { BriefCard, Card, Mail, Result } from "./shapes";
+
+/** One line, in which a notice or a list finds no `[link](command:…)` and no `$(icon)`. */
+export function plain(text: string, length = 400): string {
+  const line = text.slice(0, length).replace(/[\s\p{Cc}]+/gu, " ");
+  return line.replaceAll("](", "] (").replaceAll("$(", "$\u200b(") + (text.length > length ? "…" : "");
+}
+
+export function cardState(card: BriefCard): string {
+  return card.holder ? `${card.lane} · ${card.holder}` : card.lane;
+}
+
+function cardLine(card: BriefCard): string {
+  return `#${card.id} ${card.title} (${cardState(card)})`;
+}
+
+export function mailHeading(mail: Mail): string {
+  return `${mail.kind} from ${mail.from ?? "the board"}${mail.card ? ` on #${mail.card}` : ""}`;
+}
+
+function field(name: string, text: string | null | undefined): string[] {
+  return text ? [`${name}: ${text.replace(/\r?\n/g, "\n    ")}`] : [];
+}
+
+export function contract(card: Card): string[] {
+  return Object.entries(card.contract ?? {}).flatMap(([term, text]) => field(term.replace("_", "-"), text));
+}
+
+function wholeCard(card: Card): string[] {
+  return [
+    cardLine(card),
+    "",
+    ...field("priority", card.priority),
+    ...field("assignee", card.assignee),
+    ...field("blocked-by", card.blocked_by.join(", ")),
+    ...field("description", card.description),
+    ...field(`blocked (${card.block?.kind})`, card.block?.note),
+    ...contract(card),
+    ...card.notes.flatMap((note) => field(`note by ${note.by ?? "nobody"}, ${note.at}`, note.text)),
+  ];
+}
+
+/** The text of a reading method's result. */
+export function page(result: Result): string {
+  const lines = [
+    ...(result.card ? wholeCard(result.card) : []),
+    ...(result.cards ?? []).map(cardLine),
+    ...(result.paths ?? []).map((hold) => `${hold.path}  held by ${hold.holder}`),
+    ...(result.events ?? []).map((each) =>
+      [each.at, each.by, each.kind, each.card && `#${each.card}`, each.detail].filter(Boolean).join("  "),
+    ),
+    ...[result.mail ?? []].flat().flatMap((mail) => field(`[${mail.id}] ${mailHeading(mail)}`, mail.text || " ")),
+  ];
+  return `${lines.join("\n") || "nothing"}\n`;
+}
+
+/** The one line for an action's result. */
+export function outcome(name: string, result: Result): string {
+  const sent = [result.mail ?? []].flat()[0];
+  const paths = result.paths?.map((hold) => hold.path).join(", ");
+  return `${name}: ${result.card ? cardLine(result.card) : result.summary || paths || (sent ? `to ${sent.to}` : "done")}`;
+}
