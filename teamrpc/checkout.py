@@ -1,6 +1,8 @@
 """The git checkout around a folder, read from its files: starting git would double a command's time."""
 
 import os
+from collections.abc import Mapping
+from typing import Any
 
 from teamrpc.refusal import Refusal
 
@@ -24,7 +26,12 @@ def inside(folder: str, path: str) -> str | None:
 class Checkout:
     """One worktree of a repository."""
 
+    is_far = False
+    answers: dict[str, Any] | None = None
+    """While a far client's request is under way: what it has told of its checkout."""
+
     def __init__(self, root: str, git_dir: str) -> None:
+        self.machine = os.environ.get("TEAM_MACHINE", "").strip().replace("/", "-") or os.uname().nodename
         self.root = root
         self.git_dir = git_dir
         shared = _first_line(f"{git_dir}/commondir")
@@ -78,5 +85,19 @@ class Checkout:
         root = around.root if around and around.common_dir == self.common_dir else self.root
         relative = inside(root, whole)
         if relative is None:
-            raise Refusal("path.outside", f"{path} is outside this repository", "name a path inside the checkout")
+            raise self._outside(path)
         return relative
+
+    @staticmethod
+    def _outside(path: str) -> Refusal:
+        return Refusal("path.outside", f"{path} is outside this repository", "name a path inside the checkout")
+
+    def ask(self, question: str) -> Any:
+        from teamrpc import questions
+
+        return questions.answer(self.root, question)
+
+    def lacking(self, commits: Mapping[str, str]) -> str | None:
+        from teamrpc import questions
+
+        return questions.lacking(self.root, commits)

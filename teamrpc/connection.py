@@ -19,6 +19,7 @@ from teamrpc.store.base import Unreachable
 from teamrpc.store.location import Location
 
 if TYPE_CHECKING:
+    from teamrpc.far.checkout import Description
     from teamrpc.listener import Listener
 
 RECHECK = 2.0
@@ -48,6 +49,8 @@ class Connection:
     ) -> None:
         self.mode = mode
         self.identity = identity
+        self.far: Description | None = None
+        """The client's own checkout, if it has described one."""
         self._root, self._transient, self._environ, self._clock = root, transient, environ, clock
         self._respond, self._notify = respond, notify
         self._line: Line | None = None
@@ -71,9 +74,13 @@ class Connection:
     def _open(self, name: str, only_to_look: bool = False) -> Line:
         if self._line:
             return self._line
+        if self.far and not Checkout.find(self._root):
+            message = f"the server is not inside a git repository: there is none at {self._root} on its machine"
+            raise Refusal(f"{name}.not-a-repo", message, "give the server's command --root FOLDER")
         line = Line(Checkout.require(self._root, name), self.identity, self._transient)
         location = Location(line.checkout, self._environ, self._clock)
         line.store_in_repository = location.in_repository
+        line.store_is_shared = bool(location.url)
         if only_to_look and not location.has_team():
             line.store = location.open_empty()
             line.transient = True
@@ -89,10 +96,22 @@ class Connection:
             raise calling.in_plan_mode(name)
         # Neither needs a store to be made: one only reads, and the other is refused without a team file.
         line = self._open(name, only_to_look=method.access == READS or name == "next")
-        result = calling.call(line, name, params)
+        if self.far:
+            self._place_caller(line, self.far)
+        try:
+            result = calling.call(line, name, params)
+        finally:
+            line.checkout.answers = None
         if name == "listen":
             self._begin_listening(line, params)
         return result
+
+    def _place_caller(self, line: Line, far: "Description") -> None:
+        from teamrpc.far.checkout import FarCheckout
+
+        is_own = (far["machine"], far["root"]) == (line.own.machine, line.own.root)
+        line.checkout = line.own if is_own else FarCheckout(line.own, far, self._notify)
+        far.pop("answers", None)
 
     def look(self, work: Callable[[Turn], T]) -> T:
         """Read the board on the server's own account. It is no call of the member's, so it renews no lease."""

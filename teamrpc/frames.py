@@ -17,6 +17,30 @@ class Unreadable(Refusal):
     code = -32700
 
 
+class Malformed(Refusal):
+    code = -32600
+
+
+class Early(Refusal):
+    code = -32002
+
+    def __init__(self) -> None:
+        super().__init__("server.uninitialized", "the server is not initialized", "send initialize first")
+
+
+def vet(message: Any) -> dict[str, Any]:
+    if isinstance(message, Refusal):
+        raise message
+    if not isinstance(message, dict):
+        raise Malformed("request.form", "a message is one JSON object; there are no batches", "send each alone")
+    is_response = "method" not in message and ("result" in message or "error" in message)
+    if message.get("jsonrpc") != "2.0" or not (is_response or isinstance(message.get("method"), str)):
+        raise Malformed("request.form", 'a message needs "jsonrpc": "2.0" and a method', "see protocol.md")
+    if not is_response and type(message.get("id", 0)) not in (int, str):
+        raise Malformed("request.id", "an id is an integer or a string", "see protocol.md")
+    return message
+
+
 def encode(message: dict[str, Any]) -> bytes:
     body = json.dumps(message, separators=(",", ":")).encode()
     return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)

@@ -30,6 +30,15 @@ def from_environment(environ: Mapping[str, str]) -> str | None:
     return next((of_session(environ[name]) for name in _SESSION_VARIABLES if environ.get(name)), None)
 
 
+def of_person(environ: Mapping[str, str]) -> str:
+    """An agent host's variables say nothing here: a person may open an editor from inside one."""
+    return environ.get("TEAM_ID", "").strip() or OWNER
+
+
+def mode(environ: Mapping[str, str]) -> str:
+    return "plan" if environ.get("TEAM_MODE", "").strip().lower() == "plan" else "act"
+
+
 def of_shell(environ: Mapping[str, str], at_terminal: bool) -> str | None:
     """An agent's shell may well have a terminal; only a person's is the owner."""
     return from_environment(environ) or (OWNER if at_terminal and not under_agent_host(environ) else None)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from teamrpc.board import records, signatures
+from teamrpc.board import places, records, signatures
 from teamrpc.board.rows import Card, Member
 from teamrpc.board.turn import Turn
 from teamrpc.refusal import Refusal
@@ -110,7 +110,7 @@ def write(turn: Turn, card: Card, event: str, detail: str = "", note: str | None
         work = card.work or {}
         # The holder's worktree is where the work is, even if it stops by the main one to say something.
         if not work or (not work.get("commit") and checkout.root != checkout.main):
-            columns["work"] = {"worktree": checkout.root, "branch": checkout.branch()}
+            columns["work"] = places.work_in(turn, checkout)
     change(turn, card, written_at=turn.now, **columns)
     turn.written.add(card.id)
     turn.log(event, card.id, detail)

@@ -1,10 +1,8 @@
 """Contracts and the two signatures: the approval before work starts, and the spot-check after it."""
 
-import os
 from typing import TYPE_CHECKING, Any, Required, TypedDict
 
-from teamrpc import watch
-from teamrpc.board import cards, holding, home, limits, mail, moves, progress, signatures, views
+from teamrpc.board import cards, holding, home, limits, mail, moves, places, progress, signatures, views
 from teamrpc.board.rows import Card
 from teamrpc.board.turn import Turn
 from teamrpc.checkout import Checkout
@@ -32,7 +30,11 @@ def contract(turn: Turn, params: ContractParams) -> "shapes.CardResult":
     if "plan" in given:
         checkout = turn.line.checkout
         path = given["plan"] and checkout.relative(given["plan"])
-        given |= {"plan": path, "plan_root": checkout.root, "plan_digest": path and plan_digest(checkout.root, path)}
+        given |= {
+            "plan": path,
+            "plan_root": places.of(turn, checkout),
+            "plan_digest": path and checkout.ask(f"digest {path}"),
+        }
     before = card.contract or {}
     terms = (*signatures.LINES, "plan", "plan_digest")
     if before.get("rejected") or any(given[name] != before.get(name) for name in terms if name in given):
@@ -40,11 +42,6 @@ def contract(turn: Turn, params: ContractParams) -> "shapes.CardResult":
     if lacking := signatures.lacks(card):
         turn.warn(f"the contract still lacks {', '.join(lacking)}")
     return {"card": views.card(turn, card)}
-
-
-def plan_digest(root: str, path: str) -> str | None:
-    reading = watch.Reading(os.path.join(root, path))
-    return None if reading.fault else reading.digest
 
 
 def revise(turn: Turn, card: Card, terms: dict[str, Any], detail: str) -> None:
@@ -58,9 +55,9 @@ def revise(turn: Turn, card: Card, terms: dict[str, Any], detail: str) -> None:
         mail.tell(turn, card.holder, card, text)
 
 
-def is_set_aside(card: Card, root: str, plan_is_there: bool) -> bool:
+def is_set_aside(card: Card, checkout: Checkout | None, plan_is_there: bool) -> bool:
     """Whether the plan's worktree now tells nothing of this card: it is gone, or has moved on to other work."""
-    checkout, work = Checkout.find(root) if os.path.isdir(root) else None, card.work or {}
+    work, root = card.work or {}, (card.contract or {})["plan_root"]
     if not checkout:
         return True
     on_another_branch = work.get("worktree") == root and work["branch"] != checkout.branch()
@@ -88,10 +85,10 @@ def refuse_unless_approved(turn: Turn, card: Card) -> None:
         raise Refusal(
             "card.unapproved", f"#{card.id} cannot start: {why}", f"the lead or owner: team approve {card.id}"
         )
-    terms, root = card.contract or {}, turn.line.checkout.root
+    terms, root = card.contract or {}, places.of(turn, turn.line.checkout)
     if turn.is_caller(card.holder) and terms.get("plan") and terms["plan_root"] != root:
         # The holder works from its own copy of the plan, so that is the one to watch from here on.
-        own = plan_digest(root, terms["plan"])
+        own = turn.line.checkout.ask(f"digest {terms['plan']}")
         if own and own != terms["plan_digest"]:
             message = f"your copy of {terms['plan']} is not the one that was approved"
             raise Refusal("contract.plan", message, f"team contract {card.id} plan {terms['plan']}")
@@ -174,7 +171,8 @@ def review(turn: Turn, params: ReviewParams) -> "shapes.CardResult":
         check = {"command": command, "exit": params["exit"], "commit": _checked_commit(card, params.get("commit"))}
     else:
         # Only a shell may run a card's text. It learns what to run, and where, from this refusal.
-        worktree = work.get("worktree") or home.folder(turn)
+        place = work.get("worktree") or home.folder(turn) or home.in_another_clone(turn)
+        worktree = place and places.for_caller(turn, place)
         run = {"command": command, "worktree": worktree, "commit": work.get("commit"), "rev": card.rev}
         message = "a review needs a run of verify, which only the shell makes, or a reason"
         raise Refusal(

@@ -2,11 +2,10 @@
 
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
-from teamrpc.board import blockers, cards, mail, members, moves, presence, records, signatures, views
+from teamrpc.board import blockers, cards, mail, members, moves, places, presence, records, signatures, views
 from teamrpc.board.rows import Card, Member
 from teamrpc.board.turn import Turn
 from teamrpc.refusal import Refusal
-from teamrpc.text import card_list
 from teamrpc.times import span
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ class CardParams(TypedDict):
 
 
 def here(turn: Turn) -> dict[str, Any]:
-    return {"worktree": turn.line.checkout.root, "branch": turn.line.checkout.branch()}
+    return places.work_in(turn, turn.line.checkout)
 
 
 def _free_card(turn: Turn, action: str, id: object) -> Card:
@@ -119,17 +118,8 @@ def warn_of_missing_commits(turn: Turn, card: Card) -> None:
     """A blocker has landed on the base, which the taker's worktree may not have caught up with."""
     found = [cards.find(turn, records.card_id(id)) for id in card.fields.get("blocked_by", ())]
     commits = {each.work["landed"]: each.id for each in found if each and each.work and each.work.get("landed")}
-    root = turn.line.checkout.root
-
-    def check() -> str | None:
-        from teamrpc import git
-
-        present = git.contained(root, "HEAD", list(commits))
-        lacking = [id for commit, id in commits.items() if commit not in present]
-        return f"your HEAD lacks the commits of {card_list(lacking)}; merge or rebase first" if lacking else None
-
     if commits:
-        turn.afterwards.append(check)
+        turn.afterwards.append(lambda: turn.line.checkout.lacking(commits))
 
 
 def next_step(turn: Turn, card: Card) -> str:

@@ -1,9 +1,8 @@
 """Moving a card along: start, block, unblock, done and landed."""
 
-import os
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
-from teamrpc.board import cards, holding, home, limits, mail, members, moves, signatures, views
+from teamrpc.board import cards, holding, home, limits, mail, members, moves, places, signatures, views
 from teamrpc.board.editing import MoveParams
 from teamrpc.board.rows import Card
 from teamrpc.board.turn import Turn
@@ -67,7 +66,7 @@ def done(turn: Turn, params: DoneParams) -> "shapes.CardResult":
         # Only a shell may run it, inside its agent's sandbox. It learns what to run from this refusal.
         run = {
             "command": command,
-            "worktree": work["worktree"],
+            "worktree": places.for_caller(turn, work["worktree"]),
             "commit": work.get("commit"),
             "limit": turn.settings.verify_limit,
         }
@@ -86,21 +85,21 @@ def done(turn: Turn, params: DoneParams) -> "shapes.CardResult":
 
 def _submitted_work(turn: Turn, card: Card) -> dict[str, Any]:
     """Where the work is: in the caller's worktree, unless that is home or another's and the holder's is still there."""
-    checkout, home_folder = turn.line.checkout, home.folder(turn)
-    recorded = card.work["worktree"] if card.work else None
-    elsewhere = checkout.root == home_folder or not turn.is_caller(card.holder)
-    work, commit = None, None
-    if recorded and elsewhere and os.path.exists(f"{recorded}/.git"):
-        checkout = Checkout.require(recorded)
-    elif card.work and elsewhere and (branch := card.work["branch"]):
-        # The worktree has been removed, and its branch may still hold work that has not landed.
-        commit = turn.outside(f"tip of {branch}", lambda: _tip(checkout.root, branch))
-        work = {"worktree": checkout.root, "branch": branch} if commit else None
-    work = work or {"worktree": checkout.root, "branch": checkout.branch()}
-    if checkout.root == home_folder and not commit:
+    checkout, home_folder, holds = turn.line.checkout, home.folder(turn), turn.is_caller(card.holder)
+    work, commit = places.work_in(turn, checkout), None
+    if card.work and (home.is_home(turn, checkout) or not holds) and not places.is_callers(turn, card.work["worktree"]):
+        recorded, branch = card.work["worktree"], card.work["branch"]
+        if found := places.checkout(turn, recorded):
+            checkout, work = found, places.work_in(turn, found)
+        elif not places.path(turn, recorded):
+            if not holds:  # Only its own machine knows the commit, so somebody must say when it has landed.
+                return {"worktree": recorded, "branch": branch}
+        elif branch and (commit := turn.outside(f"tip of {branch}", lambda: _tip(turn.line.own.root, branch))):
+            work["branch"] = branch  # The worktree has been removed, and its branch may hold work that has not landed.
+    if home.is_home(turn, checkout) and not commit:
         return {**work, "home": True}
     base = home.base(turn)
-    landing = turn.outside(f"work {work}", lambda: _landing(commit or _committed(checkout.root), home_folder, base))
+    landing = turn.outside(f"work {work}", lambda: _landing(commit or _committed(checkout), home_folder, base))
     return {**work, **landing}
 
 
@@ -116,16 +115,14 @@ def _landing(commit: str, home_folder: str | None, base: str) -> dict[str, Any]:
     return {"commit": commit, "landed": commit if home_folder and git.contained(home_folder, base, [commit]) else None}
 
 
-def _committed(worktree: str) -> str:
-    from teamrpc import git
-
-    if changed := git.uncommitted(worktree):
-        message = f"{worktree} has {counted(len(changed), 'uncommitted change')}: {gist(', '.join(changed))}"
+def _committed(checkout: Checkout) -> str:
+    state = checkout.ask("state")
+    if changes := state["changes"]:
+        message = f"{checkout.root} has {counted(changes, 'uncommitted change')}: {gist(', '.join(state['changed']))}"
         raise Refusal("done.uncommitted", message, "commit them, then run it again")
-    commit = git.commit_of(worktree)
-    if not commit:
-        raise Refusal("done.uncommitted", f"{worktree} has no commit", "commit the work, then run it again")
-    return commit
+    if not state["commit"]:
+        raise Refusal("done.uncommitted", f"{checkout.root} has no commit", "commit the work, then run it again")
+    return str(state["commit"])
 
 
 def close(turn: Turn, card: Card, work: dict[str, Any], note: str | None) -> None:
@@ -136,10 +133,10 @@ def close(turn: Turn, card: Card, work: dict[str, Any], note: str | None) -> Non
     cards.write(turn, card, "done", detail, note, work=work, **columns)
     if not at_once:
         turn.set_fact("landing", None)
-        where = work["branch"] or work["commit"][:12]
-        turn.warn(
-            f"#{card.id} is done but not landed: merge {where} into {home.base(turn)}, or `team landed {card.id}`"
-        )
+        where = work["branch"] or work.get("commit", "its work")[:12]
+        base, home_place = home.base(turn), home.in_another_clone(turn)
+        into = f"{base} in {home_place}".removeprefix("HEAD in ") if home_place else base
+        turn.warn(f"#{card.id} is done but not landed: merge {where} into {into}, or `team landed {card.id}`")
 
 
 def landed(turn: Turn, params: MoveParams) -> "shapes.CardResult":

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from teamrpc.board import arrival, cards, holding, home, mail, members, moves, signatures, takeable, views
+from teamrpc.board import arrival, cards, holding, home, mail, members, moves, places, signatures, takeable, views
 from teamrpc.board.rows import OWNER_ID, Card
 from teamrpc.board.turn import Turn, nobody
 from teamrpc.refusal import Invalid, Refusal
@@ -171,7 +171,8 @@ def _retake(turn: Turn, card: Card, lane: str) -> None:
     assert card.holder is not None
     former, work = members.get(turn, card.holder), card.work or {}
     notes = turn.store.rows("cards.last_notes", card=card.id, limit=1)
-    trail = [f"worktree {work.get('worktree', 'unknown')}", f"branch {work.get('branch') or 'unknown'}"]
+    worktree = places.for_caller(turn, work["worktree"]) if work else "unknown"
+    trail = [f"worktree {worktree}", f"branch {work.get('branch') or 'unknown'}"]
     trail += [f"last note {quoted(note['text'], 500)}" for note in notes]
     turn.warn(f"#{card.id} was held by {former.name}, whose lease ran out: {', '.join(trail)}")
     ousted = [id for id in [*(card.ousted or ()), former.id] if id != turn.me.id]
@@ -202,6 +203,8 @@ def _nothing(turn: Turn, params: NextParams) -> "shapes.Pulled":
     # A caller that waits takes the card itself, and needs no wake.
     members.change(turn, turn.me, idle=None if params.get("wait") else "mine" if mine else "any", nudged=None)
     turn.warn(_why_nothing(turn))
+    if turn.settings.source == "file" and (place := home.in_another_clone(turn)):
+        turn.warn(f"the task file that counts is the one in {place}, not this clone's")
     return _result(turn, "none", "nothing is assigned to you" if mine else "nothing is takeable")
 
 

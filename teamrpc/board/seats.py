@@ -33,6 +33,8 @@ def record_panes(turn: Turn, params: SeatParams) -> "shapes.Seats":
     pulling.require_team_file(turn, "up")
     declared = turn.settings.seats
     if params.get("home"):
+        if turn.line.checkout.is_far:
+            raise Refusal("up.home", "the server cannot read this checkout's files", "run it on the server's machine")
         home.record(turn, turn.line.checkout.root, chosen=True)
     elif not declared:
         raise Refusal("up.seats", "the team file declares no seats", "add `seats:` to .agents/team.yaml")
@@ -59,10 +61,10 @@ def record_panes(turn: Turn, params: SeatParams) -> "shapes.Seats":
 
 
 def seating(turn: Turn, keys: list[str]) -> "shapes.Seats":
-    settings = turn.settings
+    settings, caller = turn.settings, turn.line.checkout
     return {
         "project": home.project(turn),
-        "home": home.folder(turn),
+        "home": caller.main or caller.root if home.in_another_clone(turn) else home.folder(turn),
         "base": home.base(turn),
         "worktrees": settings.workspace_mode == "worktree",
         "trust": settings.trust,

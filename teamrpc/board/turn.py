@@ -21,9 +21,13 @@ class Line:
 
     store: Store
     store_in_repository = True
+    store_is_shared = False
 
     def __init__(self, checkout: Checkout, identity: str | None, transient: bool) -> None:
         self.checkout = checkout
+        """The caller's. Over ssh it is on another machine, and only its methods can look into it."""
+        self.own = checkout
+        """This process's."""
         self.identity = identity
         self.transient = transient
         self.mode = "off"

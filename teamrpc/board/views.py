@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, cast
 
-from teamrpc.board import members, presence, signatures
+from teamrpc.board import members, places, presence, signatures
 from teamrpc.board.rows import Card, Mail, Member
 from teamrpc.board.turn import Turn
 from teamrpc.times import rfc3339
@@ -51,7 +51,7 @@ def card(turn: Turn, card: Card, notes: int = RECENT_NOTES) -> "shapes.Card":
         "contract": _pick(card.contract, *signatures.LINES, "plan", "rejected"),
         "approval": _pick(card.approval, "by", "at", counts=signatures.is_approved(card)),
         "review": _pick(card.review, "by", "at", "command", "exit", "commit", "reason"),
-        "work": _pick(card.work, "worktree", "branch", "commit", home=bool(card.work and card.work.get("home"))),
+        "work": _work(turn, card.work) if card.work else None,
         "done_by": card.done_by,
         "landed_at": rfc3339(card.landed_at),
         "notes": [{"by": row["author"], "at": rfc3339(row["at"]), "text": row["text"]} for row in reversed(rows)],
@@ -104,4 +104,14 @@ def event(row: dict[str, Any]) -> "shapes.Event":
         "kind": row["kind"],
         "card": row["card"],
         "detail": row["detail"],
+    }
+
+
+def _work(turn: Turn, work: dict[str, Any]) -> "shapes.Work":
+    worktree = places.for_caller(turn, work["worktree"])
+    return {
+        "worktree": worktree,
+        "branch": work.get("branch"),
+        "commit": work.get("commit"),
+        "home": bool(work.get("home")),
     }

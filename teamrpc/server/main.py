@@ -5,6 +5,16 @@ import gc
 import os
 
 from teamrpc import __version__
+from teamrpc.checkout import Checkout
+from teamrpc.refusal import Refusal
+from teamrpc.store import saved
+
+
+def _another_server() -> str | None:
+    try:
+        return saved.choice(Checkout.find("."), os.environ).get("server")
+    except (Refusal, OSError):
+        return None  # The first request says what is wrong.
 
 
 def main() -> None:
@@ -18,6 +28,11 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=f"teamrpc {__version__}")
     parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+
+    if command := None if arguments.root else _another_server():
+        from teamrpc.far.relay import relay
+
+        os._exit(relay(command, arguments.editor))
 
     # lsprotocol builds hundreds of classes that live for ever; collecting among them only slows the start.
     gc.disable()

@@ -16,6 +16,7 @@ from pygls.uris import to_fs_path
 from teamrpc import __version__, frames, identity, params
 from teamrpc.board import limits
 from teamrpc.connection import Connection, Outcome, RequestId
+from teamrpc.far.checkout import Description
 from teamrpc.methods import METHODS
 from teamrpc.refusal import Invalid, Refusal, did_you_mean
 from teamrpc.server import editor
@@ -37,16 +38,8 @@ _DOCUMENT_METHODS = (
 )
 
 
-class _Malformed(Refusal):
-    code = -32600
-
-
 class _Unknown(Refusal):
     code = -32601
-
-
-class _Early(Refusal):
-    code = -32002
 
 
 class _Options(TypedDict, total=False):
@@ -54,6 +47,7 @@ class _Options(TypedDict, total=False):
     mode: Literal["plan", "act"]
     transient: bool
     anonymous: bool
+    tethered: bool
 
 
 class _ModeParams(TypedDict):
@@ -137,7 +131,7 @@ class TeamServer(LanguageServer):
     def receive(self, message: Any) -> None:
         id = message.get("id") if isinstance(message, dict) and type(message.get("id")) in (int, str) else None
         try:
-            self._vet(message)
+            frames.vet(message)
             if "method" not in message:
                 self._to_pygls(message)
             elif id is None:
@@ -145,24 +139,12 @@ class TeamServer(LanguageServer):
             else:
                 self._request(id, message)
         except Refusal as refusal:
-            if id is not None or isinstance(refusal, (_Malformed, frames.Unreadable)):
+            if id is not None or isinstance(refusal, (frames.Malformed, frames.Unreadable)):
                 self.refuse(id, refusal)
         except Exception as error:
             failure = fault(error)
             if id is not None and "method" in message:
                 self.respond(id, failure)
-
-    @staticmethod
-    def _vet(message: Any) -> None:
-        if isinstance(message, Refusal):
-            raise message
-        if not isinstance(message, dict):
-            raise _Malformed("request.form", "a message is one JSON object; there are no batches", "send each alone")
-        is_response = "method" not in message and ("result" in message or "error" in message)
-        if message.get("jsonrpc") != "2.0" or not (is_response or isinstance(message.get("method"), str)):
-            raise _Malformed("request.form", 'a message needs "jsonrpc": "2.0" and a method', "see protocol.md")
-        if not is_response and type(message.get("id", 0)) not in (int, str):
-            raise _Malformed("request.id", "an id is an integer or a string", "see protocol.md")
 
     def _notification(self, message: dict[str, Any]) -> None:
         method, given = message["method"], message.get("params")
@@ -176,6 +158,9 @@ class TeamServer(LanguageServer):
                 self.editor.cancel(given["id"])
         elif method == "team/mode":
             self.connection.mode = params.check("mode", _ModeParams, given)["mode"]
+        elif method == "team/checkout":
+            described: Any = params.check("checkout", Description, given)
+            self.connection.far = described
         elif method in _TEAM_METHODS:
             self.connection.call(*self._checked(method, given))
         elif method in _DOCUMENT_METHODS:
@@ -188,7 +173,7 @@ class TeamServer(LanguageServer):
     def _request(self, id: RequestId, message: dict[str, Any]) -> None:
         method, given, connection = message["method"], message.get("params"), self.connection
         if self._shut_down:
-            raise _Malformed("server.shut-down", "the server has been shut down", "send exit, and start another")
+            raise frames.Malformed("server.shut-down", "the server has been shut down", "send exit, and start another")
         if method == "rpc.discover":
             from teamrpc import openrpc
 
@@ -196,9 +181,9 @@ class TeamServer(LanguageServer):
         elif method == types.INITIALIZE:
             self.respond(id, self._initialize(message))
         elif not connection:
-            raise _Early("server.uninitialized", "the server is not initialized", "send initialize first")
+            raise frames.Early()
         elif id in self._waiting:
-            raise _Malformed("request.id", "a request with this id is still waiting", "use a new id for each")
+            raise frames.Malformed("request.id", "a request with this id is still waiting", "use a new id for each")
         elif method in _TEAM_METHODS:
             name, checked = self._checked(method, given)
             self._waiting.add(id)
@@ -241,7 +226,7 @@ class TeamServer(LanguageServer):
 
     def _initialize(self, message: dict[str, Any]) -> dict[str, Any]:
         if self.connection:
-            raise _Malformed("server.initialized", "the server is initialized already", "send initialize once")
+            raise frames.Malformed("server.initialized", "the server is initialized already", "send initialize once")
         given = message.get("params") or {}
         if not isinstance(given, dict):
             raise Invalid("initialize.invocation", "params must be an object", "see protocol.md")
@@ -252,8 +237,7 @@ class TeamServer(LanguageServer):
         self.root = self.root or next(filter(None, (to_fs_path(uri) for uri in folders if uri)), None) or os.getcwd()
         who = options.get("identity", "").strip()
         if self._for_person:
-            # An agent host's variables say nothing here: a person may open an editor from inside one.
-            who = who or os.environ.get("TEAM_ID", "").strip() or identity.OWNER
+            who = who or identity.of_person(os.environ)
         self._named = bool(who) and not options.get("anonymous")
         who = who or identity.from_environment(os.environ) or str(uuid.uuid4())
         if isinstance(own := request.params.capabilities.experimental, dict) and own.get("teamNotifications"):
@@ -264,7 +248,7 @@ class TeamServer(LanguageServer):
             self.respond,
             self._relay,
             transient=options.get("transient", self._for_person),
-            mode=options.get("mode", "plan" if os.environ.get("TEAM_MODE", "").strip().lower() == "plan" else "act"),
+            mode=options.get("mode", identity.mode(os.environ)),
         )
         self.connection.greet()
         team = {

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from teamrpc import watch
-from teamrpc.board import cards, home
+from teamrpc.board import cards, home, places
 from teamrpc.board.transaction import transact
 from teamrpc.board.turn import Line, Turn
-from teamrpc.checkout import TEAM_FILE, inside
+from teamrpc.checkout import TEAM_FILE, Checkout, inside
 from teamrpc.refusal import Refusal
 from teamrpc.store.base import PATIENCE, Busy
 
@@ -35,6 +35,8 @@ def _attempt(
     apply = (lambda turn: known) if unchanged else parse(reading)
 
     def commit(turn: Turn) -> bool:
+        if home.folder(turn) != folder:
+            return True  # Another clone has become the home meanwhile.
         if (turn.fact(fact) or {}).get("digest") != (known or {}).get("digest") or not reading.is_current():
             return False
         if not turn.fact("home"):
@@ -119,23 +121,36 @@ def load_task_file(line: Line, folder: str, path: str) -> None:
     _follow(line, "source", folder, path, parse)
 
 
-def load_plan(line: Line, card_id: str, root: str, path: str) -> None:
-    """A changed plan file is a changed contract."""
-    from teamrpc.board import gates
-
+def load_plan(line: Line, card_id: str, place: str, root: str, path: str) -> None:
     reading = watch.Reading(f"{root}/{path}")
     digest = None if reading.fault else reading.digest
 
     def apply(turn: Turn) -> None:
-        card = cards.require(turn, card_id, even_hidden=True)
-        terms = card.contract or {}
-        if card_id not in turn.fact("plans") or (terms["plan_root"], terms["plan"]) != (root, path):
-            return
-        if digest != terms["plan_digest"] and not gates.is_set_aside(card, root, bool(digest)) and reading.is_current():
-            gates.revise(turn, card, {**terms, "plan_digest": digest}, f"the plan file {path}")
-        gates.watch_plan(turn, card, reading.stamp)
+        checkout = places.checkout(turn, place) if reading.is_current() else None
+        _compare_plan(turn, card_id, (place, path), checkout, digest, reading.stamp)
 
     transact(line, apply)
+
+
+def load_far_plan(line: Line, card_id: str, place: str, path: str) -> None:
+    """A plan on the client's machine is looked at whenever that worktree calls."""
+    digest = line.checkout.ask(f"digest {path}")
+    transact(line, lambda turn: _compare_plan(turn, card_id, (place, path), line.checkout, digest, None))
+
+
+def _compare_plan(
+    turn: Turn, card_id: str, plan: tuple[str, str], checkout: Checkout | None, digest: str | None, stamp: str | None
+) -> None:
+    """A changed plan file is a changed contract."""
+    from teamrpc.board import gates
+
+    card = cards.require(turn, card_id, even_hidden=True)
+    terms = card.contract or {}
+    if card_id not in turn.fact("plans") or (terms["plan_root"], terms["plan"]) != plan:
+        return
+    if digest != terms["plan_digest"] and not gates.is_set_aside(card, checkout, bool(digest)):
+        gates.revise(turn, card, {**terms, "plan_digest": digest}, f"the plan file {terms['plan']}")
+    gates.watch_plan(turn, card, stamp)
 
 
 def load_landings(line: Line, folder: str, base: str, stamp: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from teamrpc import watch
-from teamrpc.board import cards, home
+from teamrpc.board import cards, home, places
 from teamrpc.board.turn import Turn
 from teamrpc.checkout import TEAM_FILE
 
@@ -23,8 +23,12 @@ def _is_stale(turn: Turn, fact: str, path: str) -> bool:
 
 def refresh(turn: Turn) -> None:
     for card, plan in (turn.fact("plans") or {}).items():
-        if plan["stamp"] != watch.stamp(f"{plan['root']}/{plan['path']}"):
-            turn.outside(f"plan of {card}", _detour(turn, "load_plan", card, plan["root"], plan["path"]))
+        place, path, caller = plan["root"], plan["path"], turn.line.checkout
+        if root := places.path(turn, place):
+            if plan["stamp"] != watch.stamp(f"{root}/{path}"):
+                turn.outside(f"plan of {card}", _detour(turn, "load_plan", card, place, root, path))
+        elif caller.answers is not None and places.is_callers(turn, place):
+            turn.outside(f"plan of {card}", _detour(turn, "load_far_plan", card, place, path))
     folder = home.folder(turn)
     if not folder:
         return

@@ -36,6 +36,9 @@ class Location:
         return os.path.exists(f"{self.folder}/board.db")
 
     def open(self, command: str = "team") -> Store:
+        if self.server:
+            message = "this clone reaches its board through a server, so this process cannot open it"
+            raise Refusal("store.server", message, "start teamrpc in the clone's folder, with no --root")
         if self.url:
             return self._open_database(self.url, command)
         if self.in_repository and not self._has_board():

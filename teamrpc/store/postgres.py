@@ -49,7 +49,7 @@ class PostgreSQL(Store):
         self._url, self._clock = url, clock
         self._digest = sha256("\0".join(team).encode()).hexdigest()[:16]
         self.schema = f"team_{re.sub('[^a-z0-9]+', '_', team[0].lower())[:32]}_{self._digest}"
-        self._link: Pipeline | None = None
+        self._pipeline: Pipeline | None = None
         self._backend: Row | None = None
         self._bells: dict[str, Channel] = {}
         self._open = self._existed = False
@@ -67,16 +67,16 @@ class PostgreSQL(Store):
         if began < self._down[0]:
             raise Unreachable(without_password(self._url), self._down[1])
         try:
-            link = self._link = Pipeline(self._url)
-            if link.encoding != "UTF8":
-                raise Failed("ENCODING", f"its encoding is {link.encoding}")
-            backend = link.send(_own("session"), {"schema": self.schema})
+            pipeline = self._pipeline = Pipeline(self._url)
+            if pipeline.encoding != "UTF8":
+                raise Failed("ENCODING", f"its encoding is {pipeline.encoding}")
+            backend = pipeline.send(_own("session"), {"schema": self.schema})
             if self._backend:  # The server may not have noticed that it is lost, and it holds our locks.
-                link.send(_own("end_backend"), self._backend)
+                pipeline.send(_own("end_backend"), self._backend)
             for bell in self._bells.values():
-                link.send(_own("show_presence"), {"lock": bell.lock})
-            self._listen(link)
-            link.exchange()
+                pipeline.send(_own("show_presence"), {"lock": bell.lock})
+            self._listen(pipeline)
+            pipeline.exchange()
         except Failed as fault:
             self._disconnect()
             raise self._explain(fault) from fault
@@ -85,101 +85,101 @@ class PostgreSQL(Store):
             if (ended := time.monotonic()) - began > 2:  # One call is several transactions; only the first waits.
                 self._down = (ended + 1, str(fault))
             raise Unreachable(without_password(self._url), str(fault)) from fault
-        [self._backend] = link.rows(backend)
+        [self._backend] = pipeline.rows(backend)
         self.up_since = self._backend["up_since"]
         for bell in self._bells.values():
-            bell.attach(link.socket)
+            bell.attach(pipeline.socket)
             bell.ring()
-        return link
+        return pipeline
 
     def _disconnect(self) -> None:
-        link, self._link = self._link, None
+        pipeline, self._pipeline = self._pipeline, None
         self._open = self.writing = False
         for bell in self._bells.values():
             bell.detach()
-        if link:
-            link.close()
+        if pipeline:
+            pipeline.close()
 
-    def _exchange(self, link: Pipeline, patience: float = 0) -> None:
+    def _exchange(self, pipeline: Pipeline, patience: float = 0) -> None:
         try:
-            link.exchange(patience)
+            pipeline.exchange(patience)
         except (Cut, Failed):
             raise
         except BaseException:  # Ctrl-C, with answers still on their way
             self._disconnect()
             raise
-        self._pass_on_rings(link)
+        self._pass_on_rings(pipeline)
 
-    def _pass_on_rings(self, link: Pipeline) -> None:
-        if self._bells and (rung := link.notified()):
+    def _pass_on_rings(self, pipeline: Pipeline) -> None:
+        if self._bells and (rung := pipeline.notified()):
             for bell in self._bells.values():
                 if bell.name in rung:
                     bell.ring()
 
-    def _take_turn(self, link: Pipeline, patience: float) -> None:
+    def _take_turn(self, pipeline: Pipeline, patience: float) -> None:
         """At READ COMMITTED, each statement behind the lock sees all that the writers before it did."""
-        link.send("BEGIN ISOLATION LEVEL READ COMMITTED", {})
-        link.send(_own("take_turn"), {"lock": self._lock("turn"), "limit": max(1, int(patience * 1000))})
+        pipeline.send("BEGIN ISOLATION LEVEL READ COMMITTED", {})
+        pipeline.send(_own("take_turn"), {"lock": self._lock("turn"), "limit": max(1, int(patience * 1000))})
 
     def begin(self, write: bool, patience: float = PATIENCE) -> dict[str, str]:
-        link = self._link or self._connect()
+        pipeline = self._pipeline or self._connect()
         try:
             self._open = True
             if write:
-                self._take_turn(link, patience)
+                self._take_turn(pipeline, patience)
             else:
-                link.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {})
-            stored = link.send(statement("facts.all"), {})
-            moment = link.send(_own("writing_moment" if write else "moment"), {})
+                pipeline.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {})
+            stored = pipeline.send(statement("facts.all"), {})
+            moment = pipeline.send(_own("writing_moment" if write else "moment"), {})
             try:
-                self._exchange(link, patience if write else 0)
-                facts = {row["id"]: row["value"] for row in link.rows(stored)}
+                self._exchange(pipeline, patience if write else 0)
+                facts = {row["id"]: row["value"] for row in pipeline.rows(stored)}
             except Failed as fault:
                 if fault.state != _NO_SUCH_TABLE or self._existed:
                     raise
                 facts = {}
             if facts.get("format") != str(FORMAT):
-                self._migrate(link)
+                self._migrate(pipeline)
                 return self.begin(write, patience)
         except _Faults as fault:
             raise self._explain(fault) from fault
-        [row] = link.rows(moment)
+        [row] = pipeline.rows(moment)
         self._existed, self._transaction_id = True, row.get("transaction", 0)
         self.writing, self.now = write, self._clock() if self._clock else row["now"]
         return facts
 
-    def _migrate(self, link: Pipeline) -> None:
-        link.send("ROLLBACK")
-        self._take_turn(link, PATIENCE)
-        found = link.send(_own("schema"), {"schema": self.schema})
-        self._exchange(link, PATIENCE)
-        [schema], stored_format = link.rows(found), 0
+    def _migrate(self, pipeline: Pipeline) -> None:
+        pipeline.send("ROLLBACK")
+        self._take_turn(pipeline, PATIENCE)
+        found = pipeline.send(_own("schema"), {"schema": self.schema})
+        self._exchange(pipeline, PATIENCE)
+        [schema], stored_format = pipeline.rows(found), 0
         if schema["filled"]:
             facts = self._query(statement("facts.all"), {})
             stored_format = next(int(row["value"]) for row in facts if row["id"] == "format")
         else:
             if not schema["made"]:  # An administrator may have made it, for a role that cannot.
-                link.send(f"CREATE SCHEMA {self.schema}")
-            link.send(_own("create_receipts"))
+                pipeline.send(f"CREATE SCHEMA {self.schema}")
+            pipeline.send(_own("create_receipts"))
         for script in migrations(stored_format):
-            link.send(f"DO $script$ BEGIN\n{_in_dialect(script)}\nEND $script$")
-        link.send("COMMIT")
-        self._exchange(link, PATIENCE)
+            pipeline.send(f"DO $script$ BEGIN\n{_in_dialect(script)}\nEND $script$")
+        pipeline.send("COMMIT")
+        self._exchange(pipeline, PATIENCE)
 
     def commit(self, ring: Collection[str]) -> None:
-        link = self._link
-        assert link
+        pipeline = self._pipeline
+        assert pipeline
         if not self.writing:
             self.rollback()
             return
         receipt = {"transaction": self._transaction_id, "token": os.urandom(8).hex()}
         try:
-            link.send(_own("leave_receipt"), receipt)
+            pipeline.send(_own("leave_receipt"), receipt)
             if ring:
-                link.send(_own("ring"), {"channels": _array([self._channel(id) for id in ring])})
-            self._listen(link)
-            link.send("COMMIT", {})
-            self._exchange(link)
+                pipeline.send(_own("ring"), {"channels": _array([self._channel(id) for id in ring])})
+            self._listen(pipeline)
+            pipeline.send("COMMIT", {})
+            self._exchange(pipeline)
         except Failed as fault:
             self._disconnect()  # which also forgets the LISTENs that failed with it
             raise self._explain(fault) from fault
@@ -194,16 +194,16 @@ class PostgreSQL(Store):
         deadline = time.monotonic() + _TIME_TO_SETTLE
         while (left := deadline - time.monotonic()) > 0:
             try:
-                link = self._connect()
-                self._take_turn(link, left)
-                reply = link.send(_own("receipt"), receipt)
-                link.send("COMMIT")
-                self._exchange(link, left)
+                pipeline = self._connect()
+                self._take_turn(pipeline, left)
+                reply = pipeline.send(_own("receipt"), receipt)
+                pipeline.send("COMMIT")
+                self._exchange(pipeline, left)
             except (Refusal, *_Faults):
                 self._disconnect()
                 time.sleep(0.1)
                 continue
-            found = link.rows(reply)
+            found = pipeline.rows(reply)
             if found and found[0]["transaction"] > receipt["transaction"]:
                 break  # a later receipt has taken its place
             return bool(found) and found[0]["token"] == receipt["token"]
@@ -212,47 +212,47 @@ class PostgreSQL(Store):
         raise Refusal("store.unknown", f"{message}; whether the change was made is not known", repair)
 
     def rollback(self) -> None:
-        link, was_open = self._link, self._open
+        pipeline, was_open = self._pipeline, self._open
         self._open = self.writing = False
-        if not (link and was_open):
+        if not (pipeline and was_open):
             return
         try:
-            link.send("ROLLBACK")
-            self._listen(link)
+            pipeline.send("ROLLBACK")
+            self._listen(pipeline)
             if self._bells:  # An answer left unread would sound like a ring.
-                self._exchange(link)
+                self._exchange(pipeline)
             else:
-                link.dispatch()
+                pipeline.dispatch()
         except _Faults:
             self._disconnect()
 
     def _query(self, sql: str, arguments: Row) -> list[Row]:
-        link = self._link or self._connect()
+        pipeline = self._pipeline or self._connect()
         try:
-            reply = link.send(sql, arguments)
-            self._exchange(link)
+            reply = pipeline.send(sql, arguments)
+            self._exchange(pipeline)
         except _Faults as fault:
             raise self._explain(fault) from fault
-        return link.rows(reply)
+        return pipeline.rows(reply)
 
     def _execute(self, sql: str, each: Sequence[Row]) -> None:
-        assert self._link
+        assert self._pipeline
         try:
             for arguments in each:
-                self._link.send(sql, arguments)
+                self._pipeline.send(sql, arguments)
         except _Faults as fault:
             raise self._explain(fault) from fault
 
     def open_bell(self, id: str) -> Bell:
         bell = Channel(self._channel(id), self._lock(f"bell {id}"), self._read, self._release)
         self._bells[id] = bell
-        if link := self._link:
-            bell.attach(link.socket)
+        if pipeline := self._pipeline:
+            bell.attach(pipeline.socket)
             try:
-                link.send(_own("show_presence"), {"lock": bell.lock})
+                pipeline.send(_own("show_presence"), {"lock": bell.lock})
                 if not self._open:
-                    self._listen(link)
-                self._exchange(link)
+                    self._listen(pipeline)
+                self._exchange(pipeline)
             except _Faults as fault:
                 bell.close()
                 raise self._explain(fault) from fault
@@ -264,28 +264,28 @@ class PostgreSQL(Store):
                 raise
         return bell
 
-    def _listen(self, link: Pipeline) -> None:
+    def _listen(self, pipeline: Pipeline) -> None:
         """A rollback would undo a LISTEN, so each waits for the end of its transaction."""
         for bell in self._bells.values():
             if not bell.listening:
-                link.send(f"LISTEN {bell.name}")
+                pipeline.send(f"LISTEN {bell.name}")
                 bell.listening = True
 
     def _read(self) -> None:
-        if self._link:
+        if self._pipeline:
             try:
-                self._link.read()
-                self._pass_on_rings(self._link)
+                self._pipeline.read()
+                self._pass_on_rings(self._pipeline)
             except Cut:
                 self._disconnect()
 
     def _release(self, bell: Channel) -> None:
         self._bells = {id: each for id, each in self._bells.items() if each is not bell}
-        if self._link:
+        if self._pipeline:
             try:
-                self._link.send(_own("end_presence"), {"lock": bell.lock})
-                self._link.send(f"UNLISTEN {bell.name}")
-                self._exchange(self._link)
+                self._pipeline.send(_own("end_presence"), {"lock": bell.lock})
+                self._pipeline.send(f"UNLISTEN {bell.name}")
+                self._exchange(self._pipeline)
             except _Faults:
                 self._disconnect()
 

@@ -7,8 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from teamrpc import identity as identities
+from teamrpc.checkout import Checkout
 from teamrpc.methods import METHODS
 from teamrpc.refusal import Invalid, Refusal, did_you_mean
+from teamrpc.store import saved
 
 if TYPE_CHECKING:
     from teamclient.spawned import Spawned
@@ -26,7 +28,7 @@ class Session:
     """
     root: any folder of the checkout; the working folder by default.
     identity: who is calling; by default as `TEAM_ID` or the agent host says, or else a fresh one.
-    server: a command to spawn and speak to; by default `TEAM_SERVER`, or else the same methods in this process.
+    server: a command to spawn and speak to; by default `TEAM_SERVER` or `team connect`'s, or else none is used.
     transient: the end of this connection does not make its member gone.
     anonymous: call as nobody, who may only read and add.
     """
@@ -48,10 +50,10 @@ class Session:
         self.inbound: deque[Notification] = deque()
         self._outcomes: dict[int | str, dict[str, Any] | Refusal] = {}
         self._last_id = 0
-        mode = mode or ("plan" if environ.get("TEAM_MODE", "").strip().lower() == "plan" else "act")
+        mode = mode or identities.mode(environ)
         ends = (self._arrive, self._notify)
         self.channel: Connection | Spawned
-        if command := server or environ.get("TEAM_SERVER"):
+        if command := server or saved.choice(Checkout.find(self.root), environ).get("server"):
             from teamclient import spawned
 
             self.channel = spawned.Spawned(command, self.root, self.identity, *ends, transient, mode, environ)

@@ -35,6 +35,8 @@ SHELL_ONLY = {
         "Serve the board as MCP tools, on stdio.", "mcp"),
     "issues": ("teamshell.pull:issues",
         "Print every record of the task source.", "issues"),
+    "connect": ("teamshell.connect:connect",
+        "Say where this clone's board is: a database, or a server over ssh.", "connect postgresql://team@db/team"),
     "export": ("teamshell.transfer:export_board",
         "Write the whole board as JSON Lines.", "export board.jsonl"),
     "import": ("teamshell.transfer:import_board",

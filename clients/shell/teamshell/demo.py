@@ -116,9 +116,9 @@ def play(stage: Stage) -> None:
     stage.narrate("A seat writes a note, and then its server is killed with signal 9.")
     stage.run("billing-core", 'team note export text "The header row is done; quoting is not"')
     crashed = hosts["billing-core"].channel
-    assert isinstance(crashed, Spawned)
-    crashed.process.kill()
-    crashed.process.wait()
+    assert isinstance(crashed, Spawned) and crashed.process
+    crashed.process.popen.kill()
+    crashed.process.popen.wait()
     stage.run("keeper", "team")
 
     stage.narrate("The lead reclaims the card. The other seat finishes its own, and picks this one up, note and all.")

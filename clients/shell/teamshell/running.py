@@ -24,23 +24,41 @@ _TAIL = 4000
 @contextmanager
 def submitted_work(shell: Shell, worktree: str | None, commit: str | None) -> Iterator[tuple[str, str | None]]:
     """The folder to check and its commit: the holder's worktree, unless that has moved on from what was submitted."""
-    present = bool(worktree) and os.path.exists(f"{worktree}/.git")
+    present = os.path.isabs(worktree or "") and os.path.exists(f"{worktree}/.git")
     head = git.commit_of(worktree) if worktree and present else None
     if worktree and present and (not commit or (head == commit and not git.uncommitted(worktree))):
         yield worktree, head
         return
     root = shell.checkout.root
-    if not commit or not git.commit_of(root, commit):
-        missing = f"commit {commit[:12]} is not in this clone" if commit else f"{worktree} is not on this machine"
-        raise Refusal(
-            f"{shell.command}.work", f"the work cannot be checked here: {missing}", "run it where the work is"
-        )
+    if not commit:
+        message = f"the work cannot be checked here: {worktree} is not on this machine"
+        raise Refusal(f"{shell.command}.work", message, "run it where the work is")
+    if not git.commit_of(root, commit):
+        _fetch(shell, root, commit)
     with tempfile.TemporaryDirectory(prefix="team-review-") as scratch:
         git.output(root, "worktree", "add", "--detach", f"{scratch}/work", commit)
         try:
             yield f"{scratch}/work", commit
         finally:
             git.run(root, "worktree", "remove", "--force", f"{scratch}/work")
+
+
+def _fetch(shell: Shell, root: str, commit: str) -> None:
+    """From the clone's own remotes: nothing on a card chooses where git connects to."""
+    faults = []
+    for remote in git.output(root, "remote").split():
+        shell.warn([f"fetching {commit[:12]} from {remote}"])
+        # Its branches first, since a server need not hand out a commit by its id.
+        branches = git.run(root, "fetch", "--quiet", "--no-tags", "--end-of-options", remote)
+        if branches.returncode:
+            faults.append(f"{remote} could not be fetched: {gist(branches.stderr, 200)}")
+        elif commit.isalnum() and not git.commit_of(root, commit):
+            git.run(root, "fetch", "--quiet", "--no-tags", "--end-of-options", remote, commit)
+        if git.commit_of(root, commit):
+            return
+    why = "; ".join(faults) or "it has not been pushed"
+    message = f"the work cannot be checked here: commit {commit[:12]} is not in this clone, and {why}"
+    raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
 
 
 def run(shell: Shell, command: str, folder: str, limit: float) -> tuple[int, str]:
