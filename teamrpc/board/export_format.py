@@ -30,6 +30,7 @@ class Member(TypedDict):
     gone_at: NotRequired[Time]
     paused_until: NotRequired[Time]
     busy: Flag
+    planning_until: NotRequired[Time]
     idle: NotRequired[Literal["mine", "any"]]
     nudged: NotRequired[CardId]
     released: NotRequired[CardId]

@@ -1,12 +1,14 @@
 import json
 import re
 import shutil
+import sqlite3
 import stat
 
 import pytest
 
 from harness import CONTRACT, PROJECT, Team
 from teamrpc.board import export_format
+from teamrpc.store.base import migrations
 
 HOSTILE = 'line one\nline "two" \u2028 \x1b[31m é 漢 🙂 \\n'
 
@@ -83,6 +85,7 @@ def test_a_board_comes_back_equal(team, other, both_transports):
     assert other.owner.log()["events"][-1]["kind"] == "imported"
 
 
+@pytest.mark.sqlite
 @pytest.mark.sqlite
 def test_the_team_carries_on_after_a_damaged_store_is_replaced(team):
     team.use_tasks([{"id": "m1"}, {"id": "m2", "blocked-by": "m1"}], seats=["api-core"])
@@ -224,3 +227,18 @@ def test_the_documented_format_is_the_real_one():
     for kind, (shape, _) in export_format.ROWS.items():
         documented = re.findall(r"`([a-z_]+\??)`", re.search(rf"\| `{kind}` \| ([^:|]*)", page)[1])
         assert documented == [key + "?" * (key in shape.__optional_keys__) for key in shape.__annotations__]
+
+
+def test_every_stored_column_is_exported_or_follows_from_those_that_are():
+    derived = {
+        "members": {"name_key", "unread"},
+        "cards": {"note_count", "waits_on", "unknown_blockers", "cycle", "stage", "place", "pool", "watched", "search"},
+    }
+    schema = sqlite3.connect(":memory:")
+    schema.executescript("".join(migrations(0)))
+    tables = {name for (name,) in schema.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
+    assert tables == {"facts", "links", "blockers", *(table for _, table in export_format.ROWS.values())}
+    for shape, table in export_format.ROWS.values():
+        columns = {name for (name,) in schema.execute("SELECT name FROM pragma_table_info(?)", [table])}
+        assert columns - derived.get(table, set()) == set(shape.__annotations__)
+    schema.close()

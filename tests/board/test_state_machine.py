@@ -1,0 +1,335 @@
+"""Several members take every action in any order, on a clock that jumps. What must always hold is checked after each."""
+
+import json
+import tempfile
+from collections import Counter
+from itertools import combinations
+
+import pytest
+from hypothesis import HealthCheck, Phase, event, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from harness import CONTRACT, FILE_SOURCE, Clock, Team
+from teamclient import Refusal
+
+WORKERS = ["api-core", "billing-core", "docs"]
+OWN, SOURCED = ["1", "2", "3", "4", "5"], ["m1", "m2"]
+HELD_LANES = ("plan", "execute", "review")
+
+callers = st.sampled_from([*WORKERS, "lead", "owner"])
+ids = st.sampled_from(OWN + SOURCED)
+blockers = st.lists(ids, max_size=2)
+paths = st.lists(st.sampled_from([".", "src", "src/a.py", "src/b.py", "src2", "docs"]), min_size=1, max_size=2)
+moves = st.one_of(
+    st.tuples(
+        st.sampled_from(["claim", "offer", "reclaim", "start", "done", "landed", "unblock", "reopen", "drop"]),
+        st.just({}),
+    ),
+    st.tuples(st.just("assign"), st.fixed_dictionaries({"to": callers})),
+    st.tuples(st.just("edit"), st.fixed_dictionaries({"blocked_by": blockers, "priority": st.integers(0, 2)})),
+    st.tuples(st.just("approve"), st.fixed_dictionaries({"rev": st.integers(1, 9)})),
+    st.sampled_from(
+        [
+            ("contract", CONTRACT),
+            ("contract", {"verify": "pytest"}),
+            ("contract", {"goal": ""}),
+            ("reject", {"reason": "no"}),
+            ("review", {"exit": 1}),
+            ("review", {"reason": "read it"}),
+            ("block", {"kind": "decision", "note": "why"}),
+            ("note", {"text": "so far"}),
+        ]
+    ),
+)
+
+
+def covers(folder, path):
+    return folder in (".", path) or path.startswith(f"{folder}/")
+
+
+class Ticks(Clock):
+    """It moves a little each time that it is read, so that a run does not depend on the machine's speed."""
+
+    def __call__(self):
+        self.offset += 0.001
+        return 1_800_000_000 + self.offset
+
+
+class Board(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.scratch = tempfile.TemporaryDirectory()
+        self.team = Team(self.scratch.name)
+        self.team.clock = Ticks()
+        self.cards = {}
+        self.unread = {}  # the id of mail that was sent by name and not read, and whom it is for
+        self.approved = {}  # the terms that each card's last approval was given for, and by whom
+        self.passed = set()  # the cards that a review has closed
+        self.commits = 0
+
+    def teardown(self):
+        self.team.close()
+        self.scratch.cleanup()
+
+    @initialize(gates=st.sampled_from(["contract", "contract", "always"]), wip=st.sampled_from([2, 9, 9]))
+    def set_up(self, gates, wip):
+        team, self.wip = self.team, wip
+        team.configure(tasks=FILE_SOURCE, board={"gates": gates, "wip": {"execute": wip}, "wake-limit": 2})
+        team.write_tasks([{"id": "m1"}])
+        self.folders = {"api-core": team.worktree("api")}
+        self.members = {name: team.member(name, self.folders.get(name)) for name in [*WORKERS, "lead", "owner"]}
+        for blocked_by in ([], [], ["1"]):
+            team.lead.add(blocked_by=blocked_by)
+
+    def look(self):
+        """Every card that has ever been on the board, by id."""
+        found = {}
+        for id in OWN + SOURCED:
+            try:
+                found[id] = self.team.owner.card(id)
+            except Refusal as refusal:
+                assert refusal.id == "card.unknown"
+        return found
+
+    def attempt(self, caller, action, **params):
+        before = self.cards
+        try:
+            result = self.members[caller].call(action, **params)
+        except Refusal as refusal:
+            assert refusal.repair, refusal.message
+            assert without_leases(self.look()) == without_leases(before), f"{refusal.id} changed a card"
+            return None
+        event(action)
+        card = result.get("card")
+        former = card and before.get(card["id"])
+        if action == "approve" and card["rev"] > former["rev"]:
+            assert caller == "owner" or (caller == "lead" and card["holder"] != "lead")
+            self.approved[card["id"]] = (terms(card), caller)
+        if action == "review" and card["lane"] == "done":
+            assert caller == "owner" or (caller == "lead" and former["holder"] != "lead")
+            self.passed.add(card["id"])
+            event("closed by review")
+        if action in ("claim", "assign", "next") and former and card["holder"] not in (None, former["holder"]):
+            assert not former["waits_on"]
+            if former["holder"]:
+                event("retaken")
+                assert action == "next" and former["lease_until"]
+                assert (
+                    former["lease_until"] <= self.team.owner.round()["now"] or self.states[former["holder"]] != "live"
+                )
+        if action in ("start", "next") and former and former["lane"] != card["lane"] == "execute":
+            assert sum(each["lane"] == "execute" for each in before.values()) < self.wip
+        return result
+
+    @rule(
+        id=ids, steps=st.lists(st.tuples(st.sampled_from(["holder", "lead"]) | callers, moves), min_size=3, max_size=8)
+    )
+    def any_moves(self, id, steps):
+        for caller, (action, params) in steps:
+            holder = self.cards.get(id, {}).get("holder") or "docs"
+            self.attempt(holder if caller == "holder" else caller, action, card=id, **params)
+            self.all_holds()
+
+    @rule(id=ids, caller=callers, gate=st.booleans(), steps=st.integers(1, 6))
+    def the_usual_next_moves(self, id, caller, gate, steps):
+        """Chance alone would seldom take a card through both gates."""
+        for _ in range(steps):
+            if not (card := self.cards.get(id)):
+                return
+            holder, signer = card["holder"] or caller, "owner" if card["holder"] == "lead" else "lead"
+            if card["lane"] == "backlog":
+                self.attempt(caller, "claim", card=id)
+            elif card["lane"] == "review":
+                self.attempt(signer, "review", card=id, exit=0, commit=card["work"]["commit"])
+            elif card["lane"] != "plan":
+                self.attempt(holder, "done" if card["lane"] == "execute" else "unblock", card=id)
+            elif (gate or card["gated"]) and not all(terms(card)):
+                self.attempt(holder, "contract", card=id, **CONTRACT)
+            elif card["gated"] and not (card["approval"] or {}).get("counts"):
+                self.attempt(signer, "approve", card=id, rev=card["rev"])
+            else:
+                self.attempt(holder, "start", card=id)
+            self.all_holds()
+
+    @rule(
+        caller=st.sampled_from([*WORKERS, "lead"]), flags=st.sampled_from([{}, {}, {"mine": True}, {"release": True}])
+    )
+    def pull(self, caller, flags):
+        self.attempt(caller, "next", **flags)
+
+    @rule(caller=callers, blocked_by=blockers, assignee=st.sampled_from(["", "docs"]))
+    def add(self, caller, blocked_by, assignee):
+        if OWN[-1] not in self.cards:
+            self.attempt(caller, "add", title="A task", blocked_by=blocked_by, assignee=assignee)
+
+    @rule(records=st.dictionaries(st.sampled_from(SOURCED), st.tuples(blockers, st.sampled_from(["open", "done"]))))
+    def save_the_task_file(self, records):
+        self.team.write_tasks([{"id": id, "blocked-by": by, "status": status} for id, (by, status) in records.items()])
+
+    @rule(merge=st.booleans())
+    def commit_or_merge(self, merge):
+        self.commits += 1
+        if merge:
+            self.team.git("merge", "--quiet", "api")
+        else:
+            self.team.commit("a.py", str(self.commits), self.folders["api-core"])
+
+    @rule(caller=callers, action=st.sampled_from(["hold", "hold", "unhold"]), paths=paths)
+    def hold_or_let_go(self, caller, action, paths):
+        self.attempt(caller, action, paths=paths)
+
+    @rule(caller=callers, to=st.one_of(callers, st.just("all")), ask=st.booleans())
+    def write(self, caller, to, ask):
+        sent = self.attempt(caller, "ask", to=to) if ask else self.attempt(caller, "send", to=to, text="hello")
+        if sent and to != "all":
+            self.unread[sent["mail"]["id"]] = to
+
+    @rule(caller=callers)
+    def read_one(self, caller):
+        for mail in self.members[caller].mail()[:1]:
+            if mail["kind"] == "ask":
+                self.unread[self.attempt(caller, "answer", re=mail["id"], text="so")["mail"]["id"]] = mail["from"]
+            else:
+                self.attempt(caller, "ack", ids=[mail["id"]])
+            self.unread.pop(mail["id"], None)
+
+    @rule(caller=callers, move=st.sampled_from([("leave", {}), ("pause", {"for": "1h"}), ("listen", {"busy": True})]))
+    def step_away(self, caller, move):
+        self.attempt(caller, move[0], **move[1])
+
+    @rule(minutes=st.sampled_from([2, 11, 31, 31, 25 * 60]), pullers=st.lists(st.sampled_from(WORKERS), max_size=2))
+    def time_passes(self, minutes, pullers):
+        self.team.clock.advance(minutes=minutes)
+        for caller in pullers:
+            self.all_holds()
+            self.attempt(caller, "next")
+
+    @rule()
+    def export_and_import(self):
+        """An import derives every column and counter afresh, so a difference is one that had drifted."""
+        owner = self.team.owner
+        text = owner.snapshot()["text"]
+        owner.restore(text, replace=True)
+        again = owner.round()
+        assert self.look() == self.cards
+        assert {**again["counts"], "waiting": 0} == {**self.round["counts"], "waiting": 0}  # any action may prune
+        assert [(row["card"], row["cause"]) for row in again["needs_you"]] == self.rows
+
+    @invariant()
+    def all_holds(self):
+        owner, before = self.team.owner, self.cards
+        self.cards, self.round = self.look(), owner.round()
+        self.states = {"owner": "live"} | {agent["name"]: agent["state"] for agent in self.round["agents"]}
+        self.rows = [(row["card"], row["cause"]) for row in self.round["needs_you"]]
+        shown = {
+            id: card
+            for id, card in self.cards.items()
+            if card["lane"] != "dropped" and (card["holder"] or not card["missing"])
+        }
+        self.one_holder_a_card(shown)
+        self.no_way_round_the_gate(before)
+        self.no_mail_is_lost_or_left_without_its_card()
+        self.counters_and_indexes_agree_with_the_cards(shown)
+        self.whatever_nobody_can_move_has_a_row(shown)
+        for first, second in combinations(owner.holds()["paths"], 2):
+            overlap = covers(first["path"], second["path"]) or covers(second["path"], first["path"])
+            assert first["holder"] == second["holder"] or not overlap
+        for id, card in before.items():
+            assert (
+                self.cards[id]["rev"] >= card["rev"] and self.cards[id]["notes"][: card["note_count"]] == card["notes"]
+            )
+
+    def one_holder_a_card(self, shown):
+        by_agents = [(card["id"], agent["name"]) for agent in self.round["agents"] for card in agent["cards"]]
+        assert sorted(by_agents) == [
+            (id, card["holder"]) for id, card in shown.items() if card["holder"] not in (None, "owner")
+        ]
+        for card in self.cards.values():
+            assert card["lane"] == "blocked" or bool(card["holder"]) == (card["lane"] in HELD_LANES)
+            assert (card["lane"] == "blocked") == bool(card["block"])
+        leases = [card["holder"] for card in shown.values() if card["lease_until"]]
+        assert None not in leases and len(leases) == len(set(leases))
+
+    def no_way_round_the_gate(self, before):
+        for id, card in self.cards.items():
+            if card["lane"] != "done":
+                self.passed.discard(id)
+            if card["lane"] == "done" and card["done_by"] is None:
+                assert card["source"] == "file"
+            elif card["gated"] and card["lane"] in ("execute", "review", "done"):
+                signed_terms, signer = self.approved[id]
+                assert all(terms(card)) and terms(card) == signed_terms and card["approval"]["by"] == signer
+                assert signer == "owner" or signer != (card["holder"] or card["done_by"])
+                assert card["lane"] != "done" or id in self.passed
+
+    def no_mail_is_lost_or_left_without_its_card(self):
+        waiting = self.round["waiting"]
+        assert self.unread.items() <= {mail["id"]: mail["to"] for mail in waiting}.items()
+        assert self.round["counts"]["waiting"] == len(waiting)
+        for agent in self.round["agents"]:
+            assert agent["unread"] == sum(mail["to"] == agent["name"] for mail in waiting)
+        for mail in waiting:
+            assert mail["from"] != mail["to"]
+            if mail["kind"] == "handoff":
+                assert self.cards[mail["card"]]["holder"] == mail["to"]
+            if mail["kind"] == "offer":
+                assert self.cards[mail["card"]]["lane"] == "backlog"
+
+    def counters_and_indexes_agree_with_the_cards(self, shown):
+        counts, listed = self.round["counts"], self.team.owner.list()
+        assert (sorted(card["id"] for card in listed["cards"]), listed["total"]) == (list(shown), len(shown))
+        lanes = Counter(card["lane"] for card in shown.values())
+        assert all(counts[lane] == lanes[lane] for lane in ("backlog", *HELD_LANES, "blocked", "done"))
+        assert counts["unlanded"] == sum(card["lane"] == "done" and not card["landed_at"] for card in shown.values())
+        assert counts["needs_you"] == len(self.rows)
+        for card in shown.values():
+            unlanded = [id for id in card["blocked_by"] if not self.cards.get(id, {}).get("landed_at")]
+            assert card["waits_on"] == ([] if card["lane"] == "done" else unlanded)
+        ready = [id for id, card in shown.items() if card["lane"] == "backlog" and not card["waits_on"]]
+        assert sorted(card["id"] for card in self.team.owner.list(ready=True)["cards"]) == ready
+
+    def whatever_nobody_can_move_has_a_row(self, shown):
+        flagged = [id for id, _ in self.rows if id]
+        assert len(flagged) == len(set(flagged)) and set(flagged) <= set(shown)
+        paused = {agent["name"] for agent in self.round["agents"] if agent["paused_until"]}
+
+        def is_seen_to(id, through=()):
+            """It has a row, or a holder that can move it; or it waits on a card that is seen to."""
+            card = shown.get(id)
+            if not card or id in through:
+                return False
+            if id in flagged:
+                return True
+            if card["holder"]:
+                unsigned = card["lane"] == "plan" and all(terms(card)) and not card["contract"]["rejected"]
+                unsigned = unsigned and not (card["approval"] or {}).get("counts")
+                present = self.states[card["holder"]] == "live" or card["holder"] in paused
+                return present and card["lane"] in ("plan", "execute") and not unsigned
+            return any(is_seen_to(blocker, (*through, id)) for blocker in card["waits_on"])
+
+        for id, card in shown.items():
+            assert card["lane"] == "done" or is_seen_to(id), json.dumps(card)
+
+
+def terms(card):
+    return [(card["contract"] or {}).get(line) for line in CONTRACT]
+
+
+def without_leases(cards):
+    """Even a refused call renews its caller's lease."""
+    return {id: {**card, "lease_until": bool(card["lease_until"])} for id, card in cards.items()}
+
+
+@pytest.mark.sqlite
+def test_no_order_of_actions_breaks_the_boards_promises(request):
+    examples = request.config.getoption("examples")
+    chosen = settings(
+        max_examples=examples,
+        stateful_step_count=60,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(3)(Board), settings=chosen)
