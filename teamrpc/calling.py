@@ -94,7 +94,9 @@ def _with_warnings(line: Line, name: str, work: Callable[[Turn], Result | None],
         return result, turn
 
     result, turn = transact(line, run, write)
-    if turn.caller and turn.caller.unread and name not in _ABOUT_MAIL:
+    # A client that follows both mail and changes is a live view, which shows the count itself.
+    is_live_view = line.changes and line.mode != "off"
+    if turn.caller and turn.caller.unread and name not in _ABOUT_MAIL and not is_live_view:
         turn.warn(f"you have {counted(turn.caller.unread, 'unread message')}: team inbox --ack")
     return {**result, "warnings": turn.warnings} if result is not None and turn.warnings else result
 

@@ -45,7 +45,7 @@ def document() -> dict[str, Any]:
         {
             "name": f"team/{name}",
             "summary": method.summary,
-            "tags": [{"name": method.access}],
+            "tags": [{"name": method.access}, *([{"name": "plumbing"}] if method.plumbing else [])],
             "paramStructure": "by-name",
             "params": [
                 {

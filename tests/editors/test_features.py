@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from harness import eventually
@@ -135,7 +137,51 @@ def test_mail_is_shown_as_a_message_with_no_link_in_it(team, editor):
     assert [each["method"] for each in client.notifications] == []
     assert len(team.owner.mail()) == 1
     client.request("workspace/executeCommand", {"command": "team.ack"})
-    assert team.owner.mail() == []
+    assert (client.shown(), team.owner.mail()) == ("team: no unread mail", [])
+
+
+def test_mail_that_waited_is_one_message_and_none_is_marked_unseen(team, editor):
+    for text in "abc":
+        team.member("api-core").send("owner", text=text)
+    client = editor()
+    assert client.shown() == "team: [3] message from api-core (and 2 more): c"
+    client.request("workspace/executeCommand", {"command": "team.ack"})
+    assert client.shown() == "team: [1] message from api-core (and 1 more): a"
+    assert [mail["text"] for mail in team.owner.mail()] == ["a", "b"]
+    assert "warnings" not in client.call("holds")
+
+
+def test_every_feature_answers_whatever_is_typed(team, tasks, editor):
+    client, choose = editor(), random.Random(6)
+    scraps = [
+        *"\n\n :-[]{}'\"#&*|>,\t😀\u2028\ufeff\ud800",
+        "  ",
+        "- ",
+        "&a ",
+        "*a",
+        "id: ",
+        "<<: ",
+        "---\n",
+        "blocked-by: ",
+    ]
+    for path, whole in [(tasks, tasks.read_text()), (team.root / ".agents/team.yaml", TEAM)]:
+        client.open(path, whole)
+        for _ in range(60):
+            text = whole
+            for _ in range(choose.randint(1, 3)):
+                at = choose.randrange(len(text))
+                text = text[:at] + choose.choice(scraps) + text[at + choose.randrange(4) :]
+            lengths = [len(line.encode("utf-16-le", "surrogatepass")) // 2 for line in text.split("\n")]
+            for found in (
+                client.type(text).diagnostics() + client.feature("documentSymbol") + client.feature("codeLens")
+            ):
+                start, end = (tuple(found["range"][edge].values()) for edge in ("start", "end"))
+                assert start <= end <= (end[0], lengths[end[0]]), text
+            line, column = choose.randrange(9), choose.randrange(20)
+            for name in ("hover", "definition", "completion"):
+                client.feature(name, line, column)
+            client.feature("inlayHint", range=client.lines(0, 20))
+            client.feature("codeAction", range=client.lines(line, line), context={"diagnostics": []})
 
 
 def test_a_client_that_takes_team_mail_gets_no_message(team, editor):

@@ -70,6 +70,7 @@ def test_a_typo_after_non_ascii_text_and_a_peers_hold(team, tasks):
 def test_the_command_completes_and_acts(team, tasks):
     nvim = Neovim(team)
     assert nvim.complete("Team a") == ["ack", "add", "answer", "approve", "ask", "assign"]
+    assert nvim.complete("Team se") == ["send"]  # and no `seat`, which only serves the shell
     assert nvim.complete("Team assign ")[:2] == ["1", "2"]
     assert nvim.complete("Team assign 1 ") == ["to", "note", "key"]
     assert nvim.complete("Team assign 1 to a") == ["api-core"]

@@ -11,8 +11,8 @@ const REFRESH_EVERY = 15_000;
 const ROWS = 50;
 /** The server takes no frame over 4 MiB, and JSON makes text longer. */
 const LARGEST_DOCUMENT = 3 * 1024 * 1024;
-/** These serve the shell or a host, and here would only cut the extension off. */
-const NOT_FOR_PEOPLE = ["records", "seat", "listen", "mode", "wait", "round"];
+/** The view is the round. The others serve a host, and here would only cut the extension off. */
+const NOT_FOR_PEOPLE = ["listen", "mode", "wait", "round"];
 
 export interface Board {
   round: Round;
@@ -58,7 +58,7 @@ export class Connection {
     await promisify(execFile)(server, ["--version"]);
     const client = new LanguageClient(
       "teamrpc",
-      { command: server, args: ["--editor"] },
+      { command: server, args: ["--editor"], options: { cwd: this.folder.uri.fsPath } },
       {
         documentSelector: [{ scheme: "file" }],
         workspaceFolder: this.folder,
@@ -110,7 +110,9 @@ export class Connection {
     const { methods } = await this.request<{ methods: Method[] }>("rpc.discover", {});
     return methods
       .map((method) => ({ ...method, name: method.name.replace("team/", "") }))
-      .filter((method) => !NOT_FOR_PEOPLE.includes(method.name));
+      .filter(
+        (method) => !NOT_FOR_PEOPLE.includes(method.name) && !method.tags?.some((tag) => tag.name === "plumbing"),
+      );
   }
 
   refreshSoon(): void {

@@ -10,10 +10,9 @@ from teamrpc.board import cards, moves
 from teamrpc.board.turn import Turn
 from teamrpc.connection import Connection
 from teamrpc.methods import METHODS
-from teamrpc.server.editor import hover, notices
+from teamrpc.server.editor import hover
 from teamrpc.server.editor.board_view import BoardView
 from teamrpc.server.editor.outline import Outline
-from teamrpc.text import counted
 
 _MOST_RECEIVERS = 20
 _DONE = {
@@ -51,16 +50,8 @@ def _action(title: str, name: str, **arguments: str) -> dict[str, Any]:
 
 
 def execute(connection: Connection, name: str, arguments: Any) -> str:
-    """Call the method, and say what came of it. With no ids, `ack` marks all the mail that `inbox` lists."""
-    if name == "ack" and not arguments:
-        arguments = {"ids": [mail["id"] for mail in connection.call("inbox", {})["mail"]]}
-        if not arguments["ids"]:
-            return notices.summary([])
+    """Call the method on a card, and say what came of it."""
     result = connection.call(name, params.check(name, METHODS[name].params, arguments))
     if name == "show":
         return " · ".join(connection.look(lambda turn: list(hover.card_lines(turn, result["card"]["id"]))))
-    if name == "inbox":
-        return notices.summary(result["mail"], result["total"])
-    if name == "ack":
-        return f"marked {counted(len(result['ids']), 'message')} read"
     return "; ".join([_DONE[name].format(**result["card"]), *result.get("warnings", ())])

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol.types import MessageType
 
+from teamrpc.connection import Connection
 from teamrpc.text import gist
 
 if TYPE_CHECKING:
@@ -15,11 +16,25 @@ def message(text: str, kind: MessageType = MessageType.Info) -> dict[str, Any]:
     return {"type": kind, "message": f"team: {gist(text, 600)}".replace("](", "] (")}
 
 
-def summary(mail: "list[shapes.Mail]", total: int = 0) -> str:
-    """One line for a burst of mail, since some editors show only the last message."""
-    if not mail:
-        return "no unread mail"
-    last, others = mail[-1], max(total, len(mail)) - 1
-    about = f" on #{last['card']}" if last["card"] else ""
-    more = f" (and {others:,} more: team inbox)" if others else ""
-    return f"[{last['id']}] {last['kind']} from {last['from'] or 'the board'}{about}{more}: {gist(last['text'], 400)}"
+class MailReader:
+    """Mail one message at a time, since some editors show only the last thing that they were told."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._shown: int | None = None
+
+    def show(self, mail: "shapes.Mail", others: int) -> str:
+        self._shown = mail["id"]
+        about = (f" on #{mail['card']}" if mail["card"] else "") + (f" (and {others:,} more)" if others else "")
+        return f"[{mail['id']}] {mail['kind']} from {mail['from'] or 'the board'}{about}: {gist(mail['text'], 400)}"
+
+    def show_oldest(self) -> str:
+        inbox = self._connection.call("inbox", {"limit": 1})
+        return self.show(inbox["mail"][0], inbox["total"] - 1) if inbox["mail"] else "no unread mail"
+
+    def mark_read(self) -> str:
+        """Only the message that was shown last, so that none is marked unseen."""
+        shown, self._shown = self._shown, None
+        if shown is not None:
+            self._connection.call("ack", {"ids": [shown]})
+        return self.show_oldest()

@@ -54,6 +54,7 @@ class Editor:
         self._server = server
         self._connection = connection
         self._board = BoardView(connection)
+        self._reader = notices.MailReader(connection)
         self._buffers: dict[str, Buffer] = {}
         self._requests: dict[RequestId, str] = {}
         self._task_path: str | None = None
@@ -109,7 +110,7 @@ class Editor:
             self.slices.start("mail", self._show_burst(), _LOOK_AFTER_CHANGE)
 
     def _show_burst(self) -> Work:
-        self._say(notices.summary(self._mail))
+        self._say(self._reader.show(self._mail[-1], len(self._mail) - 1))
         self._mail = []
         yield from ()
 
@@ -148,15 +149,13 @@ class Editor:
     def _follow_board(self) -> Work:
         while True:
             self._stale = False
-            reached = self._look_at(list(self._buffers.values()))
             try:
-                if reached:
+                if self._look_at(list(self._buffers.values())):
                     yield from self._catch_up()
-            except Refusal as refusal:
-                self._complain(refusal)
-            else:
-                self._trouble = "" if reached else self._trouble
-            unreachable = self._trouble.startswith("store.")
+                    self._trouble = ""
+            except Exception as error:
+                self._complain(error if isinstance(error, Refusal) else fault(error))
+            unreachable = self._trouble.startswith(("store.", "server."))
             yield _LOOK_AFTER_TROUBLE if unreachable else _LOOK_AFTER_CHANGE if self._stale else _LOOK_EVERY
 
     def _catch_up(self) -> Work:
@@ -231,7 +230,7 @@ class Editor:
         module, _, function = FEATURES[method][0].partition(".")
         feature: Callable[..., Any] = getattr(import_module(f"{__package__}.{module}"), function)
         completing = method == types.TEXT_DOCUMENT_COMPLETION
-        while not (buffer.is_read or (completing and buffer.outline)):
+        while buffer in self.slices and not (buffer.is_read or (completing and buffer.outline)):
             yield _LOOK_EVERY
         outcome: Any = None
         try:
@@ -267,8 +266,12 @@ class Editor:
         """A refusal is shown and not returned, since Helix only logs a command's error."""
         if params.command not in COMMANDS:
             raise Invalid("command.unknown", f"there is no command {gist(params.command, 60)}", ", ".join(COMMANDS))
+        name = COMMANDS[params.command]
         try:
-            self._say(actions.execute(self._connection, COMMANDS[params.command], (params.arguments or [None])[0]))
+            if name in ("inbox", "ack"):
+                self._say(self._reader.show_oldest() if name == "inbox" else self._reader.mark_read())
+            else:
+                self._say(actions.execute(self._connection, name, (params.arguments or [None])[0]))
         except Refusal as refusal:
             self._say(f"{refusal.message} ({refusal.repair})", types.MessageType.Error)
         self.board_changed(0)

@@ -60,10 +60,13 @@ function Connection:methods()
   if not self.discovered then
     local methods = {}
     for _, method in ipairs((self:fetch("rpc.discover") or { methods = {} }).methods) do
-      methods[method.name:gsub("^team/", "")] = method
+      local is_plumbing = vim.iter(method.tags or {}):any(function(tag)
+        return tag.name == "plumbing"
+      end)
+      methods[method.name:gsub("^team/", "")] = not is_plumbing and method or nil
     end
-    -- These serve the shell or a host, and here would only cut the plugin off.
-    for _, name in ipairs({ "records", "seat", "listen", "mode", "wait" }) do
+    -- These serve a host, and here would only cut the plugin off.
+    for _, name in ipairs({ "listen", "mode", "wait" }) do
       methods[name] = nil
     end
     self.discovered = next(methods) and methods or nil
@@ -134,6 +137,7 @@ local function start(root)
   local id = vim.lsp.start({
     name = "team",
     cmd = { settings.server, "--editor" },
+    cmd_cwd = root,
     root_dir = root,
     capabilities = capabilities,
     init_options = settings.member and { identity = settings.member },
