@@ -1,4 +1,4 @@
-"""Several members take every action in any order, on a clock that jumps. What must always hold is checked after each."""
+"""Several members take every action in any order, on a clock that jumps. Each step must keep every promise."""
 
 import json
 import tempfile
