@@ -29,7 +29,7 @@ def _introduced(initialize: Message, for_person: bool) -> Message:
         message = "the server's own clone is connected to another server"
         raise Refusal("server.chain", message, "give teamrpc --root FOLDER, of the clone that keeps the board")
     who = identity.of_person(os.environ) if for_person else identity.from_environment(os.environ)
-    local = {"transient": for_person, "mode": identity.mode(os.environ), **({"identity": who} if who else {})}
+    local = {"editor": for_person, "mode": identity.mode(os.environ), **({"identity": who} if who else {})}
     return {**initialize, "params": {**params, "initializationOptions": {**local, **options}}}
 
 

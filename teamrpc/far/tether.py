@@ -81,6 +81,8 @@ class Tether:
             if self._ready:
                 self._transmit(request)
         elif self._ready:
+            if method == "textDocument/didOpen" and (checkout := Checkout.find(self._root)):
+                self._describe(checkout, {})
             self._write(message)
         elif method and not method.startswith("$/"):
             self._notices.append(message)

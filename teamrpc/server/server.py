@@ -48,6 +48,7 @@ class _Options(TypedDict, total=False):
     transient: bool
     anonymous: bool
     tethered: bool
+    editor: bool
 
 
 class _ModeParams(TypedDict):
@@ -236,6 +237,7 @@ class TeamServer(LanguageServer):
         folders = [folder.uri for folder in request.params.workspace_folders or ()] + [request.params.root_uri]
         self.root = self.root or next(filter(None, (to_fs_path(uri) for uri in folders if uri)), None) or os.getcwd()
         who = options.get("identity", "").strip()
+        self._for_person = options.get("editor", self._for_person)
         if self._for_person:
             who = who or identity.of_person(os.environ)
         self._named = bool(who) and not options.get("anonymous")

@@ -1,7 +1,10 @@
 import random
+import shlex
 import shutil
 
 import pytest
+
+from harness import SERVER
 
 
 def marks(diagnostics):
@@ -123,6 +126,21 @@ def test_a_hold_stops_warning_when_its_holder_has_stopped(team, editor):
 def test_ones_own_hold_is_no_warning(team, tasks, editor):
     team.member("api-core").hold([".agents"])
     assert editor(identity="api-core").open(tasks).diagnostics() == []
+
+
+def test_a_clone_behind_another_server_gets_the_same(team, tasks, editor):
+    team.git("add", ".agents")
+    team.git("commit", "--quiet", "--message", "Add the team")
+    team.git("clone", "--quiet", ".", str(clone := team.folder / "clone"))
+    client = editor(cwd=clone, env={"TEAM_SERVER": shlex.join([SERVER, "--root", str(team.root)])})
+    team.member("api-core").send("owner", text="hello")
+    assert "hello" in client.shown()
+    assert client.call("me")["name"] == "owner"
+    client.open(clone / ".agents/tasks.yaml", "- {id: 1, titel: A}")
+    assert [each["code"] for each in client.diagnostics()] == ["form"]
+    team.member("api-core").hold([".agents"])
+    assert [each["code"] for each in client.diagnostics()] == ["form", "held"]
+    assert not (clone / ".git/team").exists()
 
 
 def test_a_folder_with_no_team_gets_no_store_and_no_noise(team, editor):

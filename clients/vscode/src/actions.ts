@@ -81,8 +81,9 @@ export class Actions implements vscode.TextDocumentContentProvider {
     try {
       const result = await this.connection.call(name, params);
       if (tags?.[0]?.name === "reads") {
-        await this.showPage(`team ${name} ${params.card ?? ""}`.trim(), page(result));
-      } else if (result.warnings) {
+        return await this.showPage(`team ${name} ${params.card ?? ""}`.trim(), page(result));
+      }
+      if (result.warnings) {
         void vscode.window.showWarningMessage(plain([outcome(name, result), ...result.warnings].join("; "), 1000));
       } else {
         vscode.window.setStatusBarMessage(plain(outcome(name, result), 120), 5000);

@@ -10,6 +10,7 @@ from pygls.uris import to_fs_path
 from teamrpc.board.turn import Turn
 from teamrpc.checkout import TEAM_FILE, Checkout
 from teamrpc.connection import Connection, Outcome, RequestId
+from teamrpc.far.checkout import FarCheckout
 from teamrpc.refusal import Cancelled, Invalid, Refusal
 from teamrpc.server.editor import COMMANDS, FEATURES, actions, diagnostics, notices
 from teamrpc.server.editor.board_view import BoardView
@@ -78,14 +79,19 @@ class Editor:
         elif buffer and buffer.kind and method == types.TEXT_DOCUMENT_DID_SAVE:
             self.board_changed()
 
-    def _open(self, document: types.TextDocumentItem) -> None:
-        file, checkout = to_fs_path(document.uri), Checkout.find(self._server.root or ".")
+    def _path_of(self, uri: str) -> str | None:
+        """As the board spells it; None if it is no file of this repository."""
+        file, checkout, far = to_fs_path(uri), Checkout.find(self._server.root or "."), self._connection.far
         if not (file and checkout):
-            return
+            return None
         try:
-            path = checkout.relative(file)
+            return (FarCheckout(checkout, far, self._server.notify) if far else checkout).relative(file)
         except Refusal:
-            return  # It is no file of this repository.
+            return None
+
+    def _open(self, document: types.TextDocumentItem) -> None:
+        if not (path := self._path_of(document.uri)):
+            return
         blank = Text([""], self._server.workspace.position_codec)
         text = blank.changed(types.TextDocumentContentChangeWholeDocument(text=document.text))
         self._close(document.uri)

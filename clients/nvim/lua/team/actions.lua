@@ -103,8 +103,10 @@ end
 local function report(connection, name, result)
   local reads = connection:methods()[name].tags[1].name == "reads"
   if reads then
-    pane.show(connection.root, vim.list_extend(wording.page(name, result), result.warnings or {}))
-  elseif result.warnings then
+    return pane.show(connection.root, vim.list_extend(wording.page(name, result), result.warnings or {}))
+  end
+  connection:refresh_soon()
+  if result.warnings then
     wording.warn(wording.outcome(name, result) .. "; " .. table.concat(result.warnings, "; "))
   else
     wording.notify(wording.outcome(name, result))
@@ -128,7 +130,6 @@ function M.run(connection, name, params)
       wording.refusal(failure)
     else
       report(connection, name, result)
-      connection:refresh_soon()
     end
   end)
 end
