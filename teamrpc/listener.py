@@ -27,12 +27,14 @@ class Listener:
         self._presences: object = None
         self._woken_at = -_BURST
         self._woken_for: list[int] = []
+        self._unmarked: tuple[Any, int] | None = None
         self.again_in: float | None = None
         """Seconds until there is more to send, whether or not the bell rings."""
 
     def look(self, recheck: bool) -> None:
         """Send what is owed. A wake is marked only after it has gone out, so a crash repeats it and never loses it."""
         self.again_in = None
+        self._mark_woken()
         told = self._last_mail, self._seen, self._presences
 
         def gather(turn: Turn) -> tuple[list[Notice], Any, int]:
@@ -49,12 +51,19 @@ class Listener:
         if wake:
             self._notify("team/wake", wake)
             self._woken_at, self._woken_for = time.monotonic(), [each["id"] for each in wake["mail"]]
+            self._unmarked = wake, last_mail
+            self._mark_woken()
 
-            def mark(turn: Turn) -> None:
-                if member := members.identified(turn, self._line.identity):
-                    wakes.mark_woken(turn, member, wake, last_mail)
+    def _mark_woken(self) -> None:
+        """While the store refuses the mark, nothing more is sent: each repeat of the wake would spend a turn."""
 
+        def mark(turn: Turn) -> None:
+            if self._unmarked and (member := members.identified(turn, self._line.identity)):
+                wakes.mark_woken(turn, member, *self._unmarked)
+
+        if self._unmarked:
             transact(self._line, mark, write=True)
+            self._unmarked = None
 
     def _gather(self, turn: Turn, recheck: bool) -> tuple[list[Notice], Any, int]:
         calling.enter(turn)

@@ -2,6 +2,7 @@
 
 import re
 import time
+from functools import lru_cache
 from typing import overload
 
 DAY = 86400.0
@@ -51,7 +52,12 @@ def rfc3339(moment: float | None) -> str | None:
     if moment is None:
         return None
     whole, millis = divmod(round(moment * 1000), 1000)
-    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(whole))}.{millis:03}Z"
+    return f"{_to_the_second(whole)}.{millis:03}Z"
+
+
+@lru_cache(maxsize=1024)
+def _to_the_second(moment: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment))
 
 
 def moment(text: str) -> float:

@@ -33,7 +33,7 @@ def claim(turn: Turn, params: CardParams) -> "shapes.CardResult":
     if not turn.is_caller(card.holder):
         _free_card(turn, "claim", card.id)
         cards.write(turn, card, "claimed", holder=turn.me.id, lane="plan", work=here(turn))
-        members.change(turn, turn.me, idle=None, nudged=None)
+        mail.set_idle(turn, turn.me, None)
         warn_of_missing_commits(turn, card)
     return {"card": views.card(turn, card)}
 
@@ -50,7 +50,7 @@ def assign(turn: Turn, params: AssignParams) -> "shapes.Handoff":
     receiver = members.require(turn, params["to"])
     note = params.get("note", "")
     cards.write(turn, card, "assigned", f"to {receiver.name}", note, holder=receiver.id, lane="plan", work=None)
-    members.change(turn, receiver, idle=None, nudged=None)
+    mail.set_idle(turn, receiver, None)
     if receiver is turn.me:
         return {"card": views.card(turn, card), "told": []}
     mail.post(turn, receiver, "handoff", note or card.title, card=card, passing=True)

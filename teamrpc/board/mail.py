@@ -130,6 +130,14 @@ def retire_passing(turn: Turn, card: Card) -> None:
             mark_read(turn, mail)
 
 
+def set_idle(turn: Turn, member: Member, wants: str | None) -> None:
+    """Record which cards a member waits for, if any. Word of the last one that it was told of is now stale."""
+    for notice in select(turn, "mail.passing", card=member.nudged) if member.nudged else ():
+        if notice.kind == "event" and notice.recipient == member.id:
+            mark_read(turn, notice)
+    members.change(turn, member, idle=wants, nudged=None)
+
+
 def prune(turn: Turn) -> None:
     """Delete expired mail and keys a little at a time, so that no action pays much."""
     expired = turn.store.rows("mail.expired", now=turn.now, limit=_PRUNED_AT_ONCE)

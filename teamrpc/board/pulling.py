@@ -123,7 +123,8 @@ def _pull(turn: Turn, params: NextParams) -> "shapes.Pulled | None":
         turn.warn(f"#{card.id} is {'no longer in' if card.missing else 'marked done in'} its source")
     if card.lane == "plan":
         turn.warn(f"#{card.id} is gated: {holding.next_step(turn, card)}")
-    members.change(turn, turn.me, idle=None, nudged=None, called_at=turn.now)
+    mail.set_idle(turn, turn.me, None)
+    members.change(turn, turn.me, called_at=turn.now)
     return _result(turn, "claimed", f"claimed {card.id}", card, renewed)
 
 
@@ -201,7 +202,7 @@ def _block_for_lead(turn: Turn, card: Card) -> None:
 def _nothing(turn: Turn, params: NextParams) -> "shapes.Pulled":
     mine = params.get("mine", False)
     # A caller that waits takes the card itself, and needs no wake.
-    members.change(turn, turn.me, idle=None if params.get("wait") else "mine" if mine else "any", nudged=None)
+    mail.set_idle(turn, turn.me, None if params.get("wait") else "mine" if mine else "any")
     turn.warn(_why_nothing(turn))
     if turn.settings.source == "file" and (place := home.in_another_clone(turn)):
         turn.warn(f"the task file that counts is the one in {place}, not this clone's")

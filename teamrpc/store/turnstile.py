@@ -3,8 +3,11 @@
 import _thread
 import fcntl
 import os
+import time
 
 from teamrpc.store.base import Busy
+
+_given_up: dict[str, _thread.LockType] = {}
 
 
 def enter(path: str, patience: float) -> int:
@@ -14,7 +17,7 @@ def enter(path: str, patience: float) -> int:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            if not patience or not _queue(descriptor, patience):
+            if not patience or not _queue(path, descriptor, patience):
                 raise Busy from None
     except BaseException:
         os.close(descriptor)
@@ -22,8 +25,14 @@ def enter(path: str, patience: float) -> int:
     return descriptor
 
 
-def _queue(descriptor: int, patience: float) -> bool:
+def _queue(path: str, descriptor: int, patience: float) -> bool:
     """flock has no time limit, so a thread waits on a copy; a lock that it gets too late closes with that copy."""
+    deadline = time.monotonic() + patience
+    # Behind a writer that is stopped for hours, threads would otherwise pile up.
+    if earlier := _given_up.get(path):
+        if not earlier.acquire(timeout=patience):
+            return False
+        earlier.release()
     granted = _thread.allocate_lock()
     granted.acquire()
 
@@ -33,4 +42,7 @@ def _queue(descriptor: int, patience: float) -> bool:
         granted.release()
 
     _thread.start_new_thread(wait, (os.dup(descriptor),))
-    return granted.acquire(timeout=patience)
+    if granted.acquire(timeout=max(0.0, deadline - time.monotonic())):
+        return True
+    _given_up[path] = granted
+    return False

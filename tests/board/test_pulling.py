@@ -198,3 +198,12 @@ def test_a_wait_stops_under_a_clock_that_does_not_advance(team):
     team.use_tasks([], cadence="0.05s")
     team.clock = lambda: 1_800_000_000.0
     assert team.member("api-core").next(wait=True)["summary"] == "stopped waiting"
+
+
+def test_word_of_a_takeable_card_is_withdrawn_once_its_receiver_has_other_work(team):
+    idler = team.member("idler")
+    assert idler.pull() is None
+    team.lead.add("Told of this one")
+    assert [mail["card"] for mail in idler.mail()] == ["1"]
+    team.lead.add("But this is better", priority=1)
+    assert (idler.pull(), idler.mail()) == ("2", [])

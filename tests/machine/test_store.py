@@ -13,6 +13,7 @@ import apsw
 import pytest
 
 from harness import SERVER, TEAM, Team, eventually, program
+from teamrpc.store import turnstile
 
 WRITER = """
 import itertools, sys
@@ -266,3 +267,21 @@ def test_a_clock_that_jumps_ahead_loses_no_mail_and_a_holder_that_calls_keeps_it
     assert len(holder.mail()) == 1
     team.lead.add()
     assert (team.member("taker").pull(), len(holder.mail())) == ("1", 1)
+
+
+def test_a_stopped_writer_costs_a_listener_one_thread_and_repeats_no_wake(team, monkeypatch):
+    listener = team.connect("api-core")
+    listener.listen("wake")
+    team.lead.send("api-core", text="hello")
+    enter = turnstile.enter
+    monkeypatch.setattr(turnstile, "enter", lambda path, patience: enter(path, min(patience, 0.1)))
+    with open(team.store / "lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert len(listener.heard("team/wake")) == 1
+        descriptors = len(os.listdir("/dev/fd"))
+        assert [listener.heard("team/wake") for _ in range(6)] == [[]] * 6
+        assert listener.refused("add", "x") == "store.busy"
+        assert len(os.listdir("/dev/fd")) <= descriptors
+    monkeypatch.undo()
+    assert listener.heard("team/wake") == []
+    assert listener.mail()[0]["shown_at"]
