@@ -1,0 +1,62 @@
+"""The docs stay true: their sessions run, their commands parse and their links lead somewhere."""
+
+import os
+import pty
+import re
+import shlex
+
+import pytest
+from harness import PROJECT
+
+from teamrpc.refusal import Invalid
+from teamshell import commands, grammar
+
+PAGES = [PROJECT / "README.md", PROJECT / "protocol.md", *sorted((PROJECT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, *languages):
+    return re.findall(f"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
+def test_a_console_session_runs_and_prints_what_is_shown(team, page):
+    (team.root / ".agents/team.yaml").unlink()
+    controller, terminal = pty.openpty()
+    for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.M)[1:]:
+        command, _, shown = step.partition("\n")
+        process = team.spawn(["bash", "-c", command], stdin=terminal, id="someone" if page.stem == "commands" else None)
+        out, err = process.communicate(timeout=60)
+        assert process.returncode == 0, (command, err)
+        assert not shown or out.decode() == shown
+    os.close(controller)
+    os.close(terminal)
+
+
+@each_page
+def test_every_command_that_is_mentioned_parses(page):
+    text = re.sub(r"^```(?!sh|bash).*?^```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+    inline = re.findall(r"`(?:\w+=\S+ )*team ([a-z][^`]*)`", text)
+    in_blocks = re.findall(
+        r"^(?:\w+=\S+ )*team ([a-z].*)", "".join(blocks(page, "sh", "bash")).replace("\\\n", ""), re.M
+    )
+    for mention in inline + in_blocks:
+        name, *words = shlex.split(re.split(r" [|<>&;] | && ", mention.replace("\\|", "|"))[0], comments=True)
+        assert name in commands.names(), mention
+        # Prose may leave fields out, or put a placeholder in capitals or brackets for a value.
+        try:
+            grammar.parse(
+                name, commands.Command(name).params, [word for word in words if word[:1] not in "[" and word != "-"]
+            )
+        except Invalid as error:
+            assert re.search(r' needs |not "([A-Z]+|…)"|"\S*[]…]"', error.message), (mention, error.message)
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
