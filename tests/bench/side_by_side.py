@@ -144,7 +144,7 @@ def drained(worker, tasks, limit):
 
 
 def drain(scratch):
-    """A peer's worker lists the free tasks and claims a random one, its best strategy. Ours pulls, and also finishes."""
+    """A peer's worker lists the free tasks and claims a random one, its best strategy. Ours pulls and finishes."""
     heading("Eight workers drain 200 tasks", "Interface", "teamrpc, tasks/s", "Peer", "Peer, tasks/s", *COLUMNS[-2:])
 
     def peer_worker(peer):

@@ -6,8 +6,8 @@ import re
 import shlex
 
 import pytest
-from harness import PROJECT
 
+from harness import PROJECT
 from teamrpc.refusal import Invalid
 from teamshell import commands, grammar
 
@@ -19,8 +19,10 @@ def blocks(page, *languages):
     return re.findall(f"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
-def test_a_console_session_runs_and_prints_what_is_shown(team, page):
+# The other pages' commands need a host, a tracker or a database, and run in those subjects' own tests.
+@pytest.mark.parametrize("name", ["README.md", "docs/commands.md", "docs/pulling.md", "docs/members.md"])
+def test_a_console_session_runs_and_prints_what_is_shown(team, name):
+    page = PROJECT / name
     (team.root / ".agents/team.yaml").unlink()
     controller, terminal = pty.openpty()
     for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.M)[1:]:
@@ -36,9 +38,11 @@ def test_a_console_session_runs_and_prints_what_is_shown(team, page):
 @each_page
 def test_every_command_that_is_mentioned_parses(page):
     text = re.sub(r"^```(?!sh|bash).*?^```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
-    inline = re.findall(r"`(?:\w+=\S+ )*team ([a-z][^`]*)`", text)
+    inline = re.findall(r"`(?:\w+=\S+ )*team ([a-z]+(?: [^`]*)?)`", text)
     in_blocks = re.findall(
-        r"^(?:\w+=\S+ )*team ([a-z].*)", "".join(blocks(page, "sh", "bash")).replace("\\\n", ""), re.M
+        r"^(?:\$ )?(?:\w+=\S+ )*team ([a-z]+(?: .*)?)$",
+        "".join(blocks(page, "sh", "bash", "console")).replace("\\\n", ""),
+        re.M,
     )
     for mention in inline + in_blocks:
         name, *words = shlex.split(re.split(r" [|<>&;] | && ", mention.replace("\\|", "|"))[0], comments=True)
