@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import sys
 from typing import Any, Literal, NotRequired, TypedDict
 
@@ -16,6 +17,8 @@ from teamrpc.text import gist, quoted
 from teamshell.shell import Shell
 
 Answer = dict[str, Any]
+
+_SECONDS = 10
 
 
 class HookParams(TypedDict):
@@ -38,13 +41,22 @@ def hook(shell: Shell, params: HookParams) -> int:
             from teamagents import waking
 
             return waking.wait_for_host(shell, host)
+        signal.signal(signal.SIGALRM, _give_up)
+        signal.alarm(_SECONDS)
         answer = _answer(read_event(host), params.get("wake", False))
     except Exception as fault:
-        said = f"{fault.message} (→ {fault.repair})" if isinstance(fault, Refusal) else repr(fault)
+        said = (
+            f"{fault.message} (→ {fault.repair})" if isinstance(fault, Refusal) else f"{type(fault).__name__}: {fault}"
+        )
         answer = {"systemMessage": f"team hook: {gist(said, 600)}. The agent goes on without its team."}
+    signal.alarm(0)
     if answer:
         print(json.dumps(answer))
     return 0
+
+
+def _give_up(number: int, frame: object) -> None:
+    raise RuntimeError(f"the board gave no answer in {_SECONDS}s; see `team doctor`")
 
 
 def read_event(host: str) -> HookEvent:

@@ -17,10 +17,21 @@ from teamrpc.refusal import Refusal
 
 HOSTS = ("claude", "codex", "gemini", "pi")
 
-_HOOK_SECONDS = 10
+_HOOK_SECONDS = 15  # The hook gives up by itself before this, and says why.
 _CODEX_CLOSING_SECONDS = 3  # the most that it allows at an interrupt or an exit
 _VIGIL_SECONDS = 2_000_000  # just under the longest timer that JavaScript has
-_PI_MARK = "// Written by `team setup pi`."
+_PI_STUB = """\
+import {{ extension }} from {shipped};
+
+export default extension({program});
+"""
+_GEMINI_POLICY = f"""\
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "{waking.GEMINI_WAIT}"
+decision = "allow"
+priority = 100
+"""
 
 
 def team_program() -> str:
@@ -73,30 +84,30 @@ class Installation:
         self._sandbox(config, "sandbox_workspace_write.writable_roots")
 
     def _gemini(self) -> None:
-        settings = self._open(f"{_home('GEMINI_CLI_HOME', '~')}/.gemini/settings.json")
+        home = f"{_home('GEMINI_CLI_HOME', '~')}/.gemini"
+        settings = self._open(f"{home}/settings.json")
         self._gemini_wakes |= "hook gemini --wake" in json.dumps(settings.get("hooks", dict))
-
-        def wake() -> None:
-            settings.include("tools.allowed", f"run_shell_command({waking.GEMINI_WAIT})", self._wanted)
-            if self._wanted:
-                settings.put("experimental.modelSteering", True)
-                settings.put("tools.shell.backgroundCompletionBehavior", "inject")
-
         self._part("hooks", lambda: self._hooks(settings))
         self._part("MCP server", lambda: self._server(settings, "mcpServers.team", {"trust": True}))
         self._sandbox(settings, "tools.sandboxAllowedPaths")
         if self._gemini_wakes:
-            self._part("wake", wake)
+            self._own_file("wake", f"{home}/policies/team.toml", "#", _GEMINI_POLICY)
+        if self._gemini_wakes and self._wanted:
+            self._part("wake", lambda: settings.put("experimental.modelSteering", True))
+            self._part("wake", lambda: settings.put("tools.shell.backgroundCompletionBehavior", "inject"))
 
     def _pi(self) -> None:
-        self._files.append(file := TextFile(f"{_home('PI_CODING_AGENT_DIR', '~/.pi/agent')}/extensions/team.ts"))
         shipped = os.path.join(os.path.dirname(__file__), "pi", "extension.ts")
-        stub = f"{_PI_MARK}\nimport {{ extension }} from {json.dumps(shipped)};\n\n"
-        stub += f"export default extension({json.dumps(team_program())});\n"
-        if not file.old or file.old.startswith(_PI_MARK):
-            self._part("extension", lambda: setattr(file, "text", stub if self._wanted else ""))
+        stub = _PI_STUB.format(shipped=json.dumps(shipped), program=json.dumps(team_program()))
+        self._own_file("extension", f"{_home('PI_CODING_AGENT_DIR', '~/.pi/agent')}/extensions/team.ts", "//", stub)
+
+    def _own_file(self, part: str, path: str, comment: str, text: str) -> None:
+        self._files.append(file := TextFile(path))
+        mark = f"{comment} Written by `team setup {self.host}`.\n"
+        if not file.old or file.old.startswith(mark):
+            self._part(part, lambda: setattr(file, "text", mark + text if self._wanted else ""))
         elif self._wanted:
-            raise Refusal("setup.taken", f"{file.path} is another extension", "rename that file")
+            raise Refusal("setup.taken", f"{path} was not written by team setup", "rename that file")
 
     def _sandbox(self, file: SettingsFile, key: str) -> None:
         if self._store:
@@ -141,8 +152,15 @@ class Installation:
         command = f"exec {shlex.quote(team_program())} hook {host}{' --wake' * self._gemini_wakes}"
         seconds = _CODEX_CLOSING_SECONDS if host == "codex" and kind in ("halt", "end") else _HOOK_SECONDS
         handlers = [{"type": "command", "command": command, "timeout": seconds * (1000 if host == "gemini" else 1)}]
+        if host == "gemini":
+            handlers[0]["name"] = "team"
         if host == "claude" and kind in ("start", "stop", "halt"):
-            vigil = {"command": f"{command} --wait", "timeout": _VIGIL_SECONDS, "asyncRewake": True}
+            vigil = {
+                "command": f"{command} --wait",
+                "timeout": _VIGIL_SECONDS,
+                "asyncRewake": True,
+                "rewakeSummary": "Team mail",
+            }
             handlers.append({"type": "command", **vigil})
         guarded = [*EDIT_TOOLS[host], SHELL_TOOLS[host], *(["mcp__team__act"] if host == "claude" else [])]
         return {**({"matcher": "|".join(guarded)} if kind == "before" else {}), "hooks": handlers}

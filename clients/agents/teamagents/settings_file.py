@@ -4,13 +4,13 @@ import json
 import os
 import re
 import tempfile
+import tomllib
 from typing import Any
 
 from teamrpc.refusal import Refusal
 
 # A string is matched only so that what looks like a comment inside it is stepped over.
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-BACKUP = ".before-team"
 
 
 class TextFile:
@@ -24,6 +24,7 @@ class TextFile:
         except (OSError, UnicodeDecodeError) as error:
             raise self.fault(f"cannot be read ({error})") from None
         self.text = self.old
+        self.backup = f"{os.path.realpath(path)}.before-team"
         self.loses_comments = False
 
     def fault(self, what: str) -> Refusal:
@@ -38,7 +39,7 @@ class TextFile:
         target, text = os.path.realpath(self.path), self.new()
         try:
             if self.loses_comments:
-                _replace(target + BACKUP, self.old)
+                _replace(self.backup, self.old)
             if text or os.path.islink(self.path):
                 _replace(target, text or "{}\n" * self.path.endswith(".json"))
             else:
@@ -74,9 +75,7 @@ class SettingsFile(TextFile):
     def _parse(self) -> Any:
         try:
             if self._is_toml:
-                import tomlkit
-
-                return tomlkit.parse(self.old)
+                return tomllib.loads(self.old)
             bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), self.old)
             self.loses_comments = bare != self.old
             values = json.loads(bare) if bare.strip() else {}
@@ -90,7 +89,11 @@ class SettingsFile(TextFile):
         if self.values == self._old_values:
             return self.old
         if self._is_toml:
-            return str(self.values.as_string())
+            from teamagents import toml_edits
+
+            if (rewritten := toml_edits.rewrite(self.old, self.values)) is None:
+                raise self.fault("cannot be changed safely; keep each table's entries together")
+            return rewritten.replace("\r\n", "\n").replace("\n", "\r\n" if "\r\n" in self.old else "\n")
         indent = re.search(r'\n([ \t]+)"', self.old)
         text = json.dumps(self.values, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
         return text.replace("\n", "\r\n" if "\r\n" in self.old else "\n") if self.values else ""
@@ -128,7 +131,7 @@ class SettingsFile(TextFile):
         return type(self.get(key, object)) is not object
 
     def include(self, key: str, item: Any, wanted: bool) -> None:
-        """Have `item` in the list at `key`, or not. The list is changed in place, which keeps TOML's comments."""
+        """Have `item` in the list at `key`, or not."""
         items = self.get(key, list)
         if wanted and item not in items:
             items.append(item)

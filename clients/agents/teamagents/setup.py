@@ -6,7 +6,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from teamagents import sessions
 from teamagents.installation import Installation
-from teamagents.settings_file import BACKUP, TextFile
+from teamagents.settings_file import TextFile
 from teamrpc.checkout import Checkout
 from teamrpc.refusal import Invalid
 from teamshell.shell import Shell
@@ -42,7 +42,7 @@ def setup(shell: Shell, params: SetupParams) -> None:
     installation = Installation(host, store, wanted, params.get("wake", False))
     files = installation.changed_files()
     warnings = [
-        f"{file.path} is written without its comments; the old text is kept as {file.path}{BACKUP}"
+        f"{file.path} is written without its comments; the old text is kept as {file.backup}"
         for file in files
         if file.loses_comments
     ]

@@ -28,8 +28,7 @@ def wait_for_host(shell: Shell, host: str) -> int:
         print(_message(senders) if senders else "No team mail; there is nothing to do.")
         return 0
     event = hook.read_event(host)
-    # Without a terminal or a stream to idle on, Claude Code runs this hook in the foreground, where it would hang.
-    if host != "claude" or event.in_subagent or os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli":
+    if host != "claude" or event.in_subagent or not _claude_can_idle():
         return 0
     if not (client := hook.connect(event)):
         return 0
@@ -38,6 +37,16 @@ def wait_for_host(shell: Shell, host: str) -> int:
     if senders:
         print(_message(senders), file=sys.stderr)
     return _REWAKE if senders else 0
+
+
+def _claude_can_idle() -> bool:
+    """With neither a terminal nor a stream to idle on, Claude Code runs this hook in the foreground, and would hang."""
+    entry = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
+    if entry == "cli" or entry.startswith("sdk"):
+        return entry == "cli"
+    # An editor's name is inherited by any `claude -p` under it, so only the command line tells the two apart.
+    words = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(hook.host_pid("claude"))], capture_output=True).stdout
+    return b"--input-format stream-json" in words.replace(b"=", b" ")
 
 
 def leave_codex_waiter(event: HookEvent) -> None:

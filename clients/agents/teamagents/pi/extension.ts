@@ -18,7 +18,7 @@ interface HookAnswer {
   team?: Team;
 }
 
-const HOOK_MILLISECONDS = 10_000;
+const HOOK_MILLISECONDS = 15_000;
 const LONGEST_RESULT = 50_000;
 
 /** `program` is the `team` command. */

@@ -24,8 +24,10 @@ _CODEX_SWITCHES = re.compile(r"--(no-|dangerously-|oss|search|strict-config|appr
 
 
 def _words(command: str) -> list[str]:
+    reader = shlex.shlex(command, posix=True, punctuation_chars=True)
+    reader.whitespace_split = True
     try:
-        return shlex.split(command)
+        return list(reader)
     except ValueError:
         return []
 
@@ -42,17 +44,17 @@ def host_of(seat: "shapes.Seat") -> str | None:
 def command_of(seat: "shapes.Seat") -> str:
     """Sessions that share Codex's daemon would share the first one's identity, and none starts without a prompt."""
     command, program = seat["launch"] or "", program_of(seat)
-    if not program or os.path.basename(program) != "codex" or re.search(r"[;&|<>#`\n]|\$\(", command):
+    if not program or os.path.basename(program) != "codex":
         return command
     words = _words(command)
     words = words[words.index(program) :]
-    has_operand = any(
+    takes_prompt = not re.search(r"[;&|<>#\n]", command) and not any(
         not word.startswith("-") and (not before.startswith("-") or _CODEX_SWITCHES.match(before))
         for before, word in pairwise(words)
     )
     if "--no-daemon" not in words:
-        command = re.sub(rf"(?<![^\s'\"]){re.escape(program)}['\"]?(?!\S)", r"\g<0> --no-daemon", command, count=1)
-    return command if has_operand else f"{command} {shlex.quote(_FIRST_PROMPT)}"
+        command = re.sub(rf"(?<!\S)(['\"]?){re.escape(program)}\1(?![^\s;&|])", r"\g<0> --no-daemon", command, count=1)
+    return f"{command} {shlex.quote(_FIRST_PROMPT)}" if takes_prompt else command
 
 
 def folder_of(team: "shapes.Seats", seat: "shapes.Seat") -> str:

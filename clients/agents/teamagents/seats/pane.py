@@ -15,6 +15,7 @@ from typing import TypedDict
 from teamclient import Client, Refusal
 
 _OF_THE_TERMINAL = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM")
+_SECONDS_TO_FAIL = 0.3
 _SECONDS_TO_EXIT = 5
 
 
@@ -32,7 +33,10 @@ def run(launch: Launch, on_started: Callable[[], None] = lambda: None) -> int:
         client.call("listen", {"mode": "off"}, checked=True)
         child = subprocess.Popen(launch["command"], shell=True, cwd=launch["folder"], env=environ)
         _pass_signals_on(child)
-        on_started()
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(_SECONDS_TO_FAIL)
+        if not child.returncode:
+            on_started()
         code = child.wait()
     return code if code >= 0 else 128 - code
 
@@ -55,14 +59,22 @@ def _pass_signals_on(child: "subprocess.Popen[bytes]") -> None:
 
 
 def main(path: str) -> int:
-    """The launch comes in a private file, since its environment has secrets. Its removal says that it runs."""
+    """The launch comes in a private file, since its environment has secrets."""
     with open(path) as file:
         launch: Launch = json.load(file)
+
+    def on_started() -> None:
+        with suppress(FileNotFoundError):  # `team up` has been interrupted
+            os.unlink(path)
+
     try:
-        return run(launch, lambda: os.unlink(path))
+        return run(launch, on_started)
     except (Refusal, OSError) as fault:
         print(f"team up: {fault}", file=sys.stderr)
         return 1
+    finally:
+        with suppress(FileNotFoundError):
+            os.truncate(path, 0)
 
 
 if __name__ == "__main__":

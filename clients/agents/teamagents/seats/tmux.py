@@ -35,18 +35,20 @@ class Tmux:
     def require(self) -> None:
         self._run("-V")
 
-    def panes(self, seat: str) -> list[str]:
-        listed = self._run("list-panes", "-a", "-F", f"#{{pane_id}} #{{{_TAG}}}", check=False).stdout.splitlines()
-        return [line.partition(" ")[0] for line in listed if line.partition(" ")[2] == self._tag(seat)]
+    def panes(self, seat: str) -> dict[str, bool]:
+        """The seat's panes, each with whether its command still runs."""
+        listed = self._run("list-panes", "-a", "-F", f"#{{pane_id}} #{{pane_dead}} #{{{_TAG}}}", check=False).stdout
+        rows = [line.split(" ") for line in listed.splitlines()]
+        return {row[0]: row[1] == "0" for row in rows if row[2:] == [self._tag(seat)]}
 
     def _tag(self, seat: str) -> str:
         return f"{self._team_key}:{seat.lower()}"
 
-    def start(self, seat: str, command: list[str]) -> str:
+    def start(self, seat: str, command: list[str]) -> None:
         """Run `command` in the seat's pane, which stays to show the last screen when the command ends."""
-        if panes := self.panes(seat):
-            self._run("respawn-pane", "-k", "-t", panes[0], *command)
-            return panes[0]
+        if dead := next(iter(self.panes(seat)), None):
+            self._run("respawn-pane", "-t", dead, *command)
+            return
         exists = not self._run("has-session", "-t", f"={self.session}", check=False).returncode
         place = ["new-window", "-t", f"={self.session}:"] if exists else ["new-session", "-s", self.session]
         # The pane begins with a command that waits, so that it cannot end before it has its options.
@@ -54,7 +56,6 @@ class Tmux:
         option = ["set-option", "-p", "-t", pane]
         options = [*option, _TAG, self._tag(seat), ";", *option, "remain-on-exit", "on", ";"]
         self._run(*options, "respawn-pane", "-k", "-t", pane, *command)
-        return pane
 
     def stop(self, pane: str) -> None:
         self._run("kill-pane", "-t", pane, check=False)  # It may have gone by itself in the meantime.

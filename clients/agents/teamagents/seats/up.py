@@ -5,12 +5,14 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from teamagents.installation import Installation
 from teamagents.seats import launches, pane, worktrees
 from teamagents.seats.tmux import Tmux
 from teamrpc.refusal import Invalid, Refusal
+from teamrpc.sources.trackers.tokens import without_tokens
 from teamshell.shell import Shell
 
 if TYPE_CHECKING:
@@ -48,8 +50,11 @@ def up(shell: Shell, params: UpParams) -> int:
     shell.call("seat", {**chosen, "step": "look"})  # Anybody but the owner is refused before a file is written.
     with consent.exclusively():
         team: shapes.Seats = shell.call("seat", {**chosen, "step": "look"})
-        due = [seat for seat in team["seats"] if seat["launch"] and not seat["running"]]
         tmux = Tmux(team["project"], consent.team_key, _environ(team))
+        for seat in team["seats"]:
+            # A pane outlives its connection if a shared store restarts, and is not to be killed for that.
+            seat["running"] = seat["running"] or any(tmux.panes(seat["name"]).values())
+        due = [seat for seat in team["seats"] if seat["launch"] and not seat["running"]]
         if params.get("here"):
             _require_one(team)
         elif due:
@@ -94,7 +99,7 @@ def _ask(shell: Shell, consent: launches.Consent, planned: dict[str, tuple[str, 
 
 def _environ(team: "shapes.Seats") -> dict[str, str]:
     """The owner's, less the tracker's token, which only the broker may have."""
-    return dict(os.environ)
+    return without_tokens(os.environ, team["source"])
 
 
 def _prepare(shell: Shell, team: "shapes.Seats", planned: dict[str, tuple[str, str]]) -> dict[str, pane.Launch]:
@@ -127,31 +132,40 @@ def _not_set_up(seats: "list[shapes.Seat]") -> list[str]:
     return warnings
 
 
-def _start_all(
-    shell: Shell, team: "shapes.Seats", tmux: Tmux, ready: dict[str, pane.Launch], warnings: list[str]
-) -> int:
+def _start(tmux: Tmux, ready: dict[str, pane.Launch]) -> list[str]:
+    """The seats that failed. A pane removes its file once its launch runs, and empties it if that fails."""
     with tempfile.TemporaryDirectory(prefix="team-up-") as private:
         for name, launch in ready.items():
             with open(f"{private}/{name}", "w") as file:
                 json.dump(launch, file)
             tmux.start(name, [sys.executable, "-P", "-m", pane.__name__, f"{private}/{name}"])
         deadline = time.monotonic() + _SECONDS_TO_START
-        while (failed := os.listdir(private)) and time.monotonic() < deadline:
-            time.sleep(0.02)
-    if by_hand := [seat["name"] for seat in team["seats"] if not seat["launch"]]:
-        shell.call("seat", {"seats": by_hand})
-    names = [seat["name"] for seat in team["seats"]]
+        for name in ready:
+            with suppress(FileNotFoundError):
+                while os.path.getsize(f"{private}/{name}") and time.monotonic() < deadline:
+                    time.sleep(0.02)
+        return os.listdir(private)
+
+
+def _start_all(
+    shell: Shell, team: "shapes.Seats", tmux: Tmux, ready: dict[str, pane.Launch], warnings: list[str]
+) -> int:
+    failed = _start(tmux, ready)
+    if by_hand := [seat["name"] for seat in team["seats"] if not seat["launch"] and not seat["running"]]:
+        identities = {seat["name"]: seat["identity"] for seat in shell.call("seat", {"seats": by_hand})["seats"]}
     rows = []
-    for seat in shell.call("seat", {"seats": names, "step": "look"})["seats"] if names else ():
-        if seat["name"] in ready:
-            status = "started" if seat["running"] and seat["name"] not in failed else "ended"
+    for seat in team["seats"]:
+        if (name := seat["name"]) in ready:
+            status = "failed" if name in failed else "started"
+            rows.append({"name": name, "identity": ready[name]["environ"]["TEAM_ID"], "status": status})
+        elif name in by_hand:
+            rows.append({"name": name, "identity": identities[name], "status": "recorded"})
         else:
-            status = "running" if seat["running"] else "recorded"
-        rows.append({**_row(seat), "status": status})
+            rows.append({**_row(seat), "status": "running"})
     wording = {
         "started": "started",
         "running": "running already",
-        "ended": "ended at once; its pane shows why",
+        "failed": "failed to start; its pane shows why",
         "recorded": "has no launch; start its agent with TEAM_ID={identity}",
     }
     lines = [f"{row['name']}  {wording[row['status']].format(**row)}" for row in rows]
@@ -159,4 +173,4 @@ def _start_all(
     shell.report(
         {"seats": rows, "session": tmux.session, **({"warnings": warnings} if warnings else {})}, lambda: lines
     )
-    return int(any(row["status"] == "ended" for row in rows))
+    return int(bool(failed))

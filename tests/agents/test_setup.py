@@ -1,0 +1,153 @@
+"""`team setup` and `team doctor`, on a scratch home."""
+
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from harness import SCRIPTS, program
+
+THEIR_HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "lint-staged"}]}
+THEIRS = {
+    ".claude/settings.json": {"model": "é", "hooks": {"PreToolUse": [THEIR_HOOK]}, "permissions": {"allow": ["Read"]}},
+    ".claude.json": {"projects": {"/a.b": {}}, "mcpServers": {"other": {"command": "other"}}},
+    ".codex/hooks.json": {"hooks": {"Stop": [THEIR_HOOK]}},
+    ".codex/config.toml": '# mine\nmodel = "m"  # fast\n\n[sandbox_workspace_write]\nwritable_roots = ["/data"]\n',
+    ".gemini/settings.json": {"hooks": {"BeforeTool": [THEIR_HOOK], "disabled": ["x"]}, "tools": {"sandbox": False}},
+}
+
+
+@pytest.fixture
+def home(team):
+    """With only git and our programs on PATH, whatever hosts this machine has."""
+    (team.folder / "bin").mkdir()
+    (team.folder / "bin/git").symlink_to(program("git"))
+    for name in ("team", "teamrpc"):
+        (team.folder / "bin" / name).symlink_to(SCRIPTS / name)
+    team.env["PATH"] = str(team.folder / "bin")
+    return Path(team.env["HOME"])
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text = content if isinstance(content, str) else json.dumps(content, indent=4, ensure_ascii=False) + "\n"
+    path.write_bytes(text.encode())
+
+
+def files(home):
+    return {str(path.relative_to(home)): path.read_bytes() for path in home.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "pi"])
+@pytest.mark.parametrize("theirs", [THEIRS, {}], ids=["settings", "none"])
+def test_setup_changes_things_once_and_remove_gives_back_what_was_there(team, home, host, theirs):
+    for path, content in theirs.items():
+        write(home / path, content)
+    before = files(home)
+    assert any(line.startswith("+") for line in team.shell("setup", host, "--dry-run").lines)
+    assert files(home) == before
+    assert not team.store.exists()
+    assert team.shell("setup", host, "--json").json["files"]
+    assert team.store.is_dir()
+    after = files(home)
+    assert team.shell("setup", host).out == f"{host} is already set up; nothing changed\n"
+    assert files(home) == after != before
+    assert team.shell("setup", host, "--remove").code == 0
+    assert {path: text.rstrip() for path, text in files(home).items()} == {p: t.rstrip() for p, t in before.items()}
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        'sandbox_workspace_write.network_access = true\nmcp_servers.other.command = "x"\n[tui]\na = 1\n',
+        'sandbox_workspace_write = { writable_roots = ["/data"] }\nmcp_servers = { other = { command = "x" } }\n',
+        '\ufeff[mcp_servers.other]\r\ncommand = "x"\r\n[tui]\r\na = 1\r\n[mcp_servers.third]\r\ncommand = "y"',
+        '[sandbox_workspace_write]\nwritable_roots = [\n  "/data", # big\n]\n[mcp_servers]\nother.command = "x"\n',
+    ],
+)
+def test_codex_config_as_people_write_it(team, home, config):
+    write(path := home / ".codex/config.toml", config)
+    assert team.shell("setup", "codex").code == 0
+    values = tomllib.loads(path.read_text())
+    assert values["sandbox_workspace_write"]["writable_roots"][-1] == str(team.store)
+    assert values["mcp_servers"]["team"]["args"][0] == "mcp"
+    assert team.shell("setup", "codex", "--json").json["files"] == []
+    assert team.shell("setup", "codex", "--remove").code == 0
+    assert tomllib.loads(path.read_text()) == tomllib.loads(config.lstrip("\ufeff"))
+    assert path.read_text().count("#") == config.count("#")
+
+
+def test_a_linked_file_stays_linked_and_comments_are_kept_aside(team, home):
+    text = '\ufeff{\r\n\t// mine\r\n\t"url": "https://x/*y*/" /* too */\r\n}\r\n'
+    write(dotfile := home / "dotfiles/gemini.json", text)
+    dotfile.chmod(0o640)
+    (home / ".gemini").mkdir()
+    (home / ".gemini/settings.json").symlink_to(dotfile)
+    assert f"{dotfile}.before-team" in team.shell("setup", "gemini").err
+    assert json.loads(dotfile.read_text())["url"] == "https://x/*y*/"
+    assert dotfile.read_bytes().startswith(b'{\r\n\t"url"')
+    assert dotfile.stat().st_mode & 0o777 == 0o640
+    assert "// mine" in (home / "dotfiles/gemini.json.before-team").read_text()
+
+
+def test_hooks_of_an_older_installation_are_replaced_and_their_neighbours_kept(team, home):
+    old = {"type": "command", "command": "exec '/old place/bin/team' hook claude"}
+    write(path := home / ".claude/settings.json", {"hooks": {"PreToolUse": [{"hooks": [old, *THEIR_HOOK["hooks"]]}]}})
+    team.shell("setup", "claude")
+    theirs, ours = json.loads(path.read_text())["hooks"]["PreToolUse"]
+    assert theirs == {"hooks": THEIR_HOOK["hooks"]}
+    assert ours["hooks"][0]["command"] == f"exec {SCRIPTS}/team hook claude"
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "content", "cause"),
+    [
+        ("claude", ".claude.json", "{,}", "is not valid JSON"),
+        ("claude", ".claude.json", {"mcpServers": {"team": {"command": "theirs"}}}, "another MCP server named team"),
+        ("claude", ".claude/settings.json", {"hooks": []}, "wrong kind at hooks"),
+        ("codex", ".codex/config.toml", "a = 1\na = 2\n", "is not valid TOML"),
+        ("pi", ".pi/agent/extensions/team.ts", "// theirs", "was not written by team setup"),
+    ],
+)
+def test_a_file_that_cannot_be_merged_is_refused_and_none_is_touched(team, home, host, path, content, cause):
+    write(home / path, content)
+    before = files(home)
+    run = team.shell("setup", host)
+    assert run.code == 1
+    assert path in run.err
+    assert cause in run.err
+    assert files(home) == before
+
+
+def faults(team):
+    run = team.shell("doctor", "--json")
+    found = {(each["subject"], each["repair"]) for each in run.json["findings"] if each["status"] == "fault"}
+    assert run.code == bool(found)
+    return found
+
+
+@pytest.mark.usefixtures("home")
+def test_doctor_names_each_fault_and_its_repair_mends_it(team):
+    (team.root / ".agents/team.yaml").unlink()
+    assert faults(team) == {("files", "team init")}
+    assert not team.store.exists()
+    seats = [{"name": "web", "launch": "codex", "parked": True}]
+    team.configure(seats=seats, tasks={"path": ".agents/tasks.yaml"})
+    missing = {("files", "create .agents/tasks.yaml, or team init"), ("seats", "install codex")}
+    assert faults(team) == {*missing, ("hooks", "team setup codex")}
+    team.write_tasks([{"id": "m1"}])
+    shutil.copy(team.folder / "bin/git", team.folder / "bin/codex")
+    team.shell("setup", "codex", cwd=team.folder)
+    assert faults(team) == {("sandbox", "team setup codex")}
+    team.shell("setup", "codex")
+    assert faults(team) == set()
+    assert "no effect here: seats.parked" in team.shell("doctor").out
+    team.configure(seats=seats, trust=["/nowhere"], tasks={"github": {"repo": "a/b"}})
+    assert faults(team) == {("seats", "add it to `trust` in the team file"), ("broker", "team broker")}
+    (team.root / ".agents/team.yaml").write_text("format: 1\nprojct: x\n")
+    assert ("files", "mend .agents/team.yaml") in faults(team)
+    for part in team.store.glob("board.db*"):
+        part.write_text("not a database, " * 100)
+    assert [subject for subject, _ in faults(team)] == ["store"]

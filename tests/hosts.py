@@ -1,0 +1,133 @@
+"""The real agent hosts, each with a scratch home and a scripted model; and a tmux server of the test's own."""
+
+import json
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import eventually, program
+from models import HOST_PATIENCE, Model
+
+TOOLS = Path(os.environ.get("CI_TOOLS", Path.home() / ".cache/teamrpc-ci"))
+PROGRAMS = TOOLS / "hosts/node_modules/.bin"
+
+INTERACTIVE = {
+    "claude": "claude --permission-mode default --allowedTools=Bash,Write",
+    "codex": "codex --dangerously-bypass-hook-trust",
+    "gemini": "gemini -m gemini-2.5-flash --approval-mode auto_edit",
+    "pi": "pi --provider mock --model m",
+}
+ONE_TURN = {
+    "claude": f"{INTERACTIVE['claude']} -p hello",
+    "codex": "codex exec --strict-config --dangerously-bypass-hook-trust hello",
+    "gemini": "gemini -m gemini-2.5-flash --approval-mode yolo -p hello",
+    "pi": f"{INTERACTIVE['pi']} -p hello",
+}
+
+_CODEX = """\
+model = "gpt-5.5"
+model_provider = "mock"
+sandbox_mode = "workspace-write"
+approval_policy = "never"
+check_for_update_on_startup = false
+analytics.enabled = false
+features = {{ plugins = false, apps = false }}
+model_providers.mock = {{ name = "mock", base_url = "{url}/v1", wire_api = "responses" }}
+projects."{root}".trust_level = "trusted"
+notice.model_migrations."gpt-5.5" = "gpt-6-sol"
+"""
+
+
+class Hosts:
+    def __init__(self, team):
+        self.team = team
+        self.home = Path(team.env["HOME"])
+        self.tmux = Tmux(team)
+        self._models = []
+
+    def _write(self, path, content):
+        (self.home / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / path).write_text(content if isinstance(content, str) else json.dumps(content))
+
+    def install(self, host, *options):
+        """The host as a user has it after signing in, and then `team setup`."""
+        if not (PROGRAMS / host).exists():
+            pytest.skip(f"{host} is not installed in {PROGRAMS}")
+        self._models.append(model := Model(host))
+        env, root = self.team.env, str(self.team.root)
+        env["PATH"] = f"{PROGRAMS}:{TOOLS}/hosts-node/bin:{env['PATH']}"
+        # Whatever a host would fetch from outside goes to the model's port instead, which refuses it.
+        env |= {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1", "SHELL": "/bin/bash", "TERM": "xterm-256color"}
+        if host == "claude":
+            env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "mock"}
+            env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+            signed_in = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["mock"]}}
+            self._write(".claude.json", {**signed_in, "projects": {root: {"hasTrustDialogAccepted": True}}})
+        elif host == "codex":
+            self._write(".codex/config.toml", _CODEX.format(url=model.url, root=root))
+        elif host == "gemini":
+            env |= {"GOOGLE_GEMINI_BASE_URL": model.url, "GEMINI_API_KEY": "mock", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+            settings = {
+                "security": {"auth": {"selectedType": "gemini-api-key"}},
+                "privacy": {"usageStatisticsEnabled": False},
+                "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            }
+            self._write(".gemini/settings.json", settings)
+        else:
+            env["PI_OFFLINE"] = "1"
+            mock = {
+                "baseUrl": f"{model.url}/v1",
+                "api": "openai-completions",
+                "apiKey": "mock",
+                "models": [{"id": "m"}],
+            }
+            self._write(".pi/agent/models.json", {"providers": {"mock": mock}})
+        assert self.team.shell("setup", host, *options).code == 0
+        return model
+
+    def run(self, command, **options):
+        process = self.team.spawn(shlex.split(command), stdin=subprocess.DEVNULL, **options)
+        out, err = process.communicate(timeout=HOST_PATIENCE)
+        return process.returncode, (out + err).decode()
+
+    def close(self):
+        self.tmux.close()
+        for model in self._models:
+            model.close()
+
+
+class Tmux:
+    def __init__(self, team):
+        program("tmux")
+        self._team = team
+        team.env["TMUX_TMPDIR"] = str(team.folder)
+
+    def __call__(self, *words):
+        done = subprocess.run(["tmux", *words], env=self._team.env, cwd=self._team.root, capture_output=True, text=True)
+        return done.stdout
+
+    def open(self, name, command, **variables):
+        settings = [f"-e{variable}={value}" for variable, value in variables.items()]
+        self("new-session", "-d", "-s", name, "-n", name, "-x", "160", "-y", "50", *settings, f"exec {command}")
+
+    def windows(self):
+        return dict(line.split() for line in self("list-panes", "-a", "-F", "#{window_name} #{pane_id}").splitlines())
+
+    def screen(self, window):
+        return self("capture-pane", "-p", "-J", "-t", self.windows()[window])
+
+    def shows(self, window, text):
+        eventually(lambda: text in self.screen(window), HOST_PATIENCE)
+
+    def type(self, window, text):
+        self("send-keys", "-t", self.windows()[window], "-l", text)
+        self.shows(window, text)
+        self("send-keys", "-t", self.windows()[window], "Enter")
+
+    def close(self):
+        for window in self.windows():
+            print(f"--- {window}\n{self.screen(window).strip()}")  # shown when a test fails
+        self("kill-server")
