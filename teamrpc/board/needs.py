@@ -46,7 +46,8 @@ def _signature_owed(turn: Turn, card: Card) -> Finding | None:
     if card.lane == "review":
         return "review", "the work awaits review", card.moved_at, f"team review {card.id}"
     if card.stage == "unlanded" and card.work and turn.store.row("blockers.dependent_ids", blocker=card.id, limit=1):
-        reason = f"done, but {card.work['branch'] or 'its commit'} is not in {home.base(turn)}"
+        work = f"branch {card.work['branch']}" if card.work["branch"] else "its commit"
+        reason = f"done, but {work} is not in {home.base(turn)}"
         return "unlanded", reason, card.moved_at, f"git merge {card.work['commit'][:12]}"
     return None
 

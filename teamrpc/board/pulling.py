@@ -159,6 +159,8 @@ def _take(turn: Turn, mine: bool) -> Card | None:
             passed.append(card.id)
         else:
             if card.holder is None:
+                if card.note_count:
+                    turn.warn(f"#{card.id} has {counted(card.note_count, 'note')} from before: team show {card.id}")
                 cards.write(turn, card, "pulled", holder=me.id, leased=1, lane=lane, work=holding.here(turn))
             else:
                 _retake(turn, card, lane)

@@ -37,7 +37,7 @@ def test_a_console_session_runs_and_prints_what_is_shown(team, name):
 
 @each_page
 def test_every_command_that_is_mentioned_parses(page):
-    text = re.sub(r"^```(?!sh|bash).*?^```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+    text = re.sub(r"^ *```.*?^ *```", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
     inline = re.findall(r"`(?:\w+=\S+ )*team ([a-z]+(?: [^`]*)?)`", text)
     in_blocks = re.findall(
         r"^(?:\$ )?(?:\w+=\S+ )*team ([a-z]+(?: .*)?)$",

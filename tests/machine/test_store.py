@@ -12,7 +12,7 @@ import time
 import apsw
 import pytest
 
-from harness import SERVER, TEAM, Team, eventually, program
+from harness import PROJECT, SERVER, TEAM, Team, eventually, program
 from teamrpc.store import turnstile
 
 WRITER = """
@@ -152,6 +152,23 @@ def test_a_damaged_store_is_named_and_left_untouched(team, damage):
         error = team.shell(*words, "--json").json["error"]
         assert (error["id"], "docs/recovery.md" in error["repair"]) == ("store.damaged", True)
     assert database.read_bytes() == before
+
+
+def test_the_documented_rescue_saves_a_store_whose_index_is_hit(team):
+    program("sqlite3")
+    for words in (["add", "Keep me"], ["claim", "1"], ["note", "1", "half way"]):
+        team.shell(*words, id="api-core")
+    query(team, "PRAGMA wal_checkpoint(TRUNCATE)")
+    [(offset,)] = query(team, "SELECT (rootpage - 1) * 4096 FROM sqlite_schema WHERE name = 'cards_by_stage'")
+    with open(team.store / "board.db", "r+b") as database:
+        database.seek(offset)
+        database.write(b"\xff" * 4096)
+    assert team.shell("list", "--json").json["error"]["id"] == "store.damaged"
+    rescue = (PROJECT / "docs/recovery.md").read_text().partition("```bash")[2].partition("```")[0]
+    process = team.spawn(["bash", "-e", "-c", rescue], id="owner")
+    assert (process.communicate(timeout=60)[1], process.returncode) == (b"", 0)
+    [card] = team.shell("list", "--json").json["cards"]
+    assert (card["holder"], card["notes"][0]["text"]) == ("api-core", "half way")
 
 
 def test_a_running_server_does_not_write_to_a_deleted_store(team):

@@ -74,7 +74,9 @@ def me(result: "shapes.Me") -> Iterator[str]:
 
 
 def event(event: "shapes.Event") -> str:
-    return " ".join(filter(None, (event["by"], event["kind"], event["card"] and f"#{event['card']}", event["detail"])))
+    head = " ".join(filter(None, (event["by"], event["kind"], event["card"] and f"#{event['card']}")))
+    reads_on = not event["card"] or event["kind"] in ("assigned", "reclaimed", "retaken")
+    return f"{head}{' ' if reads_on else ': '}{event['detail']}" if event["detail"] else head
 
 
 def log(result: "shapes.Events") -> Iterator[str]:
