@@ -131,6 +131,7 @@ def test_a_setting_names_a_member(team, tasks):
     nvim.keys(":Team hold %<CR>")
     nvim.notice("hold: README")
     assert [(each["path"], each["holder"]) for each in team.owner.holds()["paths"]] == [("README", "kim")]
+    eventually(lambda: nvim.lua("require('team').statusline()"))
     nvim.keys(":checkhealth team<CR>")
     eventually(lambda: "you are kim, in the team beacon" in nvim.text())
 

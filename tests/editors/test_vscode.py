@@ -73,6 +73,17 @@ def row(page, words):
     return sees(page.get_by_role("treeitem").filter(has_text=words))
 
 
+def pick(page, *choices):
+    for words in choices:
+        sees(page.locator(".quick-input-list").get_by_text(words)).click()
+
+
+def palette(page, command):
+    page.keyboard.press("F1")
+    page.locator(".quick-input-box input").fill(f">Team: {command}")
+    pick(page, command)
+
+
 def notice_button(page, words, button):
     """A toast goes after a few seconds, so this looks in the list of notices."""
     if not page.locator(".notifications-center.visible").count():
@@ -107,7 +118,7 @@ def test_the_extension_from_a_typo_to_a_signature(team, page):
     unheld = row(page, "nobody holds it")
     unheld.hover()
     unheld.get_by_role("button", name="Assign a Card").click()
-    sees(page.locator(".quick-input-list").get_by_text("api-core")).click()
+    pick(page, "api-core")
     eventually(lambda: team.owner.card(1)["holder"] == "api-core")
     row(page, "PLAN")
 
@@ -127,10 +138,23 @@ def test_the_extension_from_a_typo_to_a_signature(team, page):
 
     peer.start(1)
     peer.done(1)
-    row(page, "awaits review")
-    page.keyboard.press("F1")
-    page.locator(".quick-input-box input").fill(">Team: Review Finished Work")
-    sees(page.locator(".quick-input-list").get_by_text("Review Finished Work")).click()
-    sees(page.locator(".quick-input-list").get_by_text("#1 Split")).click()
+    row(page, "awaits review").click()
+    sees(page.locator(".view-line").filter(has_text="Three"))
+    palette(page, "Run Any Action")
+    sees(page.locator(".quick-input-list").get_by_text("Renew your lease"))
+    page.locator(".quick-input-box input").fill("add")
+    pick(page, "Add a card to backlog")
+    sees(page.locator(".quick-input-message").filter(has_text="title"))
+    page.locator(".quick-input-box input").fill("From the palette")
+    page.keyboard.press("Enter")
+    pick(page, "an id of your own")
+    sees(page.locator(".quick-input-message").filter(has_text="id:"))
+    page.locator(".quick-input-box input").fill("mine")
+    page.keyboard.press("Enter")
+    pick(page, re.compile("^Run$"))
+    row(page, "#mine From the palette")
+
+    palette(page, "Review Finished Work")
+    pick(page, "#1 Split")
     eventually(lambda: team.owner.card(1)["lane"] == "done", patience=120)
     assert team.owner.card(1)["review"]["exit"] == 0

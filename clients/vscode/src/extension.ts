@@ -27,7 +27,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
 
   function start(): Promise<void> {
     return connection.start().catch(() => {
-      const advice = "install it with `pipx install teamrpc`, or set teamrpc.server";
+      const advice = "put it on your PATH, or set teamrpc.server";
       void vscode.window.showErrorMessage(plain(`team: ${settings().server} did not start; ${advice}`));
     });
   }

@@ -205,7 +205,7 @@ function M.require()
   end
   local connection = at(root)
   if not connection then
-    return nil, M.settings().server .. " is not installed (pipx install teamrpc, or set vim.g.team.server)"
+    return nil, M.settings().server .. " is not installed (put it on PATH, or set `server` in vim.g.team)"
   end
   vim.wait(PATIENCE, function()
     return connection.client.initialized or not is_alive(connection)
