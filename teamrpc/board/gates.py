@@ -175,9 +175,8 @@ def review(turn: Turn, params: ReviewParams) -> "shapes.CardResult":
         worktree = place and places.for_caller(turn, place)
         run = {"command": command, "worktree": worktree, "commit": work.get("commit"), "rev": card.rev}
         message = "a review needs a run of verify, which only the shell makes, or a reason"
-        raise Refusal(
-            "review.unrun", message, f"team review {card.id}", run={**run, "limit": turn.settings.verify_limit}
-        )
+        run |= {"limit": turn.settings.verify_limit, "source": turn.settings.source}
+        raise Refusal("review.unrun", message, f"team review {card.id}", run=run)
     signed = {**_signature(turn), **check}
     if check.get("exit"):
         tail = params.get("output", "")[-4000:]

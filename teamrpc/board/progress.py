@@ -68,6 +68,7 @@ def done(turn: Turn, params: DoneParams) -> "shapes.CardResult":
             "command": command,
             "worktree": places.for_caller(turn, work["worktree"]),
             "commit": work.get("commit"),
+            "source": turn.settings.source,
             "limit": turn.settings.verify_limit,
         }
         message = "tasks.verify must pass first, and only the shell runs it"

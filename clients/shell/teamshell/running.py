@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 
 from teamrpc import git
 from teamrpc.refusal import Cancelled, Refusal
+from teamrpc.sources.trackers.tokens import without_tokens
 from teamrpc.text import gist, lines
 from teamrpc.times import span
 from teamshell.shell import Shell
@@ -61,7 +62,7 @@ def _fetch(shell: Shell, root: str, commit: str) -> None:
     raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
 
 
-def run(shell: Shell, command: str, folder: str, limit: float) -> tuple[int, str]:
+def run(shell: Shell, command: str, folder: str, limit: float, source: str | None) -> tuple[int, str]:
     """The exit code, and the end of the output. Nothing that the command started outlives it."""
     shell.warn([f"running `{gist(command, 300)}` in {folder}"])
     signals, deadline = shell.catch_stop_signals(), time.monotonic() + limit
@@ -69,7 +70,7 @@ def run(shell: Shell, command: str, folder: str, limit: float) -> tuple[int, str
         command,
         shell=True,
         cwd=folder,
-        env={name: value for name, value in os.environ.items() if not name.startswith("TEAM_")},
+        env={name: value for name, value in without_tokens(os.environ, source).items() if not name.startswith("TEAM_")},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
