@@ -74,6 +74,8 @@ def _replace(turn: Turn, export: "Export") -> None:
     seats.declare(turn)
     turn.concerned.update(export.rows["member"])
     turn.log("imported")
+    if outbox := turn.fact("outbox"):  # Another board's history is not posted to the tracker.
+        turn.set_fact("outbox", {**outbox, "after": turn.count("event")})
 
 
 def _keep_those_present(turn: Turn, rows: dict[str, list[Row]]) -> None:

@@ -135,3 +135,16 @@ def test_the_broker_works_on_a_shared_database_and_outlives_its_restart(team, tr
     assert "> Which schema?" in tracker.comments(1)[1]
     broker.stop(signal.SIGKILL)
     eventually(lambda: "the broker is not running" in team.shell("next", id="api-core").err)
+
+
+@only_github
+def test_an_imported_history_is_not_posted(team, tracker, broker):
+    tracker.add(1)
+    broker.once()
+    team.lead.claim("1")
+    exported = team.shell("export", id="owner").out
+    team.env["TEAM_STORE"] = str(team.folder / "another store")
+    broker.once("--write-back")
+    assert team.shell("import", "-", id="owner", stdin=exported).code == 0
+    assert broker.once("--write-back").code == 0
+    assert tracker.comments(1) == []

@@ -76,8 +76,10 @@ class Outbox:
             failure = fault.message
 
         def advance(turn: Turn) -> None:
-            gaps = [gap for gap in state["gaps"] if gap[1] > event["id"]]
-            turn.set_fact("outbox", {**state, "after": event["id"], "gaps": gaps})
+            current = turn.fact("outbox")
+            after = max(current["after"], event["id"])
+            gaps = [gap for gap in current["gaps"] if gap[1] > after]
+            turn.set_fact("outbox", {**current, "after": after, "gaps": gaps})
             if failure:
                 turn.log("unposted", event["card"], failure)
 
