@@ -59,6 +59,7 @@ class Card(Row):
     source: str
     position: int
     missing: int
+    digest: str | None
     lane: str
     holder: int | None
     leased: int

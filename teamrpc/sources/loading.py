@@ -98,22 +98,23 @@ def load_task_file(line: Line, folder: str, path: str) -> None:
         if reading.fault:
             return refused("shape", f"the task file cannot be read: {reading.fault} ({path})", f"mend {path}")
         from teamrpc.sources import mirror
-        from teamrpc.sources.task_file import TaskFile
+        from teamrpc.sources.rereading import reread
         from teamrpc.sources.yaml_nodes import Problem
 
+        stored = transact(line, mirror.outline)
         try:
-            parsed = TaskFile(reading.data)
+            parsed = reread(reading.data, {row["digest"]: id for id, row in stored.items()})
         except Problem as problem:
             return refused("shape", f"the task file is not a list: {problem.located(path)}", f"mend {path}")
-        changes = transact(line, lambda turn: mirror.difference(turn, "file", parsed.records))
+        changes = transact(line, lambda turn: mirror.difference(turn, "file", parsed.records, stored))
 
         def apply(turn: Turn) -> dict[str, Any]:
+            used = mirror.apply(turn, changes)
             problems = [problem.located(path) for problem in parsed.problems] + [
-                f"{id} is not a task: `team add` has used that id ({path}, line {parsed.lines[id] + 1})"
-                for id in mirror.apply(turn, changes)
+                f"{id} is not a task: `team add` has used that id ({path}, line {parsed.lines[id] + 1})" for id in used
             ]
-            if len(problems) > _MOST_PROBLEMS:
-                problems[_MOST_PROBLEMS:] = [f"{len(problems) - _MOST_PROBLEMS:,} more records are not tasks"]
+            if (more := parsed.count - len(parsed.records) + len(used) - _MOST_PROBLEMS) > 0:
+                problems[_MOST_PROBLEMS:] = [f"{more:,} more records are not tasks"]
             return {"problems": problems}
 
         return apply

@@ -7,30 +7,53 @@ from typing import Any
 
 from teamrpc.board import blockers, cards, records
 from teamrpc.board.turn import Turn
-from teamrpc.store.base import encode
+from teamrpc.store.base import Row, encode
 from teamrpc.text import counted
 
 _GAP = 2**16
 _LOGGED_SINGLY = 20
 
 Changes = dict[str, dict[str, Any]]
+Outline = dict[str, Row]
 
 
-def difference(turn: Turn, source: str, wanted: Mapping[str, Mapping[str, Any]]) -> Changes:
-    """The columns to write for each card that differs from its clean record. It only reads, so it holds no lock."""
-    stored = {row["id"]: row for row in turn.store.rows("cards.mirrored")}
+def outline(turn: Turn) -> Outline:
+    """Where each card from a source stands, and the digest of the text that it was read from."""
+    return {row["id"]: row for row in turn.store.rows("mirror.outline")}
+
+
+def difference(
+    turn: Turn, source: str, wanted: Mapping[str, Mapping[str, Any]], stored: Outline | None = None
+) -> Changes:
+    """The columns to write for each card that differs from its clean record. An empty record stands for no change.
+
+    It only reads, so it holds no lock.
+    """
+    stored = outline(turn) if stored is None else stored
+    compared = [id for id, record in wanted.items() if record and id in stored]
+    if len(compared) > 200:
+        rows = turn.store.rows("mirror.contents")
+    else:
+        rows = [row for id in compared for row in turn.store.rows("mirror.content", id=id)]
+    contents = {row.pop("id"): row for row in rows}
     positions = _positions([stored[id]["position"] if id in stored else None for id in wanted])
     changes: Changes = {}
     for (id, record), position in zip(wanted.items(), positions, strict=True):
-        columns = {**records.columns(record), "source": source, "position": position, "missing": 0}
-        row = stored.pop(id, None)
-        if row != {**columns, "id": id, "fields": encode(columns["fields"])}:
-            changes[id] = columns
-    return changes | {id: {"missing": 1} for id, row in stored.items() if not row["missing"]}
+        row, columns = stored.get(id), {}
+        if record:
+            columns = {**records.columns(record), "digest": record.get("digest")}
+            if contents.get(id) == {**columns, "fields": encode(columns["fields"])}:
+                columns = {}
+        if columns or not row or row["position"] != position or row["missing"] or row["source"] != source:
+            changes[id] = {**columns, "source": source, "position": position, "missing": 0}
+    return changes | {id: {"missing": 1} for id, row in stored.items() if id not in wanted and not row["missing"]}
 
 
 def _positions(stored: list[int | None]) -> list[int]:
     """Rising positions that keep as many stored ones as they can, so that a new first line moves no other card."""
+    placed = [position for position in stored if position is not None]
+    if sorted(placed) == stored and len(set(placed)) == len(placed):
+        return placed
     tails: list[int] = []
     tail_indexes: list[int] = []
     previous: dict[int, int | None] = {}
@@ -72,6 +95,9 @@ def apply(turn: Turn, changes: Changes) -> list[str]:
         elif card.source != "board":
             content = json.dumps([card.title, card.fields, card.description])
             was_missing = card.missing
+            if card.digest != (digest := changes[id].get("digest", card.digest)):
+                card.digest = digest  # A new comment beside a record is no change to its card.
+                turn.store.update("cards", id, {"digest": digest})
             cards.change(turn, card, **changes[id])
             if card.missing != was_missing:
                 events.append(("unlisted" if card.missing else "listed", id))

@@ -14,6 +14,7 @@ KEYS = [field.replace("_", "-") for field in records.FIELDS if field != "url"]
 _FIELDS = {fold(key): key.replace("-", "_") for key in KEYS}
 
 Record = dict[str, Any]
+_MOST_PROBLEMS = 1000
 
 
 class TaskFile:
@@ -23,7 +24,9 @@ class TaskFile:
         self.records: dict[str, Record] = {}
         self.lines: dict[str, int] = {}
         self.problems: list[Problem] = []
-        self._count = 0
+        """The first thousand."""
+        self.count = 0
+        """The number of records, good and bad."""
         self._visit = visit
         for _ in self.read(data):
             pass
@@ -35,10 +38,10 @@ class TaskFile:
             self._read_item(item)
             yield
 
-    def _read_item(self, item: Node) -> None:
+    def _read_item(self, item: Node) -> Record | None:
         if item.is_null:
-            return
-        self._count += 1
+            return None
+        self.count += 1
         record = None
         try:
             record = self._record(item)
@@ -46,10 +49,12 @@ class TaskFile:
             self.lines[record["id"]] = item.line
         except Problem as problem:
             id = item.value.get("id", (item, item))[1].value if type(item.value) is dict else None
-            who = gist(id, 90) if isinstance(id, str) and id.strip() else f"record {self._count}"
-            self.problems.append(Problem(f"{who} is not a task: {problem.message}", problem.node))
+            who = gist(id, 90) if isinstance(id, str) and id.strip() else f"record {self.count}"
+            if len(self.problems) < _MOST_PROBLEMS:
+                self.problems.append(Problem(f"{who} is not a task: {problem.message}", problem.node))
         if self._visit:
             self._visit(item, record)
+        return record
 
     def _record(self, item: Node) -> Record:
         if type(item.value) is not dict:

@@ -6,6 +6,7 @@ PyYAML's own loader turns `010` into 8 and `no` into false, and lets a repeated 
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import yaml
@@ -15,21 +16,36 @@ from teamrpc.text import quoted
 from teamrpc.watch import LARGEST_FILE
 
 DEEPEST = 32
+_MOST_VALUES = 500_000
+"""In a team file or in one record, each of which is held in memory whole."""
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _QUOTE_IT = "put the text in quotes"
+_NOT_A_LIST = "each record starts with `- id:`"
+_TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 _HINTS = {
     "mapping values are not allowed": f"if the text holds a colon, {_QUOTE_IT}",
     "cannot start any token": f"indent with spaces, not tabs; if a text starts with @, ` or %, {_QUOTE_IT}",
     "tab character": "indent with spaces, not tabs",
     "did not find expected key": f"check the indent; if a text starts with a bracket or a quote, {_QUOTE_IT}",
     "did not find expected '-'": "check the indent",
+    "could not find expected ':'": "write `key: value`, with a space after the colon, and indent a text that runs on",
+}
+# What pasted text brings with it. The parser stumbles on these only later, and blames something else.
+_SLIPS = {
+    rb"^```": "remove the ``` lines around the YAML",
+    rb"^(?:<{7}|>{7}) ": "it holds a merge conflict; resolve that first",
+    rb"^[ -]*(?:[\w-]+:)?\xc2\xa0": "it has a no-break space where YAML needs a plain one",
+    rb"^[ -]*[\w-]+\xef\xbc\x9a": "it has a full-width colon where YAML needs a plain one",
+    rb"^[ -]*[A-Za-z][\w-]*:[^\s/:\xc2]": "put a space after the colon",
 }
 
 
 class Node:
     """A text, a list of nodes, or a mapping from folded key to the key's node and the value's. Lines count from 0."""
 
-    __slots__ = ("column", "end_column", "end_line", "line", "plain", "value")
+    __slots__ = ("column", "end_column", "end_line", "line", "plain", "tied", "value")
+    tied: bool
+    """Only on what `items` gives: whether it holds an anchor or an alias."""
 
     def __init__(self, value: Any, start: Any, end: Any, plain: bool = False) -> None:
         self.value = value
@@ -91,8 +107,15 @@ def _nodes(data: bytes, by_item: bool) -> Iterator[Node]:
         yield from _build(yaml.CSafeLoader(data).get_event, by_item)
     except yaml.MarkedYAMLError as error:
         mark, cause = error.problem_mark, error.problem or "it is not YAML"
+        if "nesting depth" in cause:  # The scanner looks ahead, and has a limit of its own.
+            cause = _TOO_DEEP
         if error.context_mark and ("end of stream" in cause or "expected ':'" in cause):
             mark = error.context_mark
+        last = max(mark.line, error.problem_mark.line) if mark and error.problem_mark else 0
+        near = list(enumerate(data.split(b"\n", last + 1)[: last + 1]))[-3:]
+        for (line, text), (sign, slip) in product(near, _SLIPS.items()):
+            if re.search(sign, text):
+                raise Problem(slip, line_node(line)) from None
         hint = "".join(f"; {hint}" for sign, hint in _HINTS.items() if sign in cause)
         raise Problem(cause + hint, line_node(mark.line, mark.column) if mark else line_node()) from None
     except yaml.reader.ReaderError as error:
@@ -103,7 +126,7 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
     root: Node | None = None
     stack: list[_Open] = []
     anchors: dict[str, tuple[Node, int, int]] = {}
-    size = 0
+    size, values, tied = 0, 0, False
     while event := next_event():
         kind = type(event)
         if kind is ScalarEvent:
@@ -112,13 +135,15 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
             if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
                 raise Problem(f"{quoted(event.tag)} is read as a YAML tag; {_QUOTE_IT}", node)
             if event.anchor:
-                anchors[event.anchor] = node, len(event.value) + 1, 0
+                anchors[event.anchor], tied = (node, len(event.value) + 1, 0), True
         elif kind is MappingStartEvent or kind is SequenceStartEvent:
             node = Node({} if kind is MappingStartEvent else [], event.start_mark, event.end_mark)
+            if by_item and not stack and not root and kind is MappingStartEvent:
+                raise Problem(_NOT_A_LIST, node)
             stack.append(_Open(node, event.anchor, size, len(stack) + 1))
             size += 1
             if len(stack) > DEEPEST:
-                raise Problem(f"it is nested more than {DEEPEST} levels deep", node)
+                raise Problem(_TOO_DEEP, node)
             continue
         elif kind in _ENDS:
             closed = stack.pop()
@@ -127,7 +152,7 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
             for merged in closed.merged:
                 node.value = merged.value | node.value
             if closed.anchor:
-                anchors[closed.anchor] = node, size - closed.size_before, closed.deepest - len(stack)
+                anchors[closed.anchor], tied = (node, size - closed.size_before, closed.deepest - len(stack)), True
             if stack and closed.deepest > stack[-1].deepest:
                 stack[-1].deepest = closed.deepest
         elif kind is AliasEvent:
@@ -135,7 +160,7 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
             if event.anchor not in anchors or not stack:
                 raise Problem(f"*{event.anchor} names no anchor; if it is text, {_QUOTE_IT}", here)
             node, its_size, its_depth = anchors[event.anchor]
-            size += its_size
+            size, tied = size + its_size, True
             stack[-1].deepest = max(stack[-1].deepest, len(stack) + its_depth)
             if size > LARGEST_FILE or stack[-1].deepest > DEEPEST:
                 raise Problem(f"with its aliases expanded it is over 64 MiB, or over {DEEPEST} levels deep", here)
@@ -150,8 +175,11 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
             root = root if node.is_null else node
             continue
         parent = stack[-1]
+        if (values := values + 1) > _MOST_VALUES:
+            raise Problem(f"it has more than {_MOST_VALUES:,} values in one place", node)
         if type(parent.node.value) is list:
             if by_item and len(stack) == 1:
+                node.tied, tied, values = tied, False, 0
                 yield node
             else:
                 parent.node.value.append(node)
@@ -163,7 +191,7 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
     if root and not by_item:
         yield root
     elif root and type(root.value) is not list:
-        raise Problem("each record starts with `- id:`", root)
+        raise Problem(_NOT_A_LIST, root)
 
 
 def _add_entry(mapping: _Open, key: Node, value: Node) -> None:

@@ -43,6 +43,7 @@ CREATE TABLE cards (
   source TEXT NOT NULL,
   position BIGINT NOT NULL,
   missing INTEGER NOT NULL,
+  digest TEXT, -- of the record's text in the task file
   lane TEXT NOT NULL,
   holder INTEGER,
   leased INTEGER NOT NULL,

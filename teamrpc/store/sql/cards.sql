@@ -60,9 +60,6 @@ SELECT * FROM cards WHERE leased = 1 AND holder IN (
   UNION ALL SELECT member FROM links WHERE beat_at <= :grace_start
 );
 
--- name: mirrored
-SELECT id, title, fields, description, source, position, missing FROM cards WHERE source <> 'board';
-
 -- name: own_ids
 SELECT id FROM cards WHERE source = 'board';
 
