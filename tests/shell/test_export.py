@@ -232,7 +232,18 @@ def test_the_documented_format_is_the_real_one():
 def test_every_stored_column_is_exported_or_follows_from_those_that_are():
     derived = {
         "members": {"name_key", "unread"},
-        "cards": {"note_count", "waits_on", "unknown_blockers", "cycle", "stage", "place", "pool", "watched", "search"},
+        "cards": {
+            "note_count",
+            "waits_on",
+            "unknown_blockers",
+            "cycle",
+            "stage",
+            "place",
+            "pool",
+            "watched",
+            "search",
+            "digest",
+        },
     }
     schema = sqlite3.connect(":memory:")
     schema.executescript("".join(migrations(0)))
