@@ -186,8 +186,8 @@ def _lane_fault(card: Card) -> str | None:
         return "has a plan and no plan_root"
     if card.lane == "done" and card.done_by is None and not card.fields.get("status"):
         return "is done by nobody"
-    if card.lane == "done" and card.landed_at is None and not (card.work and card.work["commit"]):
-        return "is done, and has neither landed nor a commit to land"
+    if card.lane == "done" and card.landed_at is None and not card.work:
+        return "is done, and has neither landed nor work to land"
     if card.lane not in ("done", "dropped") and card.landed_at is not None:
         return "has landed and is not done"
     return None

@@ -182,7 +182,7 @@ def review(turn: Turn, params: ReviewParams) -> "shapes.CardResult":
         tail = params.get("output", "")[-4000:]
         _send_back(turn, card, f"`{gist(command, 500)}` exited with {check['exit']}.\n{tail}".strip(), review=signed)
         return {"card": views.card(turn, card)}
-    detail = f"without a run: {check['reason']}" if "reason" in check else f"{gist(command)} passed"
+    detail = f"without a run: {check['reason']}" if "reason" in check else f"`{gist(command)}` passed"
     cards.write(turn, card, "verified", detail, review=signed)
     if card.lane == "review":
         mail.tell(turn, card.holder, card, f"#{card.id} passed its review and is done.")

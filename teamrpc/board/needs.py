@@ -48,7 +48,8 @@ def _signature_owed(turn: Turn, card: Card) -> Finding | None:
     if card.stage == "unlanded" and card.work and turn.store.row("blockers.dependent_ids", blocker=card.id, limit=1):
         work = f"branch {card.work['branch']}" if card.work["branch"] else "its commit"
         reason = f"done, but {work} is not in {home.base(turn)}"
-        return "unlanded", reason, card.moved_at, f"git merge {card.work['commit'][:12]}"
+        commit = card.work.get("commit")  # unknown when it was closed from another machine
+        return "unlanded", reason, card.moved_at, f"git merge {commit[:12]}" if commit else f"team landed {card.id}"
     return None
 
 

@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -112,6 +113,14 @@ def test_each_cause_has_a_row_whose_command_clears_it(team, cause):
     else:
         assert team.shell(*words, id="owner").code == 0
     assert cause not in [row["cause"] for row in rows(team)]
+
+
+def test_work_whose_commit_only_another_machine_knows_is_landed_by_command(team):
+    team.lead.add()
+    unlanded(team, team.member("api-core"))
+    elsewhere = re.sub(r'"commit":"\w+",?', "", team.owner.snapshot()["text"])
+    team.owner.restore(elsewhere, replace=True)
+    assert [row["command"] for row in rows(team)] == ["team landed 1"]
 
 
 def test_work_that_goes_well_has_no_row(team):

@@ -65,6 +65,20 @@ def test_review_checks_the_submitted_commit_when_the_worktree_has_moved_on(team,
     assert not (folder / "leftover").exists()
 
 
+def test_a_run_does_not_count_if_the_holder_moves_on_during_it(team):
+    folder = team.worktree("api")
+    team.commit("a.py", "broken", folder)
+    submit(
+        team, f"echo under' 'way; until test -f {team.folder}/go; do sleep 0.05; done; ! grep -s broken a.py", folder
+    )
+    process = team.spawn([TEAM, "review", "1"], id="lead")
+    read_until(process.stderr.fileno(), b"under way")
+    team.git("switch", "--quiet", "--create", "next", "main", cwd=folder)
+    (team.folder / "go").touch()
+    assert process.wait(4 * PATIENCE) == 1
+    assert team.lead.card(1)["review"]["exit"] == 1
+
+
 def test_work_done_at_home_is_checked_as_it_stands_and_a_failure_mails_its_tail(team):
     api = submit(team, r"cat uncommitted; printf '\033[2J' >&2; exit 7")
     (team.root / "uncommitted").write_text("2 failed\n")

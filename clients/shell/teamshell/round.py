@@ -116,7 +116,7 @@ def _outcome(round: "shapes.Round") -> Iterator[Line]:
         if events:
             yield _heading(kind.upper(), round["counts"][f"{kind}_since"])
         for event in events:
-            facts = " ".join(filter(None, (event["by"] and f"by {event['by']}", event["detail"])))
+            facts = ", ".join(filter(None, (event["by"] and f"by {event['by']}", event["detail"])))
             yield [
                 f"  #{event['card']}  {gist(event['title'], 60)}",
                 (f"  {facts} · {_ago(round, event['at'])} ago", "dim"),

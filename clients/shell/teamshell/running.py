@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from teamrpc import git
 from teamrpc.refusal import Cancelled, Refusal
@@ -22,24 +23,35 @@ TIMED_OUT = 124
 _TAIL = 4000
 
 
-@contextmanager
-def submitted_work(shell: Shell, worktree: str | None, commit: str | None) -> Iterator[tuple[str, str | None]]:
-    """The folder to check and its commit: the holder's worktree, unless that has moved on from what was submitted."""
-    present = os.path.isabs(worktree or "") and os.path.exists(f"{worktree}/.git")
-    head = git.commit_of(worktree) if worktree and present else None
-    if worktree and present and (not commit or (head == commit and not git.uncommitted(worktree))):
-        yield worktree, head
-        return
-    root = shell.checkout.root
+def check(shell: Shell, order: dict[str, Any]) -> tuple[int, str, str | None]:
+    """Run what the board has asked for, on the submitted work: the exit code, the output's end, and the commit."""
+    worktree, commit = order["worktree"], order["commit"]
+    if os.path.isabs(worktree or "") and os.path.exists(f"{worktree}/.git"):
+        head = git.commit_of(worktree)
+        if not commit:
+            return *_run(shell, order, worktree), head
+        if head == commit and not git.uncommitted(worktree):
+            code, tail = _run(shell, order, worktree)
+            # A seat that awaits its review is free, and may have gone on to its next card meanwhile.
+            if not git.run(worktree, "diff", "--quiet", commit, "--").returncode:
+                return code, tail, commit
+            shell.warn([f"{worktree} changed during the run, so that result does not count"])
     if not commit:
         message = f"the work cannot be checked here: {worktree} is not on this machine"
         raise Refusal(f"{shell.command}.work", message, "run it where the work is")
+    with _temporary_worktree(shell, commit) as folder:
+        return *_run(shell, order, folder), commit
+
+
+@contextmanager
+def _temporary_worktree(shell: Shell, commit: str) -> Iterator[str]:
+    root = shell.checkout.root
     if not git.commit_of(root, commit):
         _fetch(shell, root, commit)
     with tempfile.TemporaryDirectory(prefix="team-review-") as scratch:
         git.output(root, "worktree", "add", "--detach", f"{scratch}/work", commit)
         try:
-            yield f"{scratch}/work", commit
+            yield f"{scratch}/work"
         finally:
             git.run(root, "worktree", "remove", "--force", f"{scratch}/work")
 
@@ -62,8 +74,9 @@ def _fetch(shell: Shell, root: str, commit: str) -> None:
     raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
 
 
-def run(shell: Shell, command: str, folder: str, limit: float, source: str | None) -> tuple[int, str]:
+def _run(shell: Shell, order: dict[str, Any], folder: str) -> tuple[int, str]:
     """The exit code, and the end of the output. Nothing that the command started outlives it."""
+    command, limit, source = order["command"], order["limit"], order["source"]
     shell.warn([f"running `{gist(command, 300)}` in {folder}"])
     signals, deadline = shell.catch_stop_signals(), time.monotonic() + limit
     process = subprocess.Popen(

@@ -19,8 +19,7 @@ def done(shell: Shell, params: DoneParams) -> None:
         from teamshell import running
 
         run = refusal.details["run"]
-        with running.submitted_work(shell, run["worktree"], run["commit"]) as (folder, _):
-            code, tail = running.run(shell, run["command"], folder, run["limit"], run["source"])
+        code, tail, _ = running.check(shell, run)
         if code:
             said = f": {gist(tail[-400:], 400)}" if shell.as_json and tail else ""
             message = f"tasks.verify (`{run['command']}`) failed with exit {code}{said}"
@@ -38,8 +37,7 @@ def review(shell: Shell, params: ReviewParams) -> int:
         from teamshell import running
 
         run = refusal.details["run"]
-        with running.submitted_work(shell, run["worktree"], run["commit"]) as (folder, commit):
-            code, tail = running.run(shell, run["command"], folder, run["limit"], run["source"])
+        code, tail, commit = running.check(shell, run)
         outcome = {"exit": code, "output": tail, "rev": run["rev"], **({"commit": commit} if commit else {})}
         result = shell.call("review", {"card": params["card"], **outcome})
     print_result(shell, params, result)
