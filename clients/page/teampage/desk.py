@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from teamclient import AsyncClient, Refusal
 from teamrpc.identity import OWNER
@@ -13,21 +13,23 @@ _RETRY = 1.0
 _NOT_YOUR_MAIL = ("answer.caller", "ack.caller")
 
 
+class _Clients(NamedTuple):
+    reader: AsyncClient
+    """It reads and listens as the owner, which renews nobody's lease and adds no member to the team."""
+    starter: AsyncClient
+    lead: AsyncClient | None
+
+
 class Desk:
     """`starter` is the identity of whoever started the page."""
 
-    reader: AsyncClient
-    """It only reads and listens, as the owner: that renews nobody's lease and adds no member to the team."""
-
     def __init__(self, root: str, starter: str | None, environ: Mapping[str, str] = os.environ) -> None:
         self._root, self._starter, self._environ = root, starter, environ
-        self._connections = AsyncExitStack()
-        self._as_lead: AsyncClient | None = None
-        self._holds_the_lead = False
+        self._closing = AsyncExitStack()
+        self._connected: _Clients | Refusal = Refusal("page.unconnected", "the page has not reached the board yet")
+        self._has_led = False
         self.name: str | None = None
         """The member that the page acts as."""
-        self.mailboxes: set[str | None] = set()
-        """The members whose mail it may answer and mark read."""
         self.changed = asyncio.Event()
         """Set at the next change, and then replaced."""
         self.dismissed = False
@@ -39,7 +41,22 @@ class Desk:
 
     async def __aexit__(self, *exception: object) -> None:
         self._watching.cancel()
-        await self._connections.aclose()
+        await self._closing.aclose()
+
+    @property
+    def _clients(self) -> _Clients:
+        if isinstance(self._connected, Refusal):
+            raise self._connected.with_traceback(None)
+        return self._connected
+
+    @property
+    def reader(self) -> AsyncClient:
+        return self._clients.reader
+
+    @property
+    def mailboxes(self) -> set[str | None]:
+        """The members whose mail the page may answer and mark read."""
+        return {self.name, OWNER} if self._starter == OWNER else {self.name}
 
     def dismiss(self) -> None:
         """End every stream, so that the server can stop."""
@@ -47,80 +64,85 @@ class Desk:
         self._announce()
 
     async def act(self, method: str, params: Mapping[str, Any]) -> Any:
+        _, starter, lead = self._clients
         try:
-            result = await (self._as_lead or self._as_starter).call(method, params)
+            result = await (lead or starter).call(method, params)
         except Refusal as refusal:
-            if not (self._as_lead and self._starter == OWNER and refusal.id in _NOT_YOUR_MAIL):
+            if not (lead and self._starter == OWNER and refusal.id in _NOT_YOUR_MAIL):
                 raise
-            result = await self._as_starter.call(method, params)
-        if not self.name and self._starter:
-            self.name = await _name_of(self._as_starter)  # A first action joins.
-            self.mailboxes = {self.name}
+            result = await starter.call(method, params)
+        self.name = self.name or await _name_of(starter)  # A first action joins.
         return result
 
     def _announce(self) -> None:
         self.changed.set()
         self.changed = asyncio.Event()
 
-    def _open(self, identity: str | None, transient: bool) -> AsyncClient:
-        client = AsyncClient(self._root, identity, anonymous=not identity, transient=transient, environ=self._environ)
-        self._connections.push_async_callback(client.close)
-        return client
+    def _client(self, identity: str | None, transient: bool) -> AsyncClient:
+        return AsyncClient(self._root, identity, anonymous=not identity, transient=transient, environ=self._environ)
 
     async def _connect(self) -> None:
-        self.reader = self._open(OWNER, transient=True)
-        await self.reader.listen(changes=True)
-        self._as_starter = self._open(self._starter, transient=True)
-        self.name = await _name_of(self._as_starter)
-        self._as_lead = None
-        # A member that starts the page keeps its name: under a second one it could sign its own cards.
-        if self.name in (None, OWNER) or self._holds_the_lead:
-            await self._join_as_lead()
-        self.mailboxes = {self.name, OWNER} if self._starter == OWNER else {self.name}
+        async with AsyncExitStack() as opened:
+            reader = starter = await opened.enter_async_context(self._client(OWNER, transient=True))
+            await reader.listen(changes=True)
+            if self._starter != OWNER:
+                starter = await opened.enter_async_context(self._client(self._starter, transient=True))
+            name, lead = await _name_of(starter), None
+            # A member that starts the page keeps its name: under a second one it could sign its own cards.
+            if (name in (None, OWNER) or self._has_led) and (vacant := await _vacant_lead(reader)):
+                client = await opened.enter_async_context(self._client(await self._identity(vacant), transient=False))
+                with suppress(Refusal):  # Such as plan mode, or a lead that came first.
+                    name, lead = (await client.join(name=vacant))["member"]["name"], client
+                    self._has_led = True
+                    await client.listen(mode="on")
+            self.name, self._connected, self._closing = name, _Clients(reader, starter, lead), opened.pop_all()
 
-    async def _join_as_lead(self) -> None:
-        team = await self.reader.round(limit=1)
-        name, lead = team["lead"], next((agent for agent in team["agents"] if agent["lead"]), None)
-        if lead and (lead["seat"] or lead["state"] not in ("gone", "absent")):
-            return
-        identity = self._starter
-        if identity in (None, OWNER):
-            # The lead's name as the identity lets `TEAM_ID=lead team …` be the same member as the page,
-            # unless that identity has since taken another name.
-            taken = await _name_of(self._open(name, transient=True)) not in (None, name)
-            identity = os.urandom(16).hex() if taken else name
-        client = self._open(identity, transient=False)
-        with suppress(Refusal):  # Such as plan mode, or a lead that came first.
-            self.name = (await client.join(name=name))["member"]["name"]
-            self._as_lead, self._holds_the_lead = client, True
-            await client.listen(mode="on")
+    async def _identity(self, lead: str) -> str:
+        """An agent joins as itself. Otherwise the lead's name serves, so `TEAM_ID=lead` is the page's own member."""
+        if self._starter and self._starter != OWNER:
+            return self._starter
+        async with self._client(lead, transient=True) as namesake:
+            has_another_name = await _name_of(namesake) not in (None, lead)
+        return os.urandom(16).hex() if has_another_name else lead
 
     async def _watch(self) -> None:
         """Pass on word of changes. If a server process ends, connect again."""
         while True:
-            listeners = [asyncio.create_task(self._listen(each)) for each in (self.reader, self._as_lead) if each]
+            listeners = [asyncio.create_task(self._listen(client)) for client in set(self._clients) if client]
             try:
-                await asyncio.wait(listeners, return_when=asyncio.FIRST_COMPLETED)
+                self._connected = await next(asyncio.as_completed(listeners))
             finally:
                 for listener in listeners:
                     listener.cancel()
-            while True:
+            await self._closing.aclose()
+            while isinstance(self._connected, Refusal):
                 self._announce()
                 await asyncio.sleep(_RETRY)
-                await self._connections.aclose()
-                with suppress(Refusal):
+                try:
                     await self._connect()
-                    break
+                except Refusal as refusal:
+                    self._connected = refusal
             self._announce()
 
-    async def _listen(self, client: AsyncClient) -> None:
-        with suppress(Refusal):
-            async for method, _ in client.notifications():
-                if method == "team/changed":
+    async def _listen(self, client: AsyncClient) -> Refusal:
+        """Until the connection ends, with its reason."""
+        notifications = client.notifications()
+        try:
+            while True:
+                if (await anext(notifications))[0] == "team/changed":
                     self._announce()
+        except Refusal as refusal:
+            return refusal
 
 
 async def _name_of(client: AsyncClient) -> str | None:
     with suppress(Refusal):
         return (await client.me())["name"]
     return None
+
+
+async def _vacant_lead(reader: AsyncClient) -> str | None:
+    """The lead's name, unless a seat has it or a member that has not gone."""
+    round = await reader.round(limit=1)
+    leads = [agent for agent in round["agents"] if agent["lead"]]
+    return None if any(lead["seat"] or lead["state"] in ("live", "quiet") for lead in leads) else round["lead"]

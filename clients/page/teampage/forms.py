@@ -102,7 +102,9 @@ def params(method: str, given: Any) -> dict[str, Any]:
     if not isinstance(given, Mapping) or not all(isinstance(value, str) for value in given.values()):
         raise Invalid("page.invocation", "a form is sent as an object of texts", "reload the page")
     if strays := sorted(set(given) - {*form.about, *(field.name for field in form.fields)}):
-        raise Invalid("page.invocation", f"the page's {method} does not take {strays[0]}", f"team {method} --help")
+        raise Invalid(
+            "page.invocation", f"the page's {method} does not take {strays[0][:40]!a}", f"team {method} --help"
+        )
     return {name: _typed(name, value) for name, value in given.items()}
 
 

@@ -1,0 +1,23 @@
+"""Makes docs/board.png from `team demo --board`. Run it as `python tests/page/screenshot.py`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from browsing import Board, await_live, chromium
+from harness import PROJECT, Team
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        team = Team(folder)
+        board = Board(team, command=("demo", "--board"))
+        try:
+            page = browser.new_page(viewport={"width": 1360, "height": 1000}, device_scale_factor=1.5)
+            page.goto(board.link)
+            await_live(page)
+            page.screenshot(path=PROJECT / "docs/board.png")
+        finally:
+            board.stop()
+            team.close()
