@@ -15,6 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from teampage import forms, views
 from teampage.desk import Desk
+from teampage.drawn import Drawn
 from teampage.rendering import render
 from teamrpc import frames
 from teamrpc.refusal import Invalid, Refusal
@@ -45,7 +46,7 @@ def _refused(refusal: Refusal) -> dict[str, str]:
 async def _page(request: Request) -> Response:
     tab, theme = request.url.path.strip("/") or "team", request.cookies.get("team-theme")
     try:
-        view = await views.view(request.app.state.desk, tab, request.query_params)
+        view = await views.view(request.app.state.desk, tab, request.query_params, Drawn())
     except Refusal as refusal:
         view = {"title": "Team", "page": _refused(refusal)["refusal"], "card": ""}
     return HTMLResponse(render("page.html", view=view, tab=tab, theme=theme))
@@ -59,10 +60,11 @@ async def _updates(desk: Desk, query: Mapping[str, str]) -> AsyncIterator[str]:
     """The parts of the view that differ from those last sent. An empty update shows that the line is alive."""
     tab = "board" if query.get("tab") == "board" else "team"
     sent: dict[str, Any] = {}
+    drawn = Drawn()
     while not desk.dismissed:
         changed, began = desk.changed, time.process_time()
         try:
-            parts = {**await views.view(desk, tab, query), "refusal": ""}
+            parts = {**await views.view(desk, tab, query, drawn), "refusal": ""}
         except Refusal as refusal:
             parts = {**_refused(refusal)}
         cost = time.process_time() - began

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from teampage import forms
 from teampage.desk import Desk
+from teampage.drawn import Drawn
 from teampage.rendering import render
 from teamrpc.refusal import Refusal
 
@@ -14,6 +15,7 @@ LANES = ("backlog", "plan", "execute", "blocked", "review", "done")
 _CARDS_IN_A_LANE = 30
 _CARDS_ON_A_PAGE = 120
 _MOST_RELATED = 20
+_UP_TO_THE_MINUTE = len("2027-01-01T00:00")
 
 
 class View(TypedDict):
@@ -22,13 +24,14 @@ class View(TypedDict):
     card: str
 
 
-async def view(desk: Desk, tab: str, query: Mapping[str, str]) -> View:
+async def view(desk: Desk, tab: str, query: Mapping[str, str], drawn: Drawn) -> View:
     round = await (desk.reader.round(limit=1) if tab == "board" else desk.reader.round())
     common = {"round": round, "now": round["now"], "desk": desk, "tab": tab, "LANES": LANES}
     if tab == "board":
         page = render("board.html", **common, **await _lanes(desk, query))
     else:
-        page = render("team.html", **common)
+        drawn.begin((desk.name, round["now"][:_UP_TO_THE_MINUTE]))  # Each minute, every age is drawn again.
+        page = render("team.html", **common, drawn=drawn)
     count = round["counts"]["needs_you"]
     return {
         "title": f"{f'({count:,}) ' if count else ''}{round['project']} · {tab.title()}",

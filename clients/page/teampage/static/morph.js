@@ -1,5 +1,6 @@
 // Brings the document in line with new HTML by changing only what differs, so that scroll, focus, selection and
 // half-typed text stay as they are. Elements are matched by `data-key` or id, and otherwise by their order.
+// One marked `data-same` stands for a row that the server knows to be unchanged.
 
 const FORM = "form.action";
 
@@ -43,7 +44,8 @@ function morphChildren(present, wanted) {
     // A node that is moved loses the focus, so the others move around the one that has it.
     if (old && (old === next || old.contains(document.activeElement))) next = old.nextSibling;
     else present.insertBefore(old ?? fresh, next);
-    if (old && !old.isEqualNode(fresh)) morphNode(old, fresh);
+    const same = fresh instanceof Element && fresh.hasAttribute("data-same");
+    if (old && !same && !old.isEqualNode(fresh)) morphNode(old, fresh);
   }
 }
 
