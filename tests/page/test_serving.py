@@ -104,6 +104,17 @@ def test_a_seat_that_leads_is_never_replaced_even_before_it_is_up(team):
     assert [(name, each["state"]) for name, each in agents(team).items()] == [("keeper", "absent")]
 
 
+@pytest.mark.parametrize("seat", ["lead", "keeper"])
+def test_the_page_gives_way_when_the_team_file_makes_a_seat_the_lead(team, seat):
+    board = Board(team, id="owner")
+    assert acting_as(board) == "lead"
+    team.configure(coordinator=seat, seats=[{"name": seat}])
+    team.owner.seat()
+    eventually(lambda: acting_as(board) == "owner")
+    assert "done" in board.act("send", to=seat, text="Over to you")
+    assert agents(team)[seat]["state"] == "live"
+
+
 def test_a_member_that_was_once_called_lead_keeps_its_new_name(team):
     team.lead.join("api-core")
     assert acting_as(Board(team, id="owner")) == "lead"

@@ -10,6 +10,7 @@ from teamclient import AsyncClient, Refusal
 from teamrpc.identity import OWNER
 
 _RETRY = 1.0
+_RECHECK = 2.0
 _NOT_YOUR_MAIL = ("answer.caller", "ack.caller")
 
 
@@ -106,9 +107,11 @@ class Desk:
         return os.urandom(16).hex() if has_another_name else lead
 
     async def _watch(self) -> None:
-        """Pass on word of changes. If a server process ends, connect again."""
+        """Pass on word of changes. If a server process ends, or the lead's place is given away, connect again."""
         while True:
             listeners = [asyncio.create_task(self._listen(client)) for client in set(self._clients) if client]
+            if self._clients.lead:
+                listeners.append(asyncio.create_task(self._await_displacement()))
             try:
                 self._connected = await next(asyncio.as_completed(listeners))
             finally:
@@ -116,13 +119,24 @@ class Desk:
                     listener.cancel()
             await self._closing.aclose()
             while isinstance(self._connected, Refusal):
-                self._announce()
-                await asyncio.sleep(_RETRY)
+                if self._connected.id != "page.displaced":
+                    self._announce()
+                    await asyncio.sleep(_RETRY)
                 try:
                     await self._connect()
                 except Refusal as refusal:
                     self._connected = refusal
             self._announce()
+
+    async def _await_displacement(self) -> Refusal:
+        """The team file may come to name another lead, or make a seat of this one."""
+        while True:
+            await asyncio.sleep(_RECHECK)
+            with suppress(Refusal):
+                agents = (await self.reader.round(limit=1))["agents"]
+                if not any(agent["lead"] and agent["name"] == self.name and not agent["seat"] for agent in agents):
+                    self._has_led = False
+                    return Refusal("page.displaced", "the page is no longer the lead")
 
     async def _listen(self, client: AsyncClient) -> Refusal:
         """Until the connection ends, with its reason."""
