@@ -25,7 +25,8 @@ class Board:
         self._cookies = None
 
     def request(self, method, path, **options):
-        return httpx.request(method, self.origin + path, timeout=PATIENCE, trust_env=False, **options)
+        # There is no TLS, and loading the certificates would take longer than the request.
+        return httpx.request(method, self.origin + path, timeout=PATIENCE, trust_env=False, verify=False, **options)
 
     @property
     def cookies(self):
