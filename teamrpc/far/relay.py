@@ -30,7 +30,8 @@ def _introduced(initialize: Message, for_person: bool) -> Message:
         raise Refusal("server.chain", message, "give teamrpc --root FOLDER, of the clone that keeps the board")
     who = identity.of_person(os.environ) if for_person else identity.from_environment(os.environ)
     local = {"editor": for_person, "mode": identity.mode(os.environ), **({"identity": who} if who else {})}
-    return {**initialize, "params": {**params, "initializationOptions": {**local, **options}}}
+    given = {name: value for name, value in options.items() if value not in (None, "")}
+    return {**initialize, "params": {**params, "initializationOptions": {**local, **given}}}
 
 
 def relay(command: str, for_person: bool) -> int:

@@ -50,6 +50,7 @@ class Reply:
 
     result: pq.abc.PGresult | None = None
     prepares: str | None = None
+    patience = 0.0
 
 
 @lru_cache(maxsize=1024)
@@ -87,24 +88,27 @@ class Pipeline:
         self._wire.enter_pipeline_mode()
         self.socket = self._wire.socket
         self.encoding = self._connection.info.parameter_status("server_encoding")
-        self.round_trips = 0
         self._prepared: dict[str, bytes] = {}
         self._last_name = 0
         self._awaited: deque[Reply] = deque()
         self._open_batches = 0
 
-    def send(self, sql: str, arguments: Row | None = None) -> Reply:
-        """Queue a statement. One that has `arguments` is prepared, so that it is planned once."""
+    def send(self, sql: str, arguments: Row | None = None, patience: float = 0) -> Reply:
+        """Queue a statement. With `arguments` it is prepared, and with `patience` it may block for that long."""
         try:
             if arguments is None:
                 self._wire.send_query_params(sql.encode(), None)
             else:
                 text, names = _numbered(sql)
                 values = [_text(arguments[name]) for name in names]
-                self._wire.send_query_prepared(self._prepared.get(sql) or self._prepare(sql, text), values)
+                name = self._prepared.get(sql) or self._prepare(sql, text)
+                if patience:  # The answers before it come at once, and tell a long queue from a dead server.
+                    self._wire.send_flush_request()
+                self._wire.send_query_prepared(name, values)
         except psycopg.OperationalError as error:
             raise Cut(_reason(error)) from None
         self._awaited.append(reply := Reply())
+        reply.patience = patience
         return reply
 
     def _prepare(self, sql: str, text: bytes) -> bytes:
@@ -123,14 +127,13 @@ class Pipeline:
             raise Cut(_reason(error)) from None
         self._open_batches += 1
 
-    def exchange(self, patience: float = 0) -> None:
-        """Send what is queued and wait for every answer. `patience` is how long the server may rightly be silent."""
+    def exchange(self) -> None:
+        """Send what is queued, and wait for every answer."""
         self.dispatch()
-        self.round_trips += 1
         failure: Failed | None = None
         try:
             while self._open_batches:
-                result = self._next_result(SILENCE + patience)
+                result = self._next_result(SILENCE + (self._awaited[0].patience if self._awaited else 0))
                 if result.status == pq.ExecStatus.PIPELINE_SYNC:
                     self._open_batches -= 1
                     continue

@@ -100,9 +100,9 @@ class PostgreSQL(Store):
         if pipeline:
             pipeline.close()
 
-    def _exchange(self, pipeline: Pipeline, patience: float = 0) -> None:
+    def _exchange(self, pipeline: Pipeline) -> None:
         try:
-            pipeline.exchange(patience)
+            pipeline.exchange()
         except (Cut, Failed):
             raise
         except BaseException:  # Ctrl-C, with answers still on their way
@@ -119,7 +119,7 @@ class PostgreSQL(Store):
     def _take_turn(self, pipeline: Pipeline, patience: float) -> None:
         """At READ COMMITTED, each statement behind the lock sees all that the writers before it did."""
         pipeline.send("BEGIN ISOLATION LEVEL READ COMMITTED", {})
-        pipeline.send(_own("take_turn"), {"lock": self._lock("turn"), "limit": max(1, int(patience * 1000))})
+        pipeline.send(_own("take_turn"), {"lock": self._lock("turn"), "limit": max(1, int(patience * 1000))}, patience)
 
     def begin(self, write: bool, patience: float = PATIENCE) -> dict[str, str]:
         pipeline = self._pipeline or self._connect()
@@ -132,7 +132,7 @@ class PostgreSQL(Store):
             stored = pipeline.send(statement("facts.all"), {})
             moment = pipeline.send(_own("writing_moment" if write else "moment"), {})
             try:
-                self._exchange(pipeline, patience if write else 0)
+                self._exchange(pipeline)
                 facts = {row["id"]: row["value"] for row in pipeline.rows(stored)}
             except Failed as fault:
                 if fault.state != _NO_SUCH_TABLE or self._existed:
@@ -152,7 +152,7 @@ class PostgreSQL(Store):
         pipeline.send("ROLLBACK")
         self._take_turn(pipeline, PATIENCE)
         found = pipeline.send(_own("schema"), {"schema": self.schema})
-        self._exchange(pipeline, PATIENCE)
+        self._exchange(pipeline)
         [schema], stored_format = pipeline.rows(found), 0
         if schema["filled"]:
             facts = self._query(statement("facts.all"), {})
@@ -164,7 +164,7 @@ class PostgreSQL(Store):
         for script in migrations(stored_format):
             pipeline.send(f"DO $script$ BEGIN\n{_in_dialect(script)}\nEND $script$")
         pipeline.send("COMMIT")
-        self._exchange(pipeline, PATIENCE)
+        self._exchange(pipeline)
 
     def commit(self, ring: Collection[str]) -> None:
         pipeline = self._pipeline
@@ -198,7 +198,7 @@ class PostgreSQL(Store):
                 self._take_turn(pipeline, left)
                 reply = pipeline.send(_own("receipt"), receipt)
                 pipeline.send("COMMIT")
-                self._exchange(pipeline, left)
+                self._exchange(pipeline)
             except (Refusal, *_Faults):
                 self._disconnect()
                 time.sleep(0.1)

@@ -1,0 +1,192 @@
+import select
+import subprocess
+from collections import Counter
+
+import pytest
+
+from harness import TEAM, eventually
+from postgres import Postgres
+from teamrpc.store import pipeline
+from teamrpc.store import postgres as driver
+
+
+@pytest.fixture
+def by_proxy(shared, postgres, proxy):
+    """The environment of a caller whose link to the database can be cut."""
+    return {"TEAM_STORE": shared.env["TEAM_STORE"].replace(f":{postgres.port}/", f":{proxy.port}/")}
+
+
+def connect(team, name, env, **options):
+    direct, team.env = team.env, {**team.env, **env}
+    member = team.connect(name, **options)
+    team.env = direct
+    return member
+
+
+def agent(team, name):
+    return next(each for each in team.owner.round()["agents"] if each["name"] == name)
+
+
+@pytest.mark.parametrize("lost", ["request", "answer"])
+def test_a_write_happens_once_wherever_its_connection_is_cut(shared, proxy, by_proxy, lost):
+    receiver, sender = shared.member("receiver"), connect(shared, "owner", by_proxy, transient=True)
+    sender.send("receiver", text="0")
+    for trip in range(1, 30):
+        proxy.cut_at = (proxy.round_trips + trip, lost)
+        assert sender.send("receiver", text=str(trip))["mail"]["id"] == trip + 1
+        if proxy.cut_at:
+            break
+    assert 3 < trip < 29
+    assert [mail["text"] for mail in receiver.mail()] == [str(number) for number in range(trip + 1)]
+
+
+@pytest.mark.parametrize(("lost", "made"), [("request", False), ("answer", True)])
+def test_a_commit_that_cannot_be_settled_is_unknown_and_a_key_makes_it_safe(
+    shared, proxy, by_proxy, monkeypatch, lost, made
+):
+    monkeypatch.setattr(driver, "_TIME_TO_SETTLE", 0.5)
+    adder = connect(shared, "owner", by_proxy, transient=True)
+    for key in "abc":
+        before = proxy.round_trips
+        adder.add(key=key)
+    proxy.cut_at, proxy.down_after_cut = (2 * proxy.round_trips - before, lost), True
+    assert adder.refused("add", "A task", key="d") == "store.unknown"
+    assert shared.owner.list()["total"] == 3 + made
+    proxy.down = False
+    assert adder.add(key="d")["id"] == "4"
+    assert shared.owner.list()["total"] == 4
+
+
+def test_a_database_that_stops_answering_is_an_error_and_not_a_hang(shared, proxy, by_proxy, monkeypatch):
+    adder = connect(shared, "lead", by_proxy, transient=True)
+    adder.add()
+    with monkeypatch.context() as patch:
+        patch.setattr(pipeline, "SILENCE", 0.3)
+        proxy.mute = proxy.down = True
+        assert adder.refused("add", "Never") == "store.unreachable"
+    proxy.mute = proxy.down = False
+    assert adder.add()["id"] == "2"
+
+
+def test_a_listener_comes_back_by_itself_and_gets_what_it_is_owed(shared, proxy, by_proxy):
+    server = shared.server("api-core", env=by_proxy)
+    server.call("listen", mode="wake")
+    proxy.down = True
+    proxy.cut()
+    eventually(lambda: agent(shared, "api-core")["state"] == "gone")
+    shared.connect("passer-by").join()  # A new connection sweeps the dead ones away.
+    shared.lead.send("api-core", text="while you were away")
+    assert server.request("team/list")["error"]["data"]["id"] == "store.unreachable"
+    proxy.down = False
+    assert server.notification("team/wake")["mail"][0]["text"] == "while you were away"
+    assert (agent(shared, "api-core")["state"], agent(shared, "api-core")["listening"]) == ("live", "wake")
+    shared.lead.send("api-core", text="and now")
+    assert [server.notification("team/mail")["mail"]["id"] for _ in range(2)] == [1, 2]
+
+
+def test_a_bell_rings_without_the_recheck_even_after_a_cut_or_in_the_middle_of_a_call(shared, proxy, by_proxy):
+    def is_rung(patience=30):
+        return bool(select.select([channel.fileno()], [], [], patience)[0])
+
+    def falls_silent():
+        channel.tend()
+        return not is_rung(0.2)
+
+    listener = connect(shared, "api-core", by_proxy)
+    channel = listener.client.channel
+    listener.listen("on")
+    for disturb in (proxy.cut, lambda: None):
+        disturb()
+        eventually(falls_silent)
+        shared.lead.send("api-core", text="hello")
+        assert is_rung()
+        listener.list()  # This reads the ring off the socket.
+        assert is_rung(0)
+
+
+def test_a_wait_outlasts_the_outage(shared, proxy, by_proxy):
+    shared.use_tasks([], cadence="1s")
+    waiter = shared.spawn([TEAM, "next", "--wait"], id="api-core", env=by_proxy)
+    assert any(b"waiting every" in line for line in iter(waiter.stdout.readline, b""))
+    proxy.down, tried = True, proxy.refused
+    proxy.cut()
+    eventually(lambda: proxy.refused > tried + 2)
+    shared.lead.add("At last")
+    proxy.down = False
+    assert waiter.communicate(timeout=60)[0].endswith(b"team next: claimed 1\n")
+
+
+@pytest.fixture
+def own_postgres():
+    server = Postgres()
+    yield server
+    server.close()
+
+
+def test_a_member_has_its_grace_after_an_outage_however_long_ago_it_last_beat(team, own_postgres):
+    team.env["TEAM_STORE"] = own_postgres.url()
+    team.use_tasks([{"id": "m1"}], board={"grace": "2m"})
+    team.clock.advance(minutes=-10)
+    team.connect("holder").pull()
+    own_postgres.stop(crash=True)
+    team.clock.advance(minutes=10)
+    own_postgres.start()
+    assert team.member("taker").pull() is None
+    team.clock.advance(minutes=3)
+    assert team.member("taker").pull() == "m1"
+
+
+DRAINER = """
+import time
+from teamclient import Client, Refusal
+
+with Client() as client:
+    while True:
+        try:
+            if not (card := client.next()["card"]):
+                break
+            print("claimed", card["id"], flush=True)
+            client.done(card=card["id"])
+            print("done", card["id"], flush=True)
+        except Refusal as refusal:
+            assert refusal.id in ("store.unreachable", "store.unknown"), refusal
+            time.sleep(0.1)
+"""
+
+
+@pytest.mark.timeout(900)
+def test_eight_clones_drain_2000_tasks_while_the_database_crashes_and_connections_are_cut(team, clone, own_postgres):
+    ids = [f"t{number}" for number in range(2000)]
+    team.env["TEAM_STORE"] = own_postgres.url()
+    team.use_tasks([{"id": id} for id in ids])
+    assert team.owner.list()["total"] == 2000
+    names = [f"seat-{number}" for number in range(8)]
+    logs = {name: team.folder / f"{name}.log" for name in names}
+    drainers = []
+    for name in names:
+        with open(logs[name], "wb") as log:
+            options = {"env": {"TEAM_MACHINE": name}, "stdout": log, "stderr": subprocess.STDOUT}
+            drainers.append(team.python(DRAINER, id=name, cwd=clone(name), **options))
+
+    def finished():
+        assert not any(drainer.poll() for drainer in drainers), [log.read_text()[-600:] for log in logs.values()]
+        return sum(log.read_text().count("done") for log in logs.values())
+
+    for mark in range(50, 1900, 50):
+        eventually(lambda mark=mark: finished() >= mark, 120)
+        if mark % 400 == 0:
+            own_postgres.stop(crash=mark % 800 == 0)
+            own_postgres.start()
+        else:
+            own_postgres.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'teamrpc'")
+    assert [drainer.wait(300) for drainer in drainers] == [0] * 8
+
+    claims = {(line[8:], name) for name in names for line in logs[name].read_text().splitlines() if "claimed" in line}
+    assert Counter(id for id, _ in claims) == Counter(ids)
+    events, page = [], {"cursor": "0"}
+    while page["cursor"]:
+        page = team.owner.log(limit=1000, cursor=page["cursor"])
+        events += [event for event in page["events"] if event["card"]]
+    assert Counter((event["kind"], event["card"], event["actor"]) for event in events) == Counter(
+        (kind, id, name) for id, name in claims for kind in ("pulled", "done")
+    )
