@@ -20,6 +20,12 @@ def in_plan_mode(name: str) -> Refusal:
     return Refusal("mode.plan", f"{name} changes the board, and this is plan mode", "leave plan mode first")
 
 
+def expect_caller(line: Line) -> None:
+    line.store.expect("members.by_identity", identity=line.identity)
+    if line.member is not None:
+        line.store.expect("links.of_member", member=line.member)
+
+
 def enter(turn: Turn, to_export: bool = False) -> None:
     clock.keep_up(turn)
     refresh(turn)
@@ -93,7 +99,9 @@ def _with_warnings(line: Line, name: str, work: Callable[[Turn], Result | None],
             turn.warnings += [source["fault"]["message"]] if source.get("fault") else source.get("problems", [])
         return result, turn
 
+    expect_caller(line)
     result, turn = transact(line, run, write)
+    line.member = turn.caller.id if turn.caller else None
     # A client that follows both mail and changes is a live view, which shows the count itself.
     is_live_view = line.changes and line.mode != "off"
     if turn.caller and turn.caller.unread and name not in _ABOUT_MAIL and not is_live_view:

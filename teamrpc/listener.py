@@ -41,6 +41,7 @@ class Listener:
             self._last_mail, self._seen, self._presences = told  # an attempt that was cut short has told nothing
             return self._gather(turn, recheck)
 
+        calling.expect_caller(self._line)
         try:
             notices, wake, last_mail = transact(self._line, gather)
         except Refusal:
@@ -74,6 +75,8 @@ class Listener:
         wake = None
         if line.mode != "off":
             wakes.post_what_time_has_brought(turn, member)
+            if line.mode == "wake":
+                wakes.expect_owed(turn, member)
             new = mail.select(turn, "mail.unread", member=member.id, after=self._last_mail, limit=_MAIL_AT_ONCE)
             notices += [("team/mail", {"mail": views.mail(turn, each)}) for each in new]
             if line.mode == "wake" and wakes.is_the_one_to_wake(turn, member):

@@ -49,6 +49,8 @@ def follow(turn: Turn) -> None:
         ids = {edge["card"] for edge in turn.store.rows("blockers.all") if edge["blocker"] in wanted}
         dependents = [cards.require(turn, id, even_hidden=True) for id in ids]
     else:
+        for id in shifted:
+            turn.store.expect("blockers.dependents", blocker=id)
         dependents = [card for id in shifted for card in cards.select(turn, "blockers.dependents", blocker=id)]
     turn.store.insert("blockers", *edges)
     # A new card was stored with its blockers counted already.

@@ -72,6 +72,8 @@ def offer(turn: Turn, params: OfferParams) -> "shapes.Handoff":
     cards.write(turn, card, "offered", note=note, offered_at=turn.now)
     peers = live_peers(turn)
     for peer in peers:
+        turn.store.expect("cards.any_held_by", holder=peer.id)
+    for peer in peers:
         free = not turn.store.row("cards.any_held_by", holder=peer.id)
         mail.post(turn, peer, "offer", note or card.title, card=card, wakes=free, by_name=False, passing=True)
     if not peers:

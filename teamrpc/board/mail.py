@@ -59,6 +59,12 @@ def post(
     return Mail(row)
 
 
+def expect_to_wake(turn: Turn, to: Member) -> None:
+    for query in ("mail.owed_from", "mail.chatter"):
+        turn.store.expect(query, sender=turn.me.id, recipient=to.id)
+    turn.store.expect("links.ringing", member=to.id, changes=1)
+
+
 def _may_wake(turn: Turn, sender: Member, to: Member) -> bool:
     """Count this wake against the limit. Mail that joins a wake which is still owed costs nothing."""
     limit, pair = turn.settings.wake_limit, {"sender": sender.id, "recipient": to.id}

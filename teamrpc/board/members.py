@@ -26,6 +26,8 @@ def _find(turn: Turn, query: str, **arguments: Any) -> Member | None:
 
 
 def get(turn: Turn, id: int) -> Member:
+    if turn.line.store_is_shared and id not in turn.members and len(turn.members) > 1:
+        everyone(turn)  # One round trip, and not one for each name in a long list.
     return turn.members.get(id) or load(turn, turn.store.rows("members.by_id", id=id)[0])
 
 

@@ -18,6 +18,7 @@ def _receiver(turn: Turn, name: str) -> Member:
     receiver = members.require(turn, name)
     if receiver is turn.me:
         raise Refusal("mail.self", f"{receiver.name} is you", "team note CARD text …")
+    mail.expect_to_wake(turn, receiver)
     mail.warn_if_unheard(turn, receiver)
     return receiver
 
@@ -141,11 +142,11 @@ class AckParams(TypedDict):
 
 def ack(turn: Turn, params: AckParams) -> "shapes.Acked":
     ids = list(dict.fromkeys(limits.number("ids", id) for id in params["ids"]))
-    for id in ids:
+    for id, rows in zip(ids, turn.store.rows_of_each("mail.by_id", [{"id": id} for id in ids]), strict=True):
         # Mail that was pruned in the meantime is as good as read.
         if id > turn.count("mail") or id < 1:
             raise Refusal("mail.unknown", f"there is no mail {id}", "team inbox")
-        for each in mail.select(turn, "mail.by_id", id=id):
+        for each in map(Mail, rows):
             if not turn.is_caller(each.recipient):
                 raise Refusal("ack.caller", f"mail {id} is for {members.name_of(turn, each.recipient)}", "team inbox")
             mail.mark_read(turn, each)

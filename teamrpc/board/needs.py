@@ -115,6 +115,10 @@ def _row(finding: Finding, holds_up: int = 0, **about: Any) -> "shapes.Need":
     }
 
 
+def _holds_up(turn: Turn, about: dict[str, Any]) -> int:
+    return sum(turn.store.values("blockers.count_dependents", blocker=about["card"])) if "card" in about else 0
+
+
 def rank(
     turn: Turn, watched: list[Card], limit: int
 ) -> "tuple[list[shapes.Need], dict[str, int], dict[str | None, int]]":
@@ -131,18 +135,18 @@ def rank(
     _wake_limits(turn, found)
     found.sort(key=lambda each: (_ORDER[each[0][0]], each[1], each[0][2]))
 
-    rows: dict[str, list[shapes.Need]] = {band: [] for band in BANDS}
+    shown: dict[str, list[tuple[Finding, dict[str, Any]]]] = {band: [] for band in BANDS}
     totals = {"signature": uncounted, "unclaimed": 0, "stalled": 0}
     by_member: dict[str | None, int] = {}
     for finding, _, about in found:
         band = CAUSES[finding[0]]
         totals[band] += 1
         by_member[about["member"]] = by_member.get(about["member"], 0) + 1
-        if len(rows[band]) < limit:
-            dependents = (
-                turn.store.values("blockers.count_dependents", blocker=about["card"]) if "card" in about else []
-            )
-            rows[band].append(_row(finding, sum(dependents), **about))
+        if len(shown[band]) < limit:
+            shown[band].append((finding, about))
+            if "card" in about:
+                turn.store.expect("blockers.count_dependents", blocker=about["card"])
+    rows = {band: [_row(finding, _holds_up(turn, about), **about) for finding, about in shown[band]] for band in BANDS}
 
     # The rest of the backlog may be huge, so only what fits is read, and the tally gives its size.
     flagged = {about.get("card") for _, _, about in found}

@@ -40,6 +40,10 @@ def _overlapping(turn: Turn, paths: list[str]) -> list[Hold]:
     above = {
         "/".join(parts[:depth]) or "." for path in paths for parts in [path.split("/")] for depth in range(len(parts))
     }
+    for path in {*above, *paths}:
+        turn.store.expect("holds.exact", path=path)
+    for path in paths:
+        turn.store.expect("holds.between", low=f"{path}/", high=f"{path}0")
     found = [hold for folder in above for hold in turn.store.rows("holds.exact", path=folder)]
     found += [hold for path in paths for hold in _under(turn, path)]
     return sorted({hold["id"]: hold for hold in found}.values(), key=lambda hold: str(hold["id"]))

@@ -110,6 +110,8 @@ def _release(turn: Turn) -> "shapes.Pulled":
 
 def _pull(turn: Turn, params: NextParams) -> "shapes.Pulled | None":
     problems = source_problems(turn, "next")
+    turn.store.expect("cards.first_workable", holder=turn.me.id, after="")
+    takeable.expect_best(turn, skipped=1)
     card = cards.leased_by(turn, turn.me)
     renewed = card is not None
     card = card or _lease_held(turn) or _take(turn, params.get("mine", False))

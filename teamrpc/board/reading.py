@@ -10,6 +10,7 @@ from teamrpc.times import rfc3339
 if TYPE_CHECKING:
     from teamrpc import shapes
 
+_NOTES_AT_ONCE = 25
 _LARGEST_PAGE = 1024 * 1024
 
 
@@ -28,7 +29,10 @@ def list_cards(turn: Turn, params: ListParams) -> "shapes.Cards":
     stages = [stage for lane in lanes for stage in cards.STAGES[lane] if stage == "ready" or not params.get("ready")]
     if "holder" in params or params.get("text"):
         matches = _matching(turn, params, stages)
-        found = [cards.require(turn, id) for id in [id for id, place in matches.items() if place > after][: limit + 1]]
+        ids = [id for id, place in matches.items() if place > after][: limit + 1]
+        for id in ids:
+            turn.store.expect("cards.by_id", id=id)
+        found = [cards.require(turn, id) for id in ids]
         total = len(matches)
     else:
         found = _first(turn, [stage for stage in stages if cards.tally(turn, stage)], after, limit + 1)
@@ -41,6 +45,8 @@ def _first(turn: Turn, stages: list[str], after: str, count: int) -> list[Card]:
     """Merge the stages by their index entries alone, and load only the cards that made it."""
     shares = dict.fromkeys(stages, count)
     if len(stages) > 1:
+        for stage in stages:
+            turn.store.expect("cards.places_in_stage", stage=stage, after=after, limit=count)
         places = sorted(
             (place, stage)
             for stage in stages
@@ -48,6 +54,8 @@ def _first(turn: Turn, stages: list[str], after: str, count: int) -> list[Card]:
         )
         chosen = [stage for _, stage in places[:count]]
         shares = {stage: chosen.count(stage) for stage in set(chosen)}
+    for stage, share in shares.items():
+        turn.store.expect("cards.in_stage", stage=stage, after=after, limit=share)
     found = [
         card
         for stage, share in shares.items()
@@ -72,7 +80,10 @@ def _matching(turn: Turn, params: ListParams, stages: list[str]) -> dict[str, st
 def _page(turn: Turn, found: list[Card]) -> "list[shapes.Card]":
     """Views of the cards, ending early once long texts have filled a page."""
     page, size = [], 0
-    for card in found:
+    for index, card in enumerate(found):
+        for coming in found[index : index + _NOTES_AT_ONCE] if index % _NOTES_AT_ONCE == 0 else ():
+            if coming.note_count:
+                turn.store.expect("cards.last_notes", card=coming.id, limit=1)
         page.append(view := views.card(turn, card, notes=1))
         size += len(card.description or "") + sum(len(note["text"]) for note in view["notes"])
         if size > _LARGEST_PAGE:

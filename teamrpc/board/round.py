@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, TypedDict
 
-from teamrpc.board import cards, history, home, limits, mail, members, needs, presence, views
-from teamrpc.board.rows import OWNER_ID, Card, Member
+from teamrpc.board import cards, history, home, limits, members, needs, presence, views
+from teamrpc.board.rows import OWNER_ID, Card, Mail, Member
 from teamrpc.board.turn import Turn
 from teamrpc.text import clip
 from teamrpc.times import DAY, rfc3339
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from teamrpc import shapes
 
 _RECENT = 20
+_READERS_AT_ONCE = 25
 _LONGEST_MAIL = 2000
 
 
@@ -23,6 +24,8 @@ class RoundParams(TypedDict, total=False):
 def look(turn: Turn, params: RoundParams) -> "shapes.Round":
     limit = limits.page(params, 200)
     since = limits.since(params["since"], turn.now) if "since" in params else None
+    for query in ("links.all", "cards.watched", "mail.unread_handoffs"):
+        turn.store.expect(query)
     team = presence.survey(turn)
     watched = sorted(cards.select(turn, "cards.watched"), key=lambda card: card.place)
     rows, band_totals, needs_by_member = needs.rank(turn, watched, limit)
@@ -89,15 +92,15 @@ def _is_news(turn: Turn, member: Member) -> bool:
 def _waiting(turn: Turn, readers: list[Member], limit: int) -> "list[shapes.Mail]":
     """The newest unread mail, oldest first, with long texts cut."""
     newest: list[tuple[int, int]] = []
-    for reader in readers:
-        after = newest[-1][0] if len(newest) == limit else 0
-        ids = turn.store.values("mail.newest_unread_ids", member=reader.id, after=after, limit=limit)
-        newest = sorted([*newest, *((id, reader.id) for id in ids)], reverse=True)[:limit]
-    found = [
-        each
-        for reader in {reader for _, reader in newest}
-        for each in mail.select(turn, "mail.unread_start", member=reader, first=newest[-1][0], length=_LONGEST_MAIL + 1)
-    ]
+    for start in range(0, len(readers), _READERS_AT_ONCE):
+        span = {"after": newest[-1][0] if len(newest) == limit else 0, "limit": limit}
+        group = [{"member": reader.id, **span} for reader in readers[start : start + _READERS_AT_ONCE]]
+        for asked, rows in zip(group, turn.store.rows_of_each("mail.newest_unread_ids", group), strict=True):
+            newest += [(row["id"], asked["member"]) for row in rows]
+        newest = sorted(newest, reverse=True)[:limit]
+    span = {"first": newest[-1][0] if newest else 0, "length": _LONGEST_MAIL + 1}
+    starts = [{"member": reader, **span} for reader in {reader for _, reader in newest}]
+    found = [Mail(row) for rows in turn.store.rows_of_each("mail.unread_start", starts) for row in rows]
     for each in found:
         each.text = clip(each.text, _LONGEST_MAIL)
     return [views.mail(turn, each) for each in sorted(found, key=lambda each: each.id)]

@@ -24,13 +24,21 @@ def is_abandoned(turn: Turn, card: Card) -> bool:
     return presence.lease_until(turn, holder) <= turn.now or presence.has_stopped(turn, holder)
 
 
+def _times(turn: Turn) -> dict[str, float]:
+    return {"lease_start": turn.now - turn.settings.lease, "grace_start": turn.now - turn.settings.grace}
+
+
+def expect_best(turn: Turn, skipped: int) -> None:
+    turn.store.expect("cards.maybe_abandoned", **_times(turn))
+    turn.store.expect("cards.pools")
+    turn.store.expect("cards.in_pool", pool=records.pool({}), limit=skipped + 1)
+
+
 def best(turn: Turn, member: Member, mine: bool, skip: Collection[str | None] = ()) -> Card | None:
     """The first takeable card in pull order, other than those in `skip`."""
-    settings = turn.settings
-    times = {"lease_start": turn.now - settings.lease, "grace_start": turn.now - settings.grace}
     found = [
         card
-        for card in cards.select(turn, "cards.maybe_abandoned", **times)
+        for card in cards.select(turn, "cards.maybe_abandoned", **_times(turn))
         if card.id not in skip
         and card.holder != member.id
         and not (card.waits_on or card.missing or card.fields.get("status"))

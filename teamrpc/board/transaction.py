@@ -43,10 +43,18 @@ def _conclude(turn: Turn) -> set[str]:
     if turn.before:
         from teamrpc.board import consequences
 
+        _expect_bells(turn)
         consequences.follow(turn)
     if turn.changed:
         turn.advance("rev")
     turn.set_fact("counters", turn.counters)
+    return {id for arguments in _expect_bells(turn) for id in turn.store.values("links.ringing", **arguments)}
+
+
+def _expect_bells(turn: Turn) -> list[dict[str, int | None]]:
     changes = 1 if turn.changed else None
     concerned: list[int | None] = [*turn.concerned] or ([None] if changes else [])
-    return {id for member in concerned for id in turn.store.values("links.ringing", member=member, changes=changes)}
+    queries = [{"member": member, "changes": changes} for member in concerned]
+    for arguments in queries:
+        turn.store.expect("links.ringing", **arguments)
+    return queries

@@ -35,6 +35,8 @@ class Line:
         self.wake_rank = 0
         self.waits: list[str] = []
         """The methods of the requests that are waiting."""
+        self.member: int | None = None
+        """Who the identity was at the last call; only ever a hint."""
         self.link = ""
         self.bell: Bell | None = None
         self.spools: dict[str, Any] = {}

@@ -54,6 +54,11 @@ def is_the_one_to_wake(turn: Turn, member: Member) -> bool:
     return not presence.is_busy(turn, member) and turn.line.wake_rank == max(ranks, default=0)
 
 
+def expect_owed(turn: Turn, member: Member) -> None:
+    if not presence.is_busy(turn, member):
+        turn.store.expect("mail.owed", member=member.id, now=turn.now, limit=_MOST_LISTED)
+
+
 def owed(turn: Turn, member: Member) -> "shapes.Wake | None":
     """The wake that is due, if any. Nothing is marked until `mark_woken`."""
     due = mail.select(turn, "mail.owed", member=member.id, now=turn.now, limit=_MOST_LISTED)

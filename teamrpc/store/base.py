@@ -132,8 +132,17 @@ class Store(ABC):
     @abstractmethod
     def _execute(self, sql: str, each: Sequence[Row]) -> None: ...
 
+    def expect(self, name: str, /, **arguments: Any) -> None:  # noqa: B027
+        """A hint that this read may follow in the open or next transaction, so that it can share a round trip."""
+
     def rows(self, name: str, /, **arguments: Any) -> list[Row]:
         return self._query(statement(name), arguments)
+
+    def rows_of_each(self, name: str, each: Sequence[Row]) -> list[list[Row]]:
+        """One read for each set of arguments, in one round trip."""
+        for arguments in each:
+            self.expect(name, **arguments)
+        return [self._query(statement(name), arguments) for arguments in each]
 
     def row(self, name: str, /, **arguments: Any) -> Row | None:
         found = self._query(statement(name), arguments)

@@ -4,7 +4,9 @@ import os
 import re
 import time
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from hashlib import sha256
+from typing import Any
 
 from teamrpc.refusal import Refusal
 from teamrpc.store.address import without_password
@@ -21,7 +23,7 @@ from teamrpc.store.base import (
     statement,
 )
 from teamrpc.store.channels import Channel
-from teamrpc.store.pipeline import Cut, Failed, Pipeline
+from teamrpc.store.pipeline import Cut, Failed, Pipeline, Reply
 
 _TIME_TO_SETTLE = 10.0
 """How long a commit that lost its answer waits for the database to come back and say what became of it."""
@@ -36,6 +38,11 @@ def _own(name: str) -> str:
 def _in_dialect(script: str) -> str:
     """As in SQLite, integers have 64 bits and text sorts by its bytes, whatever the database's collation."""
     return re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', re.sub(r"\bINTEGER\b", "BIGINT", script))
+
+
+@lru_cache(maxsize=1024)
+def _tables(sql: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\b(?:FROM|JOIN|INTO|UPDATE)\s+(\w+)", sql))
 
 
 def _array(items: Collection[object]) -> str:
@@ -54,6 +61,9 @@ class PostgreSQL(Store):
         self._bells: dict[str, Channel] = {}
         self._open = self._existed = False
         self._transaction_id = 0
+        self._expected_next: list[tuple[str, Row]] = []
+        self._read_ahead: dict[str, dict[frozenset[Any], Reply]] = {}
+        """The replies to expected reads, for as long as no write has touched their tables."""
         self._down: tuple[float, str] = (0, "")
 
     def _lock(self, name: str) -> int:
@@ -122,6 +132,7 @@ class PostgreSQL(Store):
         pipeline.send(_own("take_turn"), {"lock": self._lock("turn"), "limit": max(1, int(patience * 1000))}, patience)
 
     def begin(self, write: bool, patience: float = PATIENCE) -> dict[str, str]:
+        expected, self._expected_next, self._read_ahead = self._expected_next, [], {}
         pipeline = self._pipeline or self._connect()
         try:
             self._open = True
@@ -131,13 +142,17 @@ class PostgreSQL(Store):
                 pipeline.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {})
             stored = pipeline.send(statement("facts.all"), {})
             moment = pipeline.send(_own("writing_moment" if write else "moment"), {})
+            for name, arguments in expected:
+                self.expect(name, **arguments)
             try:
                 self._exchange(pipeline)
-                facts = {row["id"]: row["value"] for row in pipeline.rows(stored)}
+                failure = None
             except Failed as fault:
-                if fault.state != _NO_SUCH_TABLE or self._existed:
-                    raise
-                facts = {}
+                failure = fault
+            facts = {row["id"]: row["value"] for row in pipeline.rows(stored)}
+            is_new = failure and failure.state == _NO_SUCH_TABLE and not self._existed
+            if failure and (facts["format"] == str(FORMAT) if facts else not is_new):
+                raise failure
             if facts.get("format") != str(FORMAT):
                 self._migrate(pipeline)
                 return self.begin(write, patience)
@@ -226,17 +241,32 @@ class PostgreSQL(Store):
         except _Faults:
             self._disconnect()
 
+    def expect(self, name: str, /, **arguments: Any) -> None:
+        if not (self._open and self._pipeline):
+            self._expected_next.append((name, arguments))
+            return
+        sql, key = statement(name), frozenset(arguments.items())
+        try:
+            if key not in self._read_ahead.setdefault(sql, {}):
+                self._read_ahead[sql][key] = self._pipeline.send(sql, arguments)
+        except _Faults as fault:
+            raise self._explain(fault) from fault
+
     def _query(self, sql: str, arguments: Row) -> list[Row]:
         pipeline = self._pipeline or self._connect()
+        ahead = self._read_ahead.get(sql) if self._open else None
         try:
-            reply = pipeline.send(sql, arguments)
-            self._exchange(pipeline)
+            reply = (ahead.pop(frozenset(arguments.items()), None) if ahead else None) or pipeline.send(sql, arguments)
+            if reply.result is None:
+                self._exchange(pipeline)
         except _Faults as fault:
             raise self._explain(fault) from fault
         return pipeline.rows(reply)
 
     def _execute(self, sql: str, each: Sequence[Row]) -> None:
         assert self._pipeline
+        for stale in [read for read in self._read_ahead if _tables(read) & _tables(sql)]:
+            del self._read_ahead[stale]
         try:
             for arguments in each:
                 self._pipeline.send(sql, arguments)

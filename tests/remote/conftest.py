@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import SERVER, eventually, program
-from postgres import free_port
+from postgres import Postgres, free_port
 from proxy import Proxy
 
 
@@ -16,6 +16,14 @@ def shared(team, database):
     """The team, with its board in PostgreSQL."""
     team.env["TEAM_STORE"] = database
     return team
+
+
+@pytest.fixture
+def own_postgres():
+    """A server that the test may stop."""
+    server = Postgres()
+    yield server
+    server.close()
 
 
 @pytest.fixture
