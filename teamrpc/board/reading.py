@@ -28,12 +28,10 @@ def list_cards(turn: Turn, params: ListParams) -> "shapes.Cards":
     lanes = [params["lane"]] if "lane" in params else cards.STAGES
     stages = [stage for lane in lanes for stage in cards.STAGES[lane] if stage == "ready" or not params.get("ready")]
     if "holder" in params or params.get("text"):
-        matches = _matching(turn, params, stages)
-        ids = [id for id, place in matches.items() if place > after][: limit + 1]
+        ids, total = _matching(turn, params, stages, after, limit + 1)
         for id in ids:
             turn.store.expect("cards.by_id", id=id)
         found = [cards.require(turn, id) for id in ids]
-        total = len(matches)
     else:
         found = _first(turn, [stage for stage in stages if cards.tally(turn, stage)], after, limit + 1)
         total = cards.tally(turn, *stages)
@@ -64,17 +62,24 @@ def _first(turn: Turn, stages: list[str], after: str, count: int) -> list[Card]:
     return sorted(found, key=lambda card: card.place)
 
 
-def _matching(turn: Turn, params: ListParams, stages: list[str]) -> dict[str, str]:
-    """The place of each card that passes the filters, in order."""
-    filters = []
+def _matching(turn: Turn, params: ListParams, stages: list[str], after: str, count: int) -> tuple[list[str], int]:
+    """The ids of the next cards that pass the filters, and how many pass in all."""
+    text = params.get("text", "")[:500].casefold().removeprefix("#")
+    pattern = "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
     if "holder" in params:
         holder = members.named(turn, params["holder"]) or members.require(turn, params["holder"])
-        filters.append(turn.store.rows("cards.places_held_by", holder=holder.id))
-    if text := params.get("text"):
-        escaped = text[:500].casefold().removeprefix("#").replace("!", "!!").replace("%", "!%").replace("_", "!_")
-        filters.append(turn.store.rows("cards.places_matching", pattern=f"%{escaped}%"))
-    also = {row["id"] for row in filters[-1]}
-    return {row["id"]: row["place"] for row in filters[0] if row["stage"] in stages and row["id"] in also}
+        held = turn.store.rows("cards.places_held_by", holder=holder.id, pattern=pattern)
+        rows = [row for row in held if row["stage"] in stages]
+        total = len(rows)
+    else:
+        rows, total = [], 0
+        for stage in stages:
+            if cards.tally(turn, stage) and (
+                matches := turn.store.values("cards.count_matching", stage=stage, pattern=pattern)[0]
+            ):
+                total += matches
+                rows += turn.store.rows("cards.places_matching", stage=stage, pattern=pattern, after=after, limit=count)
+    return [row["id"] for row in sorted(rows, key=lambda row: row["place"]) if row["place"] > after][:count], total
 
 
 def _page(turn: Turn, found: list[Card]) -> "list[shapes.Card]":

@@ -34,12 +34,19 @@ SELECT id, title, created_at, moved_at, (SELECT count(*) FROM blockers WHERE blo
 FROM cards WHERE stage = 'ready' AND watched = 0 ORDER BY place LIMIT :limit;
 
 -- name: places_held_by
-SELECT id, stage, place, search FROM cards WHERE holder = :holder ORDER BY place;
+SELECT id, stage, place FROM cards
+WHERE holder = :holder AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
+ORDER BY place;
 
 -- name: places_matching
-SELECT id, stage, place, search FROM cards
-WHERE stage <> 'hidden' AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
-ORDER BY place;
+SELECT id, place FROM cards
+WHERE stage = :stage AND place > :after
+  AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
+ORDER BY place LIMIT :limit;
+
+-- name: count_matching
+SELECT count(*) FROM cards
+WHERE stage = :stage AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!');
 
 -- name: pools
 -- Each pool with its best place, by one index seek for each pool however many cards it has.
