@@ -80,8 +80,13 @@ class Checkout:
 
     def relative(self, path: str, folder: str | None = None) -> str:
         """A path as every worktree spells it. A relative one starts at `folder`, or else at the root."""
-        whole = os.path.realpath(os.path.join(folder or self.root, path))
-        around = Checkout.find(whole)
+        try:
+            whole = os.path.realpath(os.path.join(folder or self.root, path))
+            if ".." in path:  # At a loop of links realpath gives up, and leaves the links behind it as they are.
+                whole = os.path.realpath(whole)
+            around = Checkout.find(whole)
+        except ValueError:
+            raise Refusal("path.form", "the path has a character that no file's name has", "retype it") from None
         root = around.root if around and around.common_dir == self.common_dir else self.root
         relative = inside(root, whole)
         if relative is None:

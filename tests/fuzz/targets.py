@@ -91,7 +91,9 @@ def paths(data):
     assert checkout.relative(relative) == relative
 
 
-@target(b"".join(FRAGMENTS[:10]), b"".join(FRAGMENTS[16:20]), '- {id: a, title: "\\u00e9", priority: -1.5, status: done}')
+@target(
+    b"".join(FRAGMENTS[:10]), b"".join(FRAGMENTS[16:20]), '- {id: a, title: "\\u00e9", priority: -1.5, status: done}'
+)
 def task_file(data):
     try:
         parsed = TaskFile(data)
@@ -111,9 +113,9 @@ def rereading(data):
 
 
 @target(
-    "format: 1\nproject: a\ncoordinator: b\ntasks: {path: t.yaml, lease: 1h}\nseats:\n- &s {name: b, count: 2, has: [x]}\n",
-    "format: 1\nproject: a\ntasks:\n  github: {repo: a/b, labels: x}\n  policy: {allow: [url], transform: {id: bare}}\n",
-    "format: 1\nproject: a\ntasks: {linear: {project: p}}\nboard: {wip: {plan: 1}, grace: 0}\ntrust: [a]\nrules: {<<: {}}\n",
+    "format: 1\nproject: a\ncoordinator: b\ntasks: {path: t}\nseats:\n- &s {name: b, count: 2, has: [x]}\n",
+    "format: 1\nproject: a\ntasks:\n  github: {repo: a/b}\n  policy: {allow: [url], transform: {id: bare}}\n",
+    "format: 1\nproject: a\ntasks: {linear: {project: p}}\nboard: {wip: {plan: 1}, grace: 1h}\nrules: {<<: {}}\n",
 )
 def team_file(data):
     parsed = TeamFile(data)
@@ -132,7 +134,7 @@ def messages(*parts):
 @target(frames.encode({"id": 1.5}) * 2, b'content-length: 9\nContent-Type: x\n\n{"a":1}\r\n', b'{"id":1}\n')
 def framing(data):
     """How the bytes arrive makes no difference, and after any rubbish good frames come through again."""
-    stream = data + frames.encode({"id": "last"}) * 300
+    stream = data + b"\n\n" + b" " * 2000 + b"\n\n" + frames.encode({"id": "last"}) * 2
     whole = messages(stream)
     assert whole[-1] == {"id": "last"}
     assert repr(messages(*(data[index : index + 1] for index in range(len(data))), stream[len(data) :])) == repr(whole)

@@ -65,7 +65,8 @@ class HookEvent:
             return []
         named = [_text(self._input, key) for key in ("file_path", "notebook_path", "path")]
         # pi takes a path with the @ that its editor puts before one.
-        return [os.path.expanduser(path.removeprefix("@" * (self.host == "pi"))) for path in named if path]
+        paths = [path.removeprefix("@" * (self.host == "pi")) for path in named if path]
+        return [os.path.expanduser(path) if path.partition("/")[0].isprintable() else path for path in paths]
 
 
 def _text(given: dict[str, Any], key: str) -> str:
