@@ -149,7 +149,7 @@ def _settle(turn: Turn, card: Card) -> None:
     card.place = f"{int(card.lane == 'done')}{_rank(turn, card)} {card.position:013x}"
     card.search = f"{card.id} {card.title}".casefold()
     troubled = awaits_approval or card.offered_at or card.unknown_blockers or card.cycle
-    card.watched = int(card.stage not in ("hidden", "done") and (card.lane != "backlog" or bool(troubled)))
+    card.watched = int(card.stage not in ("hidden", "unlanded", "done") and (card.lane != "backlog" or bool(troubled)))
 
 
 def _rank(turn: Turn, card: Card) -> str:

@@ -45,7 +45,7 @@ def _signature_owed(turn: Turn, card: Card) -> Finding | None:
         return "approval", "its contract awaits approval", card.written_at, f"team approve {card.id} rev {card.rev}"
     if card.lane == "review":
         return "review", "the work awaits review", card.moved_at, f"team review {card.id}"
-    if card.stage == "unlanded" and card.work and turn.store.row("blockers.dependent_ids", blocker=card.id, limit=1):
+    if card.stage == "unlanded" and card.work:
         work = f"branch {card.work['branch']}" if card.work["branch"] else "its commit"
         reason = f"done, but {work} is not in {home.base(turn)}"
         commit = card.work.get("commit")  # unknown when it was closed from another machine
@@ -125,7 +125,8 @@ def rank(
     """The rows, at most `limit` in a band; each band's true total; and how many concern each member."""
     handed = {row["card"]: row["at"] for row in turn.store.rows("mail.unread_handoffs")}
     found: list[tuple[Finding, str, dict[str, Any]]] = []
-    for card in watched:
+    # Finished work that nobody waits on may pile up unlanded for ever, so it is not among the watched.
+    for card in [*watched, *(cards.select(turn, "cards.unlanded_blockers") if cards.tally(turn, "unlanded") else ())]:
         finding = _signature_owed(turn, card) or _holder_trouble(turn, card, handed.get(card.id))
         if finding := finding or _backlog_trouble(turn, card):
             about = {"card": card.id, "title": card.title, "member": members.name_of(turn, card.holder)}

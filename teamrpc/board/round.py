@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, TypedDict
 
-from teamrpc.board import cards, history, home, limits, members, needs, presence, views
-from teamrpc.board.rows import OWNER_ID, Card, Mail, Member
+from teamrpc.board import cards, history, home, limits, mail, members, needs, presence, views
+from teamrpc.board.rows import OWNER_ID, Card, Member
 from teamrpc.board.turn import Turn
 from teamrpc.text import clip
 from teamrpc.times import DAY, rfc3339
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from teamrpc import shapes
 
 _RECENT = 20
-_READERS_AT_ONCE = 25
 _LONGEST_MAIL = 2000
 
 
@@ -52,7 +51,6 @@ def look(turn: Turn, params: RoundParams) -> "shapes.Round":
     ]
     states = ("live", "quiet", "gone", "absent")
     agents.sort(key=lambda agent: (not agent["lead"], states.index(agent["state"]), agent["name"].lower()))
-    readers = [each for each in (members.get(turn, OWNER_ID), *team) if each.unread]
     result: shapes.Round = {
         "project": home.project(turn),
         "lead": turn.settings.lead,
@@ -65,7 +63,7 @@ def look(turn: Turn, params: RoundParams) -> "shapes.Round":
             "execute": brief(in_lane["execute"]),
             "plan": brief(in_lane["plan"]),
         },
-        "waiting": _waiting(turn, readers, limit),
+        "waiting": _waiting(turn, limit),
         "recent": history.latest(turn, limit if since else min(limit, _RECENT), since),
         "counts": {
             "agents": len(agents),
@@ -74,7 +72,7 @@ def look(turn: Turn, params: RoundParams) -> "shapes.Round":
             **{lane: cards.tally(turn, *stages) for lane, stages in cards.STAGES.items()},
             "ready": cards.tally(turn, "ready"),
             "unlanded": cards.tally(turn, "unlanded"),
-            "waiting": sum(each.unread for each in readers),
+            "waiting": sum(each.unread for each in (members.get(turn, OWNER_ID), *team)),
         },
     }
     if since:
@@ -89,18 +87,9 @@ def _is_news(turn: Turn, member: Member) -> bool:
     return turn.is_seat(member) or bool(member.joined and (recent or member.unread or turn.is_lead(member)))
 
 
-def _waiting(turn: Turn, readers: list[Member], limit: int) -> "list[shapes.Mail]":
+def _waiting(turn: Turn, limit: int) -> "list[shapes.Mail]":
     """The newest unread mail, oldest first, with long texts cut."""
-    newest: list[tuple[int, int]] = []
-    for start in range(0, len(readers), _READERS_AT_ONCE):
-        span = {"after": newest[-1][0] if len(newest) == limit else 0, "limit": limit}
-        group = [{"member": reader.id, **span} for reader in readers[start : start + _READERS_AT_ONCE]]
-        for asked, rows in zip(group, turn.store.rows_of_each("mail.newest_unread_ids", group), strict=True):
-            newest += [(row["id"], asked["member"]) for row in rows]
-        newest = sorted(newest, reverse=True)[:limit]
-    span = {"first": newest[-1][0] if newest else 0, "length": _LONGEST_MAIL + 1}
-    starts = [{"member": reader, **span} for reader in {reader for _, reader in newest}]
-    found = [Mail(row) for rows in turn.store.rows_of_each("mail.unread_start", starts) for row in rows]
+    found = mail.select(turn, "mail.newest_unread", last=turn.count("mail"), limit=limit, length=_LONGEST_MAIL + 1)
     for each in found:
         each.text = clip(each.text, _LONGEST_MAIL)
-    return [views.mail(turn, each) for each in sorted(found, key=lambda each: each.id)]
+    return [views.mail(turn, each) for each in reversed(found)]

@@ -122,6 +122,7 @@ CREATE TABLE mail (
   text TEXT NOT NULL
 );
 CREATE INDEX mail_unread ON mail (recipient, id) WHERE read_at IS NULL;
+CREATE INDEX mail_unread_by_age ON mail (id) WHERE read_at IS NULL;
 CREATE INDEX mail_waking ON mail (recipient, wake_at, sender) WHERE wake_at IS NOT NULL;
 CREATE INDEX mail_sent ON mail (sender, id);
 CREATE INDEX mail_open ON mail (recipient, id) WHERE open = 1;

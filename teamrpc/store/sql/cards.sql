@@ -23,6 +23,9 @@ SELECT * FROM cards WHERE approval IS NOT NULL AND lane <> 'done';
 -- name: watched
 SELECT * FROM cards WHERE watched = 1;
 
+-- name: unlanded_blockers
+SELECT * FROM cards WHERE stage = 'unlanded' AND EXISTS (SELECT 1 FROM blockers WHERE blocker = cards.id);
+
 -- name: in_stage
 SELECT * FROM cards WHERE stage = :stage AND place > :after ORDER BY place LIMIT :limit;
 

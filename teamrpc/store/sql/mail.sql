@@ -10,12 +10,9 @@ SELECT * FROM mail WHERE sender = :member AND id > :after ORDER BY id LIMIT :lim
 -- name: count_sent
 SELECT count(*) FROM mail WHERE sender = :member;
 
--- name: newest_unread_ids
-SELECT id FROM mail WHERE recipient = :member AND read_at IS NULL AND id > :after ORDER BY id DESC LIMIT :limit;
-
--- name: unread_start
+-- name: newest_unread
 SELECT id, kind, sender, recipient, card, re, at, shown_at, read_at, substr(text, 1, :length) AS text
-FROM mail WHERE recipient = :member AND read_at IS NULL AND id >= :first ORDER BY id;
+FROM mail WHERE read_at IS NULL AND id <= :last ORDER BY id DESC LIMIT :limit;
 
 -- name: open_asks
 SELECT * FROM mail WHERE recipient = :member AND open = 1 ORDER BY id LIMIT :limit;
