@@ -23,7 +23,7 @@ def free_port():
 
 
 class Postgres:
-    """Its collation is English, in which text does not sort by its bytes."""
+    """Its collation is English, in which text does not sort by its bytes. Its URLs are an ordinary role's."""
 
     def __init__(self, durable=False):
         debian = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"))
@@ -39,11 +39,13 @@ class Postgres:
         (self._folder / "password").write_text(PASSWORD)
         if account:
             shutil.chown(self._folder, **account)
-        options = "--username=team --pwfile=password --auth=password --encoding=UTF8 --no-sync"
+        options = "--username=admin --pwfile=password --auth=password --encoding=UTF8 --no-sync"
         english = "--locale-provider=icu --icu-locale=en-US"
         command = [self._programs / "initdb", "data", *options.split(), *english.split()]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._run_as)
         self.start()
+        self.sql(f"CREATE ROLE team LOGIN PASSWORD '{PASSWORD}'")
+        self.sql("CREATE DATABASE team OWNER team")
 
     def start(self):
         settings = {
@@ -72,17 +74,17 @@ class Postgres:
             self._process.wait()
             self._process = None
 
-    def url(self, database="postgres", port=None):
+    def url(self, database="team", port=None):
         return f"postgresql://team:{PASSWORD}@127.0.0.1:{port or self.port}/{database}"
 
     def sql(self, statement, url=None):
-        with psycopg.connect(url or self.url(), autocommit=True) as connection:
+        with psycopg.connect(url or self.url("postgres"), user="admin", autocommit=True) as connection:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else None
 
     def new_database(self):
         name = f"board{next(self._numbers)}"
-        self.sql(f"CREATE DATABASE {name}")
+        self.sql(f"CREATE DATABASE {name} OWNER team")
         return self.url(name)
 
     def drop_database(self, url):

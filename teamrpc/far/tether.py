@@ -19,7 +19,7 @@ Message = dict[str, Any]
 
 _START_LIMIT = 30.0
 _LONGEST_PAUSE = 10.0
-_OWN = "tether"
+_OWN = "teamrpc/tether"
 """The id of the requests that the tether makes by itself."""
 
 
@@ -50,6 +50,7 @@ class Tether:
         self._command, self._root, self._environ, self._deliver = command, root, environ, deliver
         self.process: ServerProcess | None = None
         self._ready = False
+        self._ready_at = 0.0
         self._greeting: Message = {}
         self._requests: dict[int | str, _Request] = {}
         self._notices: list[Message] = []
@@ -164,6 +165,8 @@ class Tether:
     def _lose(self, refusal: Refusal) -> None:
         if self.process:
             self.process.close(patience=0.1)
+        if self._ready and time.monotonic() - self._ready_at > _LONGEST_PAUSE:
+            self._pause = 0
         self.process, self._ready, self._described = None, False, None
         self._notices.clear()
         self._due, self._pause = time.monotonic() + self._pause, min(self._pause * 2 + 0.25, _LONGEST_PAUSE)
@@ -190,6 +193,8 @@ class Tether:
             self._deliver(message)
         elif not self._ready and id == self._greeting["id"]:
             self._greeted(message)
+        elif id == _OWN and "error" in message:  # It cannot listen yet, perhaps for want of its own database.
+            self._lose(Refusal.from_error(message["error"]))
         elif request := self._requests.get(id):
             self._answered(request, message)
 
@@ -197,7 +202,7 @@ class Tether:
         if "error" in response:
             self._lose(Refusal.from_error(response["error"]))
             return
-        self._ready, self._pause = True, 0
+        self._ready, self._ready_at = True, time.monotonic()
         team = response["result"]["capabilities"]["experimental"]["team"]
         if self._greeting["id"] == _OWN:
             self._write({"method": "initialized", "params": {}})

@@ -119,6 +119,10 @@ class Pipeline:
         self._awaited[-1].prepares = sql
         return name
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._awaited
+
     def dispatch(self) -> None:
         """Send what is queued, and leave the answers to the next exchange."""
         try:

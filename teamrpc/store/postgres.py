@@ -232,9 +232,11 @@ class PostgreSQL(Store):
         if not (pipeline and was_open):
             return
         try:
+            # An unread answer would sound like a ring, and a queued statement that fails would skip the rollback.
+            must_wait = self._bells or not pipeline.is_idle
             pipeline.send("ROLLBACK")
             self._listen(pipeline)
-            if self._bells:  # An answer left unread would sound like a ring.
+            if must_wait:
                 self._exchange(pipeline)
             else:
                 pipeline.dispatch()

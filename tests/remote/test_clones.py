@@ -121,3 +121,8 @@ def test_under_store_remote_a_clone_gets_no_board_of_its_own(team, clone, databa
     assert team.shell("next", id="api-core", cwd=other).lines[-1] == "team next: claimed m1"
     team.shell("connect", "--here")
     assert "From before" in team.shell("list").out
+
+
+def test_connect_needs_the_team_file_that_names_the_team(team, database):
+    (team.root / ".agents/team.yaml").unlink()
+    assert team.shell("connect", database, "--json").json["error"]["repair"] == "team init"

@@ -1,6 +1,7 @@
 """What is particular to a board in PostgreSQL. `--store postgresql` runs the board's own tests on it."""
 
 import json
+import os
 import socket
 
 from harness import TEAM, Team, eventually, program
@@ -92,6 +93,7 @@ def test_each_way_of_missing_the_database_is_explained_without_the_password(team
             postgres.url().replace(PASSWORD, f"{PASSWORD}%zz"): ("store.address", "not valid"),
             postgres.url().replace("postgresql", "mysql"): ("store.address", "postgresql://"),
             f"postgresql://127.0.0.1:{free_port()}/x?password={PASSWORD}": ("store.unreachable", "refused"),
+            postgres.url("postgres"): ("store.unwritable", "permission denied"),
             postgres.url("latin"): ("store.encoding", "LATIN1"),
         }
         for url, (id, reason) in cases.items():
@@ -102,6 +104,12 @@ def test_each_way_of_missing_the_database_is_explained_without_the_password(team
     assert not team.store.exists()
 
 
+def test_a_value_that_the_database_cannot_hold_costs_only_its_own_call(shared):
+    lead, needs = shared.lead, [os.urandom(200).hex() for _ in range(20)]
+    assert lead.refused("add", "Too needy", needs=needs) == "store.value"
+    assert lead.add()["id"] == "1"
+
+
 def test_a_live_board_moves_to_the_database_and_back_whole(team, database):
     team.use_tasks([{"id": "m1"}, {"id": "m2", "blocked-by": "m1"}], seats=["api-core"])
     team.member("api-core").pull()
@@ -109,8 +117,8 @@ def test_a_live_board_moves_to_the_database_and_back_whole(team, database):
     team.member("api-core").hold(["src"])
     team.lead.ask("api-core", question="how far?", key="once")
     board = team.shell("export").out
-    assert "team export | team import" in team.shell("connect", database).err
-    assert team.shell("import", id="owner", stdin=board).code == 0
+    advice = team.shell("connect", database).err.partition("to bring it along: ")[2]
+    assert team.spawn(["sh", "-c", advice], id="owner").communicate(timeout=120)[0].startswith(b"imported 2 cards")
     assert team.shell("export").out == board
     assert team.shell("done", "m1", id="api-core").code == 0
     assert team.shell("next", id="api-core").lines[-1] == "team next: claimed m2"

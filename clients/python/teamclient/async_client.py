@@ -61,11 +61,7 @@ class AsyncClient(Session, AsyncCalls):
         """Let waiting tasks look again, and tend the channel when it is next due, whether or not any is waiting."""
         self._unwatch()
         loop = asyncio.get_running_loop()
-        try:
-            self._descriptor, patience = self.channel.fileno(), self.channel.patience()
-        except Refusal as refusal:
-            self._fault = refusal
-            return
+        self._descriptor, patience = self.channel.fileno(), self.channel.patience()
         if self._descriptor is not None:
             loop.add_reader(self._descriptor, self._tend)
         if patience is not None:

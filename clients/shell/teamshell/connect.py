@@ -1,11 +1,14 @@
 """`team connect`: where this clone's board is, saved so that every shell, hook and editor agrees."""
 
 import os
+import shlex
 from typing import TypedDict
 
 from teamclient import Client
-from teamrpc.refusal import Invalid
+from teamrpc.checkout import TEAM_FILE
+from teamrpc.refusal import Invalid, Refusal
 from teamrpc.store import address, saved
+from teamrpc.store.location import Location
 from teamshell.shell import Shell
 
 
@@ -64,6 +67,8 @@ def _chosen(shell: Shell, params: ConnectParams) -> dict[str, str]:
 def _try_out(shell: Shell, chosen: dict[str, str]) -> None:
     """Only what answers is saved. The look also makes the first clone to connect the home of a new board."""
     environ = {**os.environ, "TEAM_STORE": chosen.get("store", ""), "TEAM_SERVER": chosen.get("server", "")}
+    if not Location(shell.checkout, environ).has_team():
+        raise Refusal("connect.file", f"a shared store finds the team by {TEAM_FILE}, which is not there", "team init")
     with Client(shell.checkout.root, anonymous=True, transient=True, environ=environ) as client:
         client.call("list", {"limit": 1}, checked=True)
 
@@ -81,4 +86,5 @@ def _left_behind(shell: Shell, where: str) -> list[str]:
     own = f"{shell.checkout.common_dir}/team"
     if where == own or not os.path.exists(f"{own}/board.db"):
         return []
-    return [f"this clone's own board stays where it is; to bring it along: TEAM_STORE={own} team export | team import"]
+    command = f"TEAM_STORE={shlex.quote(own)} team export | team import"
+    return [f"this clone's own board stays where it is; to bring it along: {command}"]
