@@ -12,7 +12,8 @@ from browsing import Board, await_live, chromium
 from harness import Team
 
 TARGET = 100
-CHANGES = 20
+CHANGES = 15
+VIEWS = {"Team tab": "/", "Board tab": "/board", "Board filtered": "/board?text=e"}
 
 # Resolves once the frame that holds the text has been drawn.
 WATCH = """(text) => {
@@ -38,19 +39,19 @@ def measure(browser, members, cards):
                 member.send(to="owner", text="A line of news about how the work stands")
             board, page = Board(team), browser.new_page(viewport={"width": 1280, "height": 900})
             page.goto(board.link)
-            for tab in ("", "board"):
-                page.goto(f"{board.origin}/{tab}")
+            for index, (name, path) in enumerate(VIEWS.items()):
+                page.goto(f"{board.origin}{path}")
                 await_live(page)
                 times = []
                 for number in range(CHANGES):
-                    title = f"Change {number} of /{tab}."
+                    title = f"Change {number} of {name}."
                     page.evaluate(WATCH, title)
                     time.sleep(0.2)
                     began = time.time()
-                    member.add(title, priority=1000 - number - 100 * len(tab))
+                    member.add(title, priority=1000 - number - 100 * index)
                     times.append(page.evaluate("window.drawn") - 1000 * began)
                 print(
-                    f"{tab or 'team':<5} tab, {members:>2} members, {cards:>6,} cards: "
+                    f"{name:<14} {members:>2} members, {cards:>6,} cards: "
                     f"median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms (target {TARGET} ms)"
                 )
             page.close()
