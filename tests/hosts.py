@@ -22,7 +22,7 @@ INTERACTIVE = {
 }
 ONE_TURN = {
     "claude": f"{INTERACTIVE['claude']} -p hello",
-    "codex": "codex exec --strict-config --dangerously-bypass-hook-trust hello",
+    "codex": "codex exec -c mcp_servers.team.required=true --strict-config --dangerously-bypass-hook-trust hello",
     "gemini": "gemini -m gemini-2.5-flash --approval-mode yolo -p hello",
     "pi": f"{INTERACTIVE['pi']} -p hello",
 }
@@ -61,6 +61,8 @@ class Hosts:
         env["PATH"] = f"{PROGRAMS}:{TOOLS}/hosts-node/bin:{env['PATH']}"
         # Whatever a host would fetch from outside goes to the model's port instead, which refuses it.
         env |= {"HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1", "SHELL": "/bin/bash", "TERM": "xterm-256color"}
+        (scratch := self.team.folder / "tmp").mkdir(0o700, exist_ok=True)
+        env |= dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR"), str(scratch))
         if host == "claude":
             env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "mock"}
             env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
@@ -109,9 +111,8 @@ class Tmux:
         done = subprocess.run(["tmux", *words], env=self._team.env, cwd=self._team.root, capture_output=True, text=True)
         return done.stdout
 
-    def open(self, name, command, **variables):
-        settings = [f"-e{variable}={value}" for variable, value in variables.items()]
-        self("new-session", "-d", "-s", name, "-n", name, "-x", "160", "-y", "50", *settings, f"exec {command}")
+    def open(self, name, command):
+        self("new-session", "-d", "-s", name, "-n", name, "-x", "160", "-y", "50", f"exec {command}")
 
     def windows(self):
         return dict(line.split() for line in self("list-panes", "-a", "-F", "#{window_name} #{pane_id}").splitlines())

@@ -73,7 +73,9 @@ def test_a_broadcast_prolongs_no_turn_and_is_shown_in_the_next(team):
     team.member("worker")
     team.lead.send(to="all", text="lunch")
     assert hook(team, "AfterAgent", "gemini") == {}
-    assert "lunch" in context(hook(team, "BeforeAgent", "gemini"))
+    shown = context(hook(team, "BeforeAgent", "gemini"))
+    assert shown.startswith("You are worker")
+    assert shown.count("lunch") == 1
 
 
 def test_a_briefing_fits_what_hosts_show_however_much_is_held(team):
@@ -106,6 +108,16 @@ def test_an_edit_is_denied_only_under_a_peers_hold(team, host, name, tool, key, 
 
     assert '\\"src\\" is held by peer' in json.dumps(edit("../src/a b.py"))
     assert edit("../src2/a.py") == edit("/elsewhere/src/a.py") == edit("../src/a.py", id="peer") == {}
+
+
+def test_geminis_shell_is_given_the_identity_and_keeps_its_other_arguments(team):
+    def run(command):
+        given_input = {"command": command, "dir_path": "web"}
+        answer = hook(team, "BeforeTool", "gemini", id=None, tool_name="run_shell_command", tool_input=given_input)
+        return answer and answer["hookSpecificOutput"]["tool_input"]
+
+    assert run("cd . && team next") == {"command": "export TEAM_ID=session:s1; cd . && team next", "dir_path": "web"}
+    assert run("ls teams") == {}
 
 
 def test_a_hook_renews_the_lease(team):
@@ -197,9 +209,8 @@ def test_with_no_team_a_hook_says_nothing_and_leaves_nothing(team):
     assert not team.store.exists()
 
 
-def test_a_tool_call_writes_nothing_and_loads_nothing_heavy(team):
+def test_a_tool_call_changes_nothing_and_loads_nothing_heavy(team):
     hook(team, "UserPromptSubmit")
-    eventually(lambda: team.owner.round() and not hook(team, "PostToolUse"))
     revision = team.owner.round()["rev"]
     edit = event(team, "PreToolUse", tool_name="Edit", tool_input={"file_path": "a.py"})
     command = [sys.executable, "-X", "importtime", TEAM, "hook", "claude"]

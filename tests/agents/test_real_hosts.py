@@ -1,5 +1,6 @@
 """Claude Code, Codex, Gemini CLI and pi themselves, against scripted models."""
 
+import re
 from subprocess import DEVNULL
 
 import pytest
@@ -69,9 +70,13 @@ def test_an_idle_session_starts_a_turn_on_each_assign(team, hosts, host):
 def test_gemini_is_woken_once_its_experimental_settings_are_on(team, hosts):
     model = hosts.install("gemini", "--wake")
     team.lead.add()
-    model.script += [Until("with is_background set"), Shell("team hook gemini --wait", background=True)]
-    model.script += [Until("start with the tests"), Act("done", {"card": "1"})]
-    hosts.tmux.open("gemini", f"{INTERACTIVE['gemini']} -i hello", TEAM_ID="worker")
+
+    def comply():
+        [command] = re.findall("run `(.*)` with is_background set", model.requests[-1])
+        model.script.appendleft(Shell(command, background=True))
+
+    model.script += [Until("with is_background set"), comply, Until("start with the tests"), Act("done", {"card": "1"})]
+    hosts.tmux.open("gemini", f"{INTERACTIVE['gemini']} -i hello")
     team.lead.assign(1, to=idle(team), note="start with the tests")
     eventually(lambda: team.lead.card(1)["lane"] == "done", HOST_PATIENCE)
 
@@ -94,6 +99,18 @@ def test_a_cleared_session_is_the_same_member_and_is_told_its_job(team, hosts, h
     first = next(request for request in model.requests if "carry onward" in request)
     assert "1  Split the invoice job" in first
     assert "claimed #1" not in first
+
+
+def test_claude_is_still_woken_after_a_turn_that_a_wake_began_was_interrupted(team, hosts):
+    model = hosts.install("claude")
+    model.script += [Until("first news"), Shell("touch begun; sleep 600")]
+    hosts.tmux.open("claude", INTERACTIVE["claude"])
+    team.lead.send(to=(name := idle(team)), text="first news")
+    eventually((team.root / "begun").exists, HOST_PATIENCE)
+    hosts.tmux("send-keys", "-t", hosts.tmux.windows()["claude"], "Escape")
+    assert agents(team)[idle(team, name)]["unread"] == 1
+    team.lead.send(to=name, text="second news")
+    model.hears("second news")
 
 
 def test_a_claude_that_prints_one_answer_is_not_held_up_under_an_editor(hosts):

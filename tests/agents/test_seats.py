@@ -150,6 +150,14 @@ def test_here_runs_one_seat_in_this_terminal_and_passes_on_its_exit(team, tmux):
     assert (process.returncode, states(team)["web"], tmux.windows()) == (7, "gone", {})
 
 
+def test_a_seat_on_a_shared_store_is_started_seen_and_stopped(team, tmux, database):
+    team.env["TEAM_STORE"] = database
+    team.configure(seats=[{"name": "web", "launch": AGENT}])
+    assert [statuses(up(team, "--yes", "--json"))["web"] for _ in range(2)] == ["started", "running"]
+    assert team.shell("down", id="owner").lines == ["web  stopped"]
+    assert (states(team), team.store.exists()) == ({"web": "gone"}, False)
+
+
 def test_a_launch_that_fails_leaves_its_pane_to_show_why(team, tmux):
     team.configure(seats=[{"name": "web", "launch": "no-such-agent"}])
     run = up(team, "--yes", "--json")

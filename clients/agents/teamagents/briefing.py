@@ -22,12 +22,16 @@ _LONGEST_MAIL = 300
 
 
 def text(me: Any) -> str:
+    return f"{_HOW}\n\n{job(me)}"
+
+
+def job(me: Any) -> str:
     """Mail is only announced here: the next turn shows it whole, and an idle session is woken for it."""
     mail = [{**each, "text": clip(each["text"], _LONGEST_MAIL)} for each in me["mail"][:5]]
     *lines, step = map(printable, details.me({**me, "mail": mail}))  # type: ignore[typeddict-item]
     body = "\n".join(lines)
     cut = "\n(cut short; `team me` has it whole)" if len(body) > _LONGEST else ""
-    return f"{_HOW}\n\n{clip(body, _LONGEST)}{cut}\n{step}"
+    return f"{clip(body, _LONGEST)}{cut}\n{step}"
 
 
 def for_pi(client: Client) -> dict[str, Any]:

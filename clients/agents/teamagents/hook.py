@@ -19,17 +19,20 @@ from teamshell.shell import Shell
 Answer = dict[str, Any]
 
 _SECONDS = 10
+_NEW_CONTEXT = ("start", "clear", "compact")
 
 
 class HookParams(TypedDict):
     """
     host: the agent host that is calling; its event is read from stdin
     wait: wait until the idle session is to be woken
+    session: for Gemini's wait, the session's id
     wake: have Gemini start that wait in the background whenever it goes idle
     """
 
     host: Literal["claude", "codex", "gemini", "pi"]
     wait: NotRequired[bool]
+    session: NotRequired[str]
     wake: NotRequired[bool]
 
 
@@ -40,7 +43,7 @@ def hook(shell: Shell, params: HookParams) -> int:
         if params.get("wait"):
             from teamagents import waking
 
-            return waking.wait_for_host(shell, host)
+            return waking.wait_for_host(shell, host, params.get("session"))
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(_SECONDS)
         answer = _answer(read_event(host), params.get("wake", False))
@@ -91,37 +94,56 @@ def _answer(event: HookEvent, gemini_wakes: bool) -> Answer | None:
     with client:
         if event.kind == "before":
             return _before_tool(client, event)
-        if event.kind == "tool" and not client.call("guard", event.planning, True)["news"]:
+        if event.kind == "tool" and not client.call("guard", event.planning, checked=True)["news"]:
             return None
         # What a subagent is shown never reaches the session, and it may work on while the session is idle.
         if event.in_subagent:
             return None
-        # Gemini has no dependable wake, so its turn is prolonged for as long as mail keeps coming.
-        prolongs = event.kind == "stop" and (event.host == "gemini" or not event.was_prolonged)
-        is_start = event.kind in ("start", "clear", "compact")
-        process = process_of(event.host) if is_start or event.kind == "end" else {}
-        show = prolongs or event.kind in ("prompt", "tool")
-        report = client.call("turn", {"event": event.kind, "show": show, **process, **event.planning}, True)
-        text: str = report["prompt"]
-        if is_start:
-            from teamagents import briefing
-
-            text = briefing.text(client.call("me", {}, True))
+        report = _report(client, event)
+        texts = [_briefing(client, event), report["prompt"]]
     unheard = event.kind in ("stop", "halt") and report["listening"] != "wake"
     if event.host == "codex" and (unheard or event.kind in ("start", "clear")):
         from teamagents import waking
 
         waking.leave_codex_waiter(event)
-    if gemini_wakes and unheard and not text and not event.was_prolonged:
+    if gemini_wakes and unheard and (report["prompt"] or not event.was_prolonged):
         from teamagents import waking
 
-        text = waking.GEMINI_REQUEST
-    if not text:
-        return None
+        texts.append(waking.request_to_gemini(event))
+    return _saying("\n\n".join(filter(None, texts)), client, event) if any(texts) else None
+
+
+def _report(client: Client, event: HookEvent) -> Any:
+    # Gemini has no dependable wake, so its turn is prolonged for as long as mail keeps coming.
+    prolongs = event.kind == "stop" and (event.host == "gemini" or not event.was_prolonged)
+    process = process_of(event.host) if event.kind in (*_NEW_CONTEXT, "end") else {}
+    params = {"event": event.kind, "show": prolongs or event.kind in ("prompt", "tool"), **process, **event.planning}
+    report = client.call("turn", params, checked=True)
+    if event.host == "codex" and event.kind in ("start", "clear"):
+        # Codex reports a start only as a prompt is sent, so mail that is waiting needs no wake besides.
+        client.call("turn", {"event": "prompt"}, checked=True)
+    return report
+
+
+def _briefing(client: Client, event: HookEvent) -> str:
+    # Gemini drops what a hook says at /clear, and does not tell when it has compacted, so every prompt reminds it.
+    if event.kind not in _NEW_CONTEXT and (event.host, event.kind) != ("gemini", "prompt"):
+        return ""
+    from teamagents import briefing
+
+    me = client.call("me", checked=True)
+    return briefing.text(me) if event.kind in _NEW_CONTEXT else briefing.job({**me, "mail": []})
+
+
+def _saying(text: str, client: Client, event: HookEvent) -> Answer:
     if event.kind == "stop":
         return {"decision": "block", "reason": text}
     answer: Answer = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
-    return {**answer, "team": briefing.for_pi(client)} if event.host == "pi" else answer
+    if event.host == "pi":
+        from teamagents import briefing
+
+        answer["team"] = briefing.for_pi(client)
+    return answer
 
 
 def _before_tool(client: Client, event: HookEvent) -> Answer | None:
@@ -131,11 +153,11 @@ def _before_tool(client: Client, event: HookEvent) -> Answer | None:
             paths.append(checkout.relative(path, os.path.abspath(event.folder)))
         except Refusal:
             pass  # Outside the repository nothing is held.
-    guard = client.call("guard", {"paths": paths, **event.planning}, True)
+    guard = client.call("guard", {"paths": paths, **event.planning}, checked=True)
     if guard["held"]:
         return _denial(event, guard["held"])
     if event.planning and guard["mode_differs"] and not event.in_subagent:
-        client.call("turn", {"event": "tool", **event.planning}, True)
+        client.call("turn", {"event": "tool", **event.planning}, checked=True)
     if event.host == "gemini" and event.tool == SHELL_TOOLS["gemini"] and not sessions.explicit_identity():
         return _with_identity(event, client.identity or "")
     return None
@@ -152,9 +174,10 @@ def _denial(event: HookEvent, held: list[Any]) -> Answer:
 
 def _with_identity(event: HookEvent, who: str) -> Answer | None:
     """Gemini tells its shell nothing of the session, so a command that runs `team` is given the identity."""
-    if not re.search(r"(^|[\s;&|(`/])team($|[\s;&|)`])", event.command):
+    if not re.search(r"(^|[\s;&|(`/])team($|[\s;&|)`])(?!hook gemini)", event.command):
         return None
     import shlex
 
     command = f"export TEAM_ID={shlex.quote(who)}; {event.command}"
-    return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": {"command": command}}}
+    # Gemini takes this in place of the model's arguments, though its manual says that the two are merged.
+    return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": {**event.input, "command": command}}}

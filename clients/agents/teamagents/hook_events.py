@@ -53,8 +53,8 @@ class HookEvent:
         self.in_subagent = bool(given.get("agent_id"))
         self.was_prolonged = bool(given.get("stop_hook_active"))
         self.tool = _text(given, "tool_name")
-        self._input = given["tool_input"] if isinstance(given.get("tool_input"), dict) else {}
-        self.command = _text(self._input, "command")
+        self.input = given["tool_input"] if isinstance(given.get("tool_input"), dict) else {}
+        self.command = _text(self.input, "command")
 
     def edited_paths(self) -> list[str]:
         """Codex edits by patches, which it also takes from its shell."""
@@ -63,7 +63,7 @@ class HookEvent:
             return [path.strip() for path in named]
         if self.tool not in EDIT_TOOLS[self.host]:
             return []
-        named = [_text(self._input, key) for key in ("file_path", "notebook_path", "path")]
+        named = [_text(self.input, key) for key in ("file_path", "notebook_path", "path")]
         # pi takes a path with the @ that its editor puts before one.
         paths = [path.removeprefix("@" * (self.host == "pi")) for path in named if path]
         return [os.path.expanduser(path) if path.partition("/")[0].isprintable() else path for path in paths]

@@ -78,7 +78,7 @@ class Installation:
     def _codex(self) -> None:
         home = _home("CODEX_HOME", "~/.codex")
         hooks, config = self._open(f"{home}/hooks.json"), self._open(f"{home}/config.toml")
-        passed = {"env_vars": ["TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE"]}
+        passed = {"env_vars": ["TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE"], "startup_timeout_sec": 30}
         self._part("hooks", lambda: self._hooks(hooks))
         self._part("MCP server", lambda: self._server(config, "mcp_servers.team", passed))
         self._sandbox(config, "sandbox_workspace_write.writable_roots")
@@ -154,7 +154,8 @@ class Installation:
         handlers = [{"type": "command", "command": command, "timeout": seconds * (1000 if host == "gemini" else 1)}]
         if host == "gemini":
             handlers[0]["name"] = "team"
-        if host == "claude" and kind in ("start", "stop", "halt"):
+        # A hook that starts at an interrupt cannot wake Claude Code, so one is waiting from the prompt on.
+        if host == "claude" and kind in ("start", "prompt", "stop"):
             vigil = {
                 "command": f"{command} --wait",
                 "timeout": _VIGIL_SECONDS,

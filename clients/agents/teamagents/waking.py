@@ -1,19 +1,18 @@
 """Waking an idle session by its host's own means. The wake names only senders: the turn's first hook shows the mail."""
 
 import os
+import shlex
 import subprocess
 import sys
 
-from teamagents import hook
+from teamagents import hook, sessions
 from teamagents.hook_events import HookEvent
 from teamclient import Client
+from teamrpc import identity
 from teamrpc.refusal import Refusal
 from teamshell.shell import Shell
 
 GEMINI_WAIT = "team hook gemini --wait"
-GEMINI_REQUEST = (
-    f"So that team mail can wake you, run `{GEMINI_WAIT}` with is_background set, then end your turn with no comment."
-)
 _REWAKE = 2
 _LOOK_FOR_HOST = 2.0
 
@@ -22,9 +21,15 @@ def _message(senders: list[str]) -> str:
     return f"Team mail from {', '.join(senders)}. If it is not shown with this message, run `team inbox --ack`."
 
 
-def wait_for_host(shell: Shell, host: str) -> int:
+def request_to_gemini(event: HookEvent) -> str:
+    command = GEMINI_WAIT + ("" if sessions.explicit_identity() else f" --session {shlex.quote(event.session)}")
+    return f"So that team mail can wake you, run `{command}` with is_background set, then end your turn in silence."
+
+
+def wait_for_host(shell: Shell, host: str, session: str | None) -> int:
     if host == "gemini":  # a background command of the agent's shell, whose output Gemini hands to the model
-        senders = shell.call("vigil", {"wait": True})["senders"]
+        with Client(shell.folder, session and identity.of_session(session), transient=True) as waiting:
+            senders = _keep_vigil(waiting, os.getppid(), {})
         print(_message(senders) if senders else "No team mail; there is nothing to do.")
         return 0
     event = hook.read_event(host)
