@@ -164,7 +164,7 @@ class GitHub(Loopback):
         return [*(["agents"] if issue.ours else []), *priority, *issue.particular.get("labels", ())]
 
     def _issue(self, issue):
-        link, moment = self.link(issue.number), timestamp(days_ago=3)[:10] + "T00:00:00Z"
+        link, moment = self.link(issue.number), "2026-01-01T00:00:00Z"
         common = {"id": 9000 + issue.number, "node_id": "I", "number": issue.number, "closed_at": None}
         common |= {"url": link, "html_url": link, "labels_url": link, "created_at": moment, "updated_at": issue.updated}
         milestone = issue.milestone and {

@@ -183,6 +183,24 @@ def test_pull_requests_are_left_out_and_labels_give_priorities(team, tracker, br
 
 
 @only_github
+def test_a_blocker_that_the_token_cannot_see_blocks_while_it_is_open(tracker, broker):
+    for number, still_open in ((1, 1), (2, 0)):
+        summary = {"blocked_by": still_open, "total_blocked_by": 1, "blocking": 0, "total_blocking": 0}
+        tracker.add(number, particular={"issue_dependencies_summary": summary})
+    broker.once()
+    assert (broker.card(1)["waits_on"], broker.card(2)["waits_on"]) == (["unseen"], [])
+
+
+@only_github
+def test_under_nohup_it_outlives_its_terminal(team, tracker, broker):
+    process = team.spawn(["nohup", "team", "broker"], "owner", env=broker.env)
+    broker.after_reads(1)
+    process.send_signal(signal.SIGHUP)
+    broker.after_reads(3)
+    assert process.poll() is None
+
+
+@only_github
 def test_an_issue_just_past_a_full_last_page_is_not_lost(team, tracker, broker):
     for number in range(1, 101):
         tracker.add(number)

@@ -90,6 +90,8 @@ def test_an_address_that_would_expose_a_secret_is_refused(tracker, broker):
         run = broker.once(TEAM_TRACKER_URL=url)
         assert "TEAM_TRACKER_URL must be an https address" in run.err
         assert "secret" not in run.err
+    run = broker.once(TEAM_TRACKER_URL=tracker.url.replace("http", "https"), SSL_CERT_FILE="not there")
+    assert "the proxy or certificate settings cannot be used" in run.err
     assert tracker.requests == []
 
 

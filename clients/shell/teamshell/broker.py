@@ -44,7 +44,8 @@ def broker(shell: Shell, params: BrokerParams) -> None:
         raise Refusal("mode.plan", "broker changes the board, and this is plan mode", "leave plan mode first")
     running = Broker(connection.look(lambda turn: turn.line), os.environ, patience, report)
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)
     try:
         running.start(params.get("write_back", False))
         if params.get("once"):

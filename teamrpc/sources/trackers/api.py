@@ -88,10 +88,13 @@ class Api:
         self._place, self._patience, self._sit_out = place, patience, sit_out
         self._not_before = 0.0
         self._limits_in_a_row = 0
-        # A proxy would read a plain request, token and all.
-        self._client = httpx.Client(
-            headers={"User-Agent": f"teamrpc/{__version__}"}, timeout=patience, trust_env=url.scheme == "https"
-        )
+        headers = {"User-Agent": f"teamrpc/{__version__}"}
+        try:
+            # A proxy would read a plain request, token and all.
+            self._client = httpx.Client(headers=headers, timeout=patience, trust_env=url.scheme == "https")
+        except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
+            message = f"the proxy or certificate settings cannot be used: {self.quote(error)}"
+            raise Refusal("broker.network", message, "check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE") from None
 
     def close(self) -> None:
         self._client.close()

@@ -74,8 +74,8 @@ class GitHub(Tracker):
         for items, at in self._list(f"{self._issues}?{urlencode(query)}", self._issue, kept):
             yield Page([self._with_blockers(*item) for item in items if item], at)
 
-    def _issue(self, raw: Any) -> tuple[Issue, bool] | None:
-        """The issue, and whether it has blockers to ask for."""
+    def _issue(self, raw: Any) -> tuple[Issue, int, int] | None:
+        """The issue, and how many blockers it has: in all, and open."""
         if "pull_request" in raw:
             return None
         labels = [(each if isinstance(each, str) else each.get("name", "")).casefold() for each in raw["labels"]]
@@ -98,10 +98,11 @@ class GitHub(Tracker):
                 "description": raw.get("body"),
             },
         )
-        return issue, bool((raw.get("issue_dependencies_summary") or {}).get("total_blocked_by"))
+        summary = raw.get("issue_dependencies_summary") or {}
+        return issue, int(summary.get("total_blocked_by", 0)), int(summary.get("blocked_by", 0))
 
-    def _with_blockers(self, issue: Issue, has_blockers: bool) -> Issue:
-        if not (has_blockers and issue.ours and not issue.closed):
+    def _with_blockers(self, issue: Issue, in_all: int, still_open: int) -> Issue:
+        if not (in_all and issue.ours and not issue.closed):
             return issue
 
         def blocker(raw: Any) -> Blocker:
@@ -109,8 +110,9 @@ class GitHub(Tracker):
 
         url = f"{self._issues}/{issue.name}/dependencies/blocked_by?per_page={_PAGE}"
         found = tuple(each for items, _ in self._list(url, blocker, self._kept) for each in items)
-        # A blocker in a repository that the token cannot see blocks all the same.
-        return replace(issue, blockers=found or (Blocker("", "unseen", closed=False),))
+        if sum(not each.closed for each in found) < still_open:  # in a repository that the token cannot see
+            found += (Blocker("", "unseen", closed=False),)
+        return replace(issue, blockers=found)
 
     def _list(self, first: str, read: Callable[[Any], Any], kept: dict[str, _Listed]) -> Iterator[tuple[Any, float]]:
         url: str | None = first
