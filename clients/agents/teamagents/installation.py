@@ -78,7 +78,10 @@ class Installation:
     def _codex(self) -> None:
         home = _home("CODEX_HOME", "~/.codex")
         hooks, config = self._open(f"{home}/hooks.json"), self._open(f"{home}/config.toml")
-        passed = {"env_vars": ["TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE"], "startup_timeout_sec": 30}
+        passed = {
+            "env_vars": ["TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE", "TEAM_MACHINE"],
+            "startup_timeout_sec": 30,
+        }
         self._part("hooks", lambda: self._hooks(hooks))
         self._part("MCP server", lambda: self._server(config, "mcp_servers.team", passed))
         self._sandbox(config, "sandbox_workspace_write.writable_roots")
