@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import select
 import signal
 import threading
 import time
@@ -46,10 +47,20 @@ class Crowd:
 
 
 def descriptors(process):
+    return len(os.listdir(f"/proc/{process.pid}/fd"))
+
+
+def is_writing(process):
+    """Whether it holds the embedded store's lock."""
+    return bool(re.search(rf"^\d+: FLOCK +ADVISORY +WRITE {process.pid} ", Path("/proc/locks").read_text(), re.M))
+
+
+def is_connected(process):
     try:
-        return len(os.listdir(f"/proc/{process.pid}/fd"))
+        opened = [link for link in Path(f"/proc/{process.pid}/fd").iterdir() if int(link.name) > 2]
+        return any(os.readlink(link).startswith("socket:") for link in opened)
     except OSError:
-        return 0
+        return False
 
 
 def memory(process):
@@ -60,6 +71,7 @@ class Agent(threading.Thread):
     """`mortality` is the share of its calls during which its process is killed."""
 
     process = None
+    usual_time = 0.2
 
     def __init__(self, crowd, name, mortality):
         super().__init__(name=name, daemon=True)
@@ -118,16 +130,18 @@ class Agent(threading.Thread):
         self.calls += 1
         self.killed = False
         answer = self.begin(action, params)
-        fate = self.random.random()
-        if self.mortality and not self.crowd.has_suffered_enough and fate < self.mortality + 0.03:
-            self.wait_until_under_way()
-            time.sleep(self.random.expovariate(300))
+        fate, began = self.random.random(), time.monotonic()
+        harmed = self.mortality and not self.crowd.has_suffered_enough and fate < self.mortality + 0.03
+        if harmed:
+            self.wait_for_a_bad_moment()
             if fate < self.mortality:
                 self.kill()
             else:
                 self.stop_for_a_moment()
         try:
-            return answer()
+            text = answer()
+            self.usual_time = self.usual_time if harmed else time.monotonic() - began
+            return text
         except Lost:
             assert self.killed, f"the process of {self.name} ended by itself during {action}"
             self.crowd.count("answers lost")
@@ -136,14 +150,20 @@ class Agent(threading.Thread):
             if self.killed:
                 self.hang_up()
 
-    def wait_until_under_way(self):
-        pass
+    def wait_for_a_bad_moment(self):
+        """Inside its transaction if that can be seen, or else late in the call: the start is only Python's own."""
+        deadline = time.monotonic() + self.usual_time * self.random.uniform(0.6, 1.5)
+        while time.monotonic() < deadline and not is_writing(self.process):
+            if select.select([self.process.stdout], [], [], 0.001)[0]:
+                return
+        time.sleep(self.random.expovariate(700))
 
     def kill(self):
+        harms = ["killed", f"killed {type(self).__name__}", *["killed while writing"] * is_writing(self.process)]
         self.process.kill()
         self.killed = self.process.wait() == -signal.SIGKILL
         if self.killed:
-            self.crowd.count("killed", f"killed {type(self).__name__}")
+            self.crowd.count(*harms)
 
     def stop_for_a_moment(self):
         self.process.send_signal(signal.SIGSTOP)
@@ -175,16 +195,13 @@ class ShellAgent(Agent):
 
         return answer
 
-    def wait_until_under_way(self):
-        """Most of a command's life is Python starting, where a kill would show nothing."""
-        while self.process.poll() is None and descriptors(self.process) < 5 and not self.has_a_socket():
-            time.sleep(0.002)
-
-    def has_a_socket(self):
-        try:
-            return os.readlink(f"/proc/{self.process.pid}/fd/3").startswith("socket")
-        except OSError:
-            return False
+    def wait_for_a_bad_moment(self):
+        if "TEAM_STORE" not in self.team.env:
+            super().wait_for_a_bad_moment()
+            return
+        while self.process.poll() is None and not is_connected(self.process):
+            time.sleep(0.005)
+        time.sleep(self.random.uniform(0, 0.04))
 
 
 class RpcAgent(Agent):
