@@ -77,7 +77,7 @@ class Agent(threading.Thread):
         super().__init__(name=name, daemon=True)
         self.crowd, self.team, self.mortality = crowd, crowd.team, mortality
         self.random = random.Random(name)
-        self.calls = 0
+        self.calls = self.answers = 0
         self.killed = False
 
     def run(self):
@@ -140,6 +140,7 @@ class Agent(threading.Thread):
                 self.stop_for_a_moment()
         try:
             text = answer()
+            self.answers += 1
             self.usual_time = self.usual_time if harmed else time.monotonic() - began
             return text
         except Lost:

@@ -109,7 +109,7 @@ def test_a_crowd_loses_nothing_to_kills_and_stops(team, store, request, capfd, m
         while not crowd.has_suffered_enough:
             time.sleep(0.2)
             largest_log = max(largest_log, log.stat().st_size if store == "sqlite" else 0)
-            if all(agent.calls for agent in survivors) and survivors[1].calls > 20:
+            if survivors[0].answers and survivors[1].answers > 20:
                 samples.append([(crowds.memory(each.process), crowds.descriptors(each.process)) for each in survivors])
         for agent in agents:
             if agent not in crowd.listeners:
