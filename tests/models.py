@@ -141,6 +141,7 @@ class Model:
     """Each request of the agent takes the script's next step; with none, the turn ends. A function is just run."""
 
     def __init__(self, host):
+        self._host = host
         self.script = deque()
         self.requests = []
         path, events, tool = _APIS[host]
@@ -175,6 +176,8 @@ class Model:
             step = self.script[0]
             if isinstance(step, Until) and step.text not in text:
                 break
+            if isinstance(step, Act) and self._host == "claude" and "mcp__team__act" not in text:
+                return Shell("sleep 0.5")  # Claude Code begins a turn before its MCP servers are up.
             self.script.popleft()
             if callable(step):
                 step()
