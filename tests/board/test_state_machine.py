@@ -57,11 +57,15 @@ class Ticks(Clock):
 
 
 class Board(RuleBasedStateMachine):
+    postgres = None
+
     def __init__(self):
         super().__init__()
         self.scratch = tempfile.TemporaryDirectory()
         self.team = Team(self.scratch.name)
         self.team.clock = Ticks()
+        if self.postgres:
+            self.team.env["TEAM_STORE"] = self.postgres.new_database()
         self.cards = {}
         self.unread = {}  # the id of mail that was sent by name and not read, and whom it is for
         self.approved = {}  # the terms that each card's last approval was given for, and by whom
@@ -71,6 +75,8 @@ class Board(RuleBasedStateMachine):
     def teardown(self):
         self.team.close()
         self.scratch.cleanup()
+        if self.postgres:
+            self.postgres.drop_database(self.team.env["TEAM_STORE"])
 
     @initialize(gates=st.sampled_from(["contract", "contract", "always"]), wip=st.sampled_from([2, 9, 9]))
     def set_up(self, gates, wip):
@@ -321,8 +327,9 @@ def without_leases(cards):
     return {id: {**card, "lease_until": bool(card["lease_until"])} for id, card in cards.items()}
 
 
-@pytest.mark.sqlite
-def test_no_order_of_actions_breaks_the_boards_promises(request):
+def test_no_order_of_actions_breaks_the_boards_promises(request, monkeypatch):
+    if request.config.getoption("store") == "postgresql":
+        monkeypatch.setattr(Board, "postgres", request.getfixturevalue("postgres"))
     examples = request.config.getoption("examples")
     chosen = settings(
         max_examples=examples,
