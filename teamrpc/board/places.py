@@ -16,7 +16,9 @@ def work_in(turn: Turn, checkout: Checkout) -> dict[str, str | None]:
 
 def _parts(turn: Turn, place: str) -> tuple[str, str]:
     if place.startswith("/"):
-        return turn.line.own.machine, place
+        # On a shared store, it was imported with the board from the clone that is now the home.
+        home = turn.fact("home") if turn.line.store_is_shared else None
+        return home["machine"] if home else turn.line.own.machine, place
     machine, _, path = place.partition(":/")
     return machine, f"/{path}"
 

@@ -5,8 +5,10 @@ import re
 from teamrpc.refusal import Refusal
 
 
-def is_url(text: str) -> bool:
-    return "://" in text
+def is_database(text: str) -> bool:
+    """Whether it is meant as one, however mistyped. Taken for a folder, it would become a board of its own."""
+    marks = ("://", "host=", "dbname=", "password=")
+    return text.startswith(("postgres:", "postgresql:")) or any(mark in text for mark in marks)
 
 
 def check(url: str) -> None:
@@ -14,13 +16,15 @@ def check(url: str) -> None:
     scheme, _, rest = url.partition("://")
     if scheme not in ("postgresql", "postgres"):
         raise Refusal("store.address", "a store is a folder or a postgresql:// URL", "postgresql://USER@HOST/DATABASE")
-    if re.search("[@/]", rest.rpartition("@")[0]):
+    if re.search("[@/]|password=", rest.rpartition("@")[0]):
         message = "the store's URL has an @ or a / in its user, password or options"
         raise Refusal("store.address", message, "write @ as %40 and / as %2F")
 
 
 def without_password(url: str) -> str:
     """The options go too, since they can hold passwords."""
-    scheme, _, rest = url.partition("://")
+    scheme, separator, rest = url.partition("://")
+    if not separator or "password=" in scheme:
+        return "(not a URL)"
     credentials, at, place = rest.rpartition("@")
     return f"{scheme}://{re.split('[:?]', credentials)[0]}{at}{place.partition('?')[0]}"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from teamrpc.checkout import TEAM_FILE, Checkout
 from teamrpc.refusal import Refusal
-from teamrpc.store import saved
+from teamrpc.store import address, saved
 from teamrpc.store.base import Store
 
 
@@ -19,7 +19,7 @@ class Location:
         self._clock = clock
         self.server = choice.get("server")
         """The command that reaches the board, if this process is not to open the store itself."""
-        self.url = chosen if "://" in chosen else None
+        self.url = chosen if address.is_database(chosen) else None
         self.in_repository = not chosen
         self.folder = f"{checkout.common_dir}/team"
         if chosen and not self.url:
@@ -52,7 +52,6 @@ class Location:
 
     def _open_database(self, url: str, command: str) -> Store:
         from teamrpc.sources import team_key
-        from teamrpc.store import address
 
         address.check(url)
         team = team_key.project_and_session(self._checkout, command)

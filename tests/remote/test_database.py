@@ -94,6 +94,9 @@ def test_each_way_of_missing_the_database_is_explained_without_the_password(team
             postgres.url().replace("postgresql", "mysql"): ("store.address", "postgresql://"),
             f"postgresql://127.0.0.1:{free_port()}/x?password={PASSWORD}": ("store.unreachable", "refused"),
             postgres.url("postgres"): ("store.unwritable", "permission denied"),
+            postgres.url().replace("://", ":/"): ("store.address", "postgresql://"),
+            f"host=127.0.0.1 dbname=team password={PASSWORD}": ("store.address", "postgresql://"),
+            f"postgresql://127.0.0.1?password=a@{PASSWORD}": ("store.address", "@"),
             postgres.url("latin"): ("store.encoding", "LATIN1"),
         }
         for url, (id, reason) in cases.items():
@@ -120,6 +123,8 @@ def test_a_live_board_moves_to_the_database_and_back_whole(team, database):
     advice = team.shell("connect", database).err.partition("to bring it along: ")[2]
     assert team.spawn(["sh", "-c", advice], id="owner").communicate(timeout=120)[0].startswith(b"imported 2 cards")
     assert team.shell("export").out == board
+    elsewhere = team.shell("show", "m1", "--json", env={"TEAM_MACHINE": "laptop"}).json
+    assert elsewhere["card"]["work"]["worktree"] == f"{os.uname().nodename}:{team.root}"
     assert team.shell("done", "m1", id="api-core").code == 0
     assert team.shell("next", id="api-core").lines[-1] == "team next: claimed m2"
     board = team.shell("export").out

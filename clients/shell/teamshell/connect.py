@@ -35,7 +35,7 @@ def connect(shell: Shell, params: ConnectParams) -> None:
         if chosen:
             _try_out(shell, chosen)
         saved.save(checkout, os.environ, chosen)
-    in_force = {key: _shown(value) for key, value in saved.choice(checkout, os.environ).items()}
+    in_force = {key: _shown(key, value) for key, value in saved.choice(checkout, os.environ).items()}
     variables = [f"TEAM_{key.upper()}" for key in saved.choice(None, os.environ)]
     kind = "server" if "server" in in_force else "store"
     where = in_force.get(kind, f"{checkout.common_dir}/team")
@@ -56,7 +56,7 @@ def _chosen(shell: Shell, params: ConnectParams) -> dict[str, str]:
         return {"store": f"{shell.checkout.common_dir}/team"}
     if not (store := params.get("store", "").strip()):
         return {}
-    if address.is_url(store):
+    if address.is_database(store):
         return {"store": store}
     if not os.path.isdir(folder := os.path.abspath(os.path.expanduser(store))):
         repair = 'for a command: team connect server "ssh …"; for a folder: make it first'
@@ -73,13 +73,9 @@ def _try_out(shell: Shell, chosen: dict[str, str]) -> None:
         client.call("list", {"limit": 1}, checked=True)
 
 
-def _shown(value: str) -> str:
-    return " ".join(address.without_password(word) if address.is_url(word) else word for word in _words(value))
-
-
-def _words(value: str) -> list[str]:
-    """A URL is one word even if its password has spaces."""
-    return [value] if value.startswith(("postgresql://", "postgres://")) else value.split(" ")
+def _shown(kind: str, value: str) -> str:
+    words = value.split(" ") if kind == "server" else [value]
+    return " ".join(address.without_password(word) if address.is_database(word) else word for word in words)
 
 
 def _left_behind(shell: Shell, where: str) -> list[str]:
