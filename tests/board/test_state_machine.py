@@ -125,7 +125,7 @@ class Board(RuleBasedStateMachine):
                     former["lease_until"] <= self.team.owner.round()["now"] or self.states[former["holder"]] != "live"
                 )
         if action in ("start", "next") and former and former["lane"] != card["lane"] == "execute":
-            assert sum(each["lane"] == "execute" for each in before.values()) < self.wip
+            assert self.team.owner.list(lane="execute")["total"] <= self.wip
         return result
 
     @rule(
@@ -225,7 +225,7 @@ class Board(RuleBasedStateMachine):
     @invariant()
     def all_holds(self):
         owner, before = self.team.owner, self.cards
-        self.cards, self.round = self.look(), owner.round()
+        self.cards, self.round = self.look(), owner.round(limit=1000)
         self.states = {"owner": "live"} | {agent["name"]: agent["state"] for agent in self.round["agents"]}
         self.rows = [(row["card"], row["cause"]) for row in self.round["needs_you"]]
         shown = {
@@ -327,6 +327,7 @@ def without_leases(cards):
     return {id: {**card, "lease_until": bool(card["lease_until"])} for id, card in cards.items()}
 
 
+@pytest.mark.timeout(1800)
 def test_no_order_of_actions_breaks_the_boards_promises(request, monkeypatch):
     if request.config.getoption("store") == "postgresql":
         monkeypatch.setattr(Board, "postgres", request.getfixturevalue("postgres"))

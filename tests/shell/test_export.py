@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from harness import CONTRACT, PROJECT, Team
+from harness import CONTRACT, PROJECT, TEAM, Team
 from teamrpc.board import export_format
 from teamrpc.store.base import migrations
 
@@ -220,6 +220,13 @@ def test_files_as_they_get_saved_and_files_that_are_no_export(team, other):
         assert (run.code, run.json["error"]["id"]) == (1, "import.file")
     assert team.shell("export", "no/folder", "--json").json["error"]["id"] == "export.file"
     assert team.shell("export", "--json").json["text"] == text
+
+
+def test_an_export_to_a_full_disk_says_so(team):
+    with open("/dev/full", "wb") as full:
+        process = team.spawn([TEAM, "export"], stdout=full)
+    errors = process.communicate()[1].decode()
+    assert (process.returncode, "No space left" in errors, "Traceback" in errors) == (1, True, False)
 
 
 def test_the_documented_format_is_the_real_one():

@@ -27,8 +27,8 @@ def export_board(shell: Shell, params: ExportParams) -> None:
         shell.document({"text": b"".join(_parts(shell)).decode()})
     else:
         try:
-            sys.stdout.buffer.writelines(_parts(shell))
-            sys.stdout.flush()
+            with open(sys.stdout.fileno(), "wb", closefd=False) as out:  # what a full disk refuses goes with it
+                out.writelines(_parts(shell))
         except BrokenPipeError:
             raise
         except OSError as error:
