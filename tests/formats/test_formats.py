@@ -1,0 +1,61 @@
+"""Every release opens the stores and exports of all the releases before it. make.py saves them."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from formats.make import HERE, MOMENT, TASKS
+from teamrpc.board.export_format import VERSION
+from teamrpc.store.base import FORMAT, migrations
+
+SAVED = [f"store-{n}.sql" for n in range(1, FORMAT + 1)] + [f"export-{n}.jsonl" for n in range(1, VERSION + 1)]
+
+
+def schema(script):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(script)
+        return dict(database.execute("SELECT name, sql FROM sqlite_schema"))
+
+
+def test_the_newest_saved_store_has_the_current_schema():
+    saved = (HERE / f"store-{FORMAT}.sql").read_text(encoding="utf-8")
+    advice = "the schema changed: add a format; or, if this one is not released, run tests/formats/make.py"
+    assert schema(saved) == schema("".join(migrations(0))), advice
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_saved_board_opens_whole_and_carries_on(team, name):
+    text = (HERE / name).read_text(encoding="utf-8")
+    team.clock = lambda: MOMENT + 60
+    team.use_tasks(TASKS)
+    if name.endswith(".sql"):
+        team.store.mkdir(0o700)
+        with closing(sqlite3.connect(team.store / "board.db")) as database:
+            database.executescript(f"PRAGMA journal_mode = WAL; {text}")
+    else:
+        team.owner.restore(text)
+    lead, api, billing = team.lead, team.member("api-core"), team.member("billing-core")
+
+    assert {card["id"]: (card["lane"], card["holder"]) for card in lead.list()["cards"]} == {
+        "m1": ("execute", "api-core"),
+        "m2": ("backlog", None),
+        "1": ("review", "api-core"),
+        "2": ("done", None),
+        "3": ("plan", "billing-core"),
+        "4": ("blocked", None),
+    }
+    first = lead.card(1)
+    assert (first["description"], first["notes"][0]["text"]) == ("Déjà vu\nin two lines", "three jobs now")
+    assert (first["contract"]["goal"], first["approval"]["by"]) == ("Split it", "lead")
+    assert [event["kind"] for event in lead.log(5)["events"]] == ["added", "dropped"]
+    assert (lead.card(2)["work"]["branch"], lead.card(2)["landed_at"]) == ("billing", None)
+    assert [(row["card"], row["cause"]) for row in lead.round()["needs_you"]] == [("1", "review"), ("4", "blocked")]
+    assert [mail["text"] for mail in billing.mail()] == ["start with the tests", "what is left?"]
+    assert billing.refused("hold", ["src"]) == "path.held"
+
+    assert lead.add("Blocked", description=first["description"], key="Blocked")["id"] == "4"
+    assert lead.add("New")["id"] == "6"
+    assert lead.review(1, exit=0)["card"]["lane"] == "done"
+    api.done(api.pull())
+    assert api.pull() == "m2"
