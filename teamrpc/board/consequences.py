@@ -6,7 +6,7 @@ from teamrpc.text import gist
 
 
 def follow(turn: Turn) -> None:
-    turn.store.expect("members.idle")
+    idle.expect_members(turn)
     for id, before in turn.before.items():
         if before and (id in turn.written or before.stage != turn.cards[id].stage):
             turn.store.expect("mail.passing", card=id)

@@ -6,8 +6,13 @@ from teamrpc.board.turn import Turn
 from teamrpc.text import gist
 
 
+def expect_members(turn: Turn) -> None:
+    turn.store.expect("members.idle", quiet_start=turn.now - turn.settings.quiet)
+
+
 def _idle_members(turn: Turn) -> list[Member]:
-    return [members.load(turn, row) for row in turn.store.rows("members.idle")]
+    rows = turn.store.rows("members.idle", quiet_start=turn.now - turn.settings.quiet)
+    return [members.load(turn, row) for row in rows]
 
 
 def _can_answer(turn: Turn, member: Member) -> bool:
@@ -16,9 +21,11 @@ def _can_answer(turn: Turn, member: Member) -> bool:
 
 def nudge(turn: Turn, member: Member) -> bool:
     """Tell the member of a takeable card that no other member has been told of."""
+    if not _can_answer(turn, member):
+        return False
     promised = [other.nudged for other in _idle_members(turn) if other.nudged and _can_answer(turn, other)]
-    card = takeable.best(turn, member, member.idle == "mine", skip=[*promised, member.released])
-    if not card or not _can_answer(turn, member):
+    card = takeable.best(turn, member, member.idle == "mine", skip=promised)
+    if not card:
         return False
     if moves.full_lane(turn, "plan" if signatures.is_gated(card, turn.settings) else "execute"):
         return False

@@ -11,7 +11,10 @@ SELECT members.* FROM identities JOIN members ON members.id = identities.member 
 SELECT * FROM members ORDER BY id;
 
 -- name: idle
-SELECT * FROM members WHERE idle IS NOT NULL;
+-- Most sessions end idle, so those that cannot be live are left out, unless a card is still promised to them.
+SELECT * FROM members WHERE idle IS NOT NULL AND (nudged IS NOT NULL OR (gone_at IS NULL AND (
+  called_at >= :quiet_start OR seen_at >= :quiet_start OR id IN (SELECT member FROM links)
+)));
 
 -- name: forget_identities
 DELETE FROM identities WHERE member = :member;
