@@ -94,9 +94,10 @@ def _with_warnings(line: Line, name: str, work: Callable[[Turn], Result | None],
         result = work(turn)
         if (fault := (turn.fact("team file") or {}).get("fault")) and name != "next":
             turn.warn(f"{fault}; the last good settings stay in force")
-        source = turn.fact("source") or {}
         if name in ("round", "list"):
-            turn.warnings += [source["fault"]["message"]] if source.get("fault") else source.get("problems", [])
+            source = turn.fact("source") or {}
+            fault = source.get("fault")
+            turn.warnings += [f"{fault['message']}; {fault['repair']}"] if fault else source.get("problems", [])
         return result, turn
 
     expect_caller(line)

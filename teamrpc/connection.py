@@ -74,6 +74,8 @@ class Connection:
     def _open(self, name: str, only_to_look: bool = False) -> Line:
         if self._line:
             return self._line
+        if fault := limits.text_fault(self.identity or ""):
+            raise Refusal("caller.identity", f"the identity {fault}", "export TEAM_ID=NAME")
         if self.far and not Checkout.find(self._root):
             message = f"the server is not inside a git repository: there is none at {self._root} on its machine"
             raise Refusal(f"{name}.not-a-repo", message, "give the server's command --root FOLDER")

@@ -28,7 +28,8 @@ def check(params: Mapping[str, Any]) -> None:
             raise Refusal("limit.list", f"{field} has {len(value):,} items; the limit is 1,000", "use several calls")
         for each in value if isinstance(value, list) else (value,):
             if isinstance(each, str) and (fault := text_fault(each)):
-                raise Refusal("limit.text", f"{field} {fault}", "put it in a file, and name the file")
+                repair = "put it in a file, and name the file" if "limit" in fault else "pass plain text, in UTF-8"
+                raise Refusal("limit.text", f"{field} {fault}", repair)
             if isinstance(each, int) and abs(each) > 2**31 - 1:
                 raise Invalid("params.range", f"{field} is out of range", "pass a smaller number")
 
@@ -49,7 +50,7 @@ def duration(field: str, text: str) -> float:
 def timeout(value: str | float) -> float:
     """A duration, or a number of seconds."""
     try:
-        length = float(value)
+        length = float(str(value))  # As text, a huge integer is infinite and no overflow.
     except ValueError:
         return duration("timeout", str(value))
     if not 0 <= length < 1e9:

@@ -9,7 +9,7 @@ from teamrpc.board.rows import OWNER_ID, Card, Member
 from teamrpc.board.settings import Settings
 from teamrpc.checkout import Checkout
 from teamrpc.refusal import Refusal
-from teamrpc.store.base import Bell, Store, encode
+from teamrpc.store.base import Bell, Store, encode, storable
 
 T = TypeVar("T")
 
@@ -132,10 +132,11 @@ class Turn:
             self.warnings.append(warning)
 
     def log(self, kind: str, card: str | None = None, detail: str = "") -> None:
-        event = {"at": self.now, "actor": self.caller_name, "kind": kind, "card": card, "detail": detail}
+        event = {"at": self.now, "actor": self.caller_name, "kind": kind, "card": card, "detail": storable(detail)}
         self.store.insert("events", {"id": self.advance("event"), **event})
         self.changed = True
 
 
 def nobody(id: str = "caller.nobody") -> Refusal:
-    return Refusal(id, "this call has no identity: TEAM_ID is not set, and there is no terminal", "export TEAM_ID=NAME")
+    message = "this call has no identity: TEAM_ID names no member, and no person is at a terminal"
+    return Refusal(id, message, "export TEAM_ID=NAME")

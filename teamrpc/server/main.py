@@ -4,7 +4,7 @@ import argparse
 import gc
 import os
 
-from teamrpc import __version__
+from teamrpc import __version__, streams
 from teamrpc.checkout import Checkout
 from teamrpc.refusal import Refusal
 from teamrpc.store import saved
@@ -18,6 +18,7 @@ def _another_server() -> str | None:
 
 
 def main() -> None:
+    streams.open_missing()
     parser = argparse.ArgumentParser(
         prog="teamrpc",
         description="The team server: JSON-RPC on stdin and stdout, for editors and agent hosts. People use `team`.",

@@ -55,6 +55,18 @@ class _ModeParams(TypedDict):
     mode: Literal["plan", "act"]
 
 
+def _folder_to_serve(given: types.InitializeParams) -> str:
+    uris = [*(folder.uri for folder in given.workspace_folders or ()), given.root_uri]
+    try:
+        folder = next(filter(None, (to_fs_path(uri) for uri in uris if uri)), None) or os.getcwd()
+        if "\0" in folder:
+            raise ValueError("it holds a NUL character")
+    except (OSError, ValueError) as error:
+        message = f"there is no folder to serve: {error}"
+        raise Invalid("initialize.invocation", message, "give a checkout's file:// URI as rootUri") from None
+    return folder
+
+
 class TeamServer(LanguageServer):
     def __init__(self, root: str | None, for_person: bool, writer: "Writer") -> None:
         super().__init__("teamrpc", __version__)
@@ -234,8 +246,7 @@ class TeamServer(LanguageServer):
         options = params.check("initializationOptions", _Options, given.get("initializationOptions"))
         limits.check(options)
         request = self._structure({**message, "params": {**given, "capabilities": given.get("capabilities") or {}}})
-        folders = [folder.uri for folder in request.params.workspace_folders or ()] + [request.params.root_uri]
-        self.root = self.root or next(filter(None, (to_fs_path(uri) for uri in folders if uri)), None) or os.getcwd()
+        self.root = self.root or _folder_to_serve(request.params)
         who = options.get("identity", "").strip()
         self._for_person = options.get("editor", self._for_person)
         if self._for_person:

@@ -94,16 +94,18 @@ def load_task_file(line: Line, folder: str, path: str) -> None:
         if inside(folder, os.path.realpath(reading.path)) is None:
             return refused("file", "tasks.path must stay inside the checkout", f"make {path} a file, not a link")
         if reading.fault == watch.ABSENT:
-            return refused("missing", f"the task file is not there ({path})", f"create {path}, or team init")
+            return refused("missing", "the task file is not there", f"create {path}, or team init")
         if reading.fault:
             return refused("shape", f"the task file cannot be read: {reading.fault} ({path})", f"mend {path}")
         from teamrpc.sources import mirror
         from teamrpc.sources.rereading import reread
-        from teamrpc.sources.yaml_nodes import Problem
+        from teamrpc.sources.yaml_nodes import NotAList, Problem
 
         stored = transact(line, mirror.outline)
         try:
             parsed = reread(reading.data, {row["digest"]: id for id, row in stored.items()})
+        except NotAList as problem:
+            return refused("shape", "the task file is not a list", problem.located(path))
         except Problem as problem:
             return refused("shape", f"the task file is not a list: {problem.located(path)}", f"mend {path}")
         changes = transact(line, lambda turn: mirror.difference(turn, "file", parsed.records, stored))

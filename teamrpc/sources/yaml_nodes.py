@@ -20,7 +20,6 @@ _MOST_VALUES = 500_000
 """In a team file or in one record, each of which is held in memory whole."""
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _QUOTE_IT = "put the text in quotes"
-_NOT_A_LIST = "each record starts with `- id:`"
 _TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 _HINTS = {
     "mapping values are not allowed": f"if the text holds a colon, {_QUOTE_IT}",
@@ -68,6 +67,13 @@ class Problem(Exception):
 
     def located(self, path: str) -> str:
         return f"{self.message} ({path}, line {self.node.line + 1})"
+
+
+class NotAList(Problem):
+    """Good YAML, of another shape."""
+
+    def __init__(self, node: Node) -> None:
+        super().__init__("each record starts with `- id:`", node)
 
 
 @lru_cache(maxsize=256)
@@ -139,7 +145,7 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
         elif kind is MappingStartEvent or kind is SequenceStartEvent:
             node = Node({} if kind is MappingStartEvent else [], event.start_mark, event.end_mark)
             if by_item and not stack and not root and kind is MappingStartEvent:
-                raise Problem(_NOT_A_LIST, node)
+                raise NotAList(node)
             stack.append(_Open(node, event.anchor, size, len(stack) + 1))
             size += 1
             if len(stack) > DEEPEST:
@@ -191,7 +197,7 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
     if root and not by_item:
         yield root
     elif root and type(root.value) is not list:
-        raise Problem(_NOT_A_LIST, root)
+        raise NotAList(root)
 
 
 def _add_entry(mapping: _Open, key: Node, value: Node) -> None:

@@ -68,7 +68,16 @@ def migrations(stored_format: int) -> list[str]:
     return [_read(f"migrations/{number}.sql") for number in range(stored_format + 1, FORMAT + 1)]
 
 
-encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+_to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
+
+
+def storable(text: str) -> str:
+    """A folder's or branch's name need not be UTF-8. Its stray bytes become escapes, which JSON reads back."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def encode(value: Any) -> str:
+    return storable(_to_json(value))
 
 
 def _columns(row: Row) -> Row:

@@ -8,7 +8,7 @@ import apsw
 
 from teamrpc.refusal import Refusal
 from teamrpc.store import fifos, turnstile
-from teamrpc.store.base import FORMAT, PATIENCE, Bell, Busy, Row, Store, migrations, statement
+from teamrpc.store.base import FORMAT, PATIENCE, Bell, Busy, Row, Store, migrations, statement, storable
 
 DATABASE = "board.db"
 # A process that opens the store alone reads the whole log first, so the log is kept short.
@@ -25,6 +25,9 @@ class SQLite(Store):
         self._lock: int | None = None
         self._log_pages = 0
         self._names: dict[str, list[str]] = {}
+        if storable(self._path) != self._path:
+            message = f"SQLite cannot open {storable(self._path)}, because that path is not valid UTF-8"
+            raise Refusal("store.path", message, "rename the folder, or set TEAM_STORE to another")
         try:
             self._db = self._open() if folder else self._new(":memory:")
         except (apsw.Error, OSError) as error:

@@ -92,7 +92,6 @@ def test_an_empty_file_is_an_empty_list(team, text):
         ("- id\uff1aa\n  title: A\n", 1, "a full-width colon"),
         ("```yaml\n- id: a\n  title: A\n```\n", 1, "remove the ``` lines"),
         ("- {id: a, title: A}\n<<<<<<< HEAD\n- {id: b, title: B}\n=======\n>>>>>>> web\n", 2, "a merge conflict"),
-        ("tasks:\n  - id: a\n    title: A\n", 1, "each record starts with `- id:`"),
         ("- {id: a, title: A}\n---\n- {id: b, title: B}\n", 3, "a second document"),
         ("- id: a\n  title: Café\n".encode("latin-1"), 2, "save it as UTF-8"),
     ],

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from teamrpc.methods import METHODS
+from teamrpc.methods import ACTS, METHODS
 
 # Methods with which the shell does more than call and print.
 _SPECIAL = {
@@ -51,6 +51,7 @@ SHELL_ONLY = {
         "Print the completion script for a shell.", "completion bash"),
 }
 # fmt: on
+_SHELL_ACTIONS = ("init", "up", "down", "import", "broker")
 
 
 class Command:
@@ -61,6 +62,7 @@ class Command:
             METHODS[name].summary,
             METHODS[name].example,
         )
+        self.acts = name in _SHELL_ACTIONS if name in SHELL_ONLY else METHODS[name].access == ACTS
         module, _, function = (target or "teamshell.shell:call_and_print").partition(":")
         self.run: Callable[..., int | None] = getattr(import_module(module), function)
         self.params: Any = self.run.__annotations__["params"] if target else METHODS[name].params

@@ -18,7 +18,7 @@ def fields(shape: Any) -> dict[str, Any]:
 def bare_fields(shape: Any) -> list[str]:
     """The fields that may go without their names, in order: the first, then any that are required."""
     kinds = fields(shape)
-    first = [name for name in list(kinds)[:1] if kinds[name] is not bool and name not in ("timeout", "limit", "port")]
+    first = [name for name in list(kinds)[:1] if kinds[name] is not bool and name not in ("timeout", "port")]
     return list(
         dict.fromkeys(first + [name for name in kinds if name in shape.__required_keys__ or name == "question"])
     )
@@ -45,10 +45,10 @@ def parse(command: str, shape: Any, words: list[str]) -> dict[str, Any]:
         except Invalid:
             if not first_is_bare:
                 raise
-    for field, value in params.items():
-        if value == "-" and field != "file":
-            params[field] = _from_stdin(field)
-    return params
+    piped = [field for field, value in params.items() if value == "-" and field != "file"]
+    if len(piped) > 1:
+        raise Invalid(f"{command}.invocation", f"only one of {' and '.join(piped)} can be read from stdin")
+    return params | {field: _from_stdin(field) for field in piped}
 
 
 def _is_list(kind: Any) -> bool:
@@ -113,7 +113,10 @@ class _Reader:
         if name in MEANINGS and (flag or not field or not self._is_marked(self._words[-1])):
             from teamrpc.params import stray_field
 
-            raise stray_field(self._command, name, list(self._kinds))
+            stray = stray_field(self._command, name, list(self._kinds))
+            if self._command == "next":  # Its lines are fixed.
+                stray.message, stray.repair = f"unexpected {quoted(word)}", stray.message
+            raise stray
         if flag:
             raise self._bad(f"unexpected {quoted(word)}")
 

@@ -7,6 +7,10 @@ import sys
 
 def main() -> None:
     gc.set_threshold(50_000)
+    if None in (sys.stdin, sys.stdout, sys.stderr):
+        from teamrpc import streams
+
+        streams.open_missing()
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
@@ -15,10 +19,17 @@ def main() -> None:
         code = 130
     except BrokenPipeError:
         code = 141
+    except OSError as error:  # such as a full disk under the output
+        code = 1
+        try:
+            print(f"team: {error}", file=sys.stderr, flush=True)
+        except OSError:
+            pass
     os._exit(code)  # Everything is closed and synced; tearing the interpreter down would only take time.
 
 
 def run(words: list[str]) -> int:
+    from teamrpc import identity
     from teamrpc.refusal import Invalid, Refusal, did_you_mean
     from teamshell import commands, grammar
     from teamshell.shell import Shell
@@ -35,7 +46,7 @@ def run(words: list[str]) -> int:
         if name not in commands.names():
             raise Invalid("team.invocation", f"no such command{did_you_mean(name, commands.names())}", "team --help")
         command = commands.Command(name)
-        if name == "next" and shell.as_json and {"--wait", "wait"} & set(rest):
+        if name == "next" and shell.as_json and {"--wait", "--wait=true", "wait"} & set(rest):
             shell.as_json = False
             raise Invalid("next.invocation", "--wait and --json can't be used together")
         params = grammar.parse(name, command.params, rest)
@@ -44,6 +55,10 @@ def run(words: list[str]) -> int:
             from teamshell import help
 
             return help.of_command(command)
+        if identity.mode(os.environ) == "plan" and command.acts:
+            from teamrpc.calling import in_plan_mode
+
+            raise in_plan_mode(name)  # before a verify command runs, or a file is written
         return command.run(shell, params) or 0
     except Refusal as refusal:
         return shell.refuse(refusal)
