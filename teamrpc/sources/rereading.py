@@ -16,6 +16,7 @@ from teamrpc.sources.task_file import Record, TaskFile
 from teamrpc.sources.yaml_nodes import Node, Problem
 
 _DOCUMENT_MARK = re.compile(rb"\n(?:---|\.\.\.|%)")
+_SHORTEST_RECORD = len("- {id: a,title: b}")
 
 
 class _WrongCut(Exception):
@@ -43,7 +44,8 @@ class _Pieces(TaskFile):
     def __init__(self, data: bytes, known: Mapping[str, str]) -> None:
         text = b"\n" + data.removeprefix(BOM_UTF8)
         first = re.search(rb"\n *- ", text) if _has_plain_lines(data) else None
-        self._cut = cut = first[0] if first else b""
+        # Pieces too short to be records would only fill the memory.
+        self._cut = cut = first[0] if first and text.count(first[0]) * _SHORTEST_RECORD <= len(text) else b""
         head, *self._pieces = text.split(cut) if cut else [text]
         salt = __version__.encode() + cut
         self._digests = [sha256(salt + piece).hexdigest()[:24] for piece in self._pieces]

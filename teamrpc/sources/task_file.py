@@ -15,6 +15,8 @@ _FIELDS = {fold(key): key.replace("-", "_") for key in KEYS}
 
 Record = dict[str, Any]
 _MOST_PROBLEMS = 1000
+_MOST_STRAYS = 100_000
+"""Items that are blank or bad. A file of millions is some other kind of file, and would take minutes."""
 
 
 class TaskFile:
@@ -34,8 +36,10 @@ class TaskFile:
     def read(self, data: bytes) -> Iterator[None]:
         """A record at each step, for a caller that starts with no data and must not block."""
         self._text_lines = data.splitlines() if re.search(rb"#(?<=[ \t]#)\w", data) else []
-        for item in yaml_nodes.items(data):
+        for number, item in enumerate(yaml_nodes.items(data), 1):
             self._read_item(item)
+            if number - len(self.records) > _MOST_STRAYS:
+                raise Problem(f"more than {_MOST_STRAYS:,} of its items are not records", item)
             yield
 
     def _read_item(self, item: Node) -> Record | None:

@@ -71,11 +71,14 @@ def test_aliases_that_multiply(team):
 def test_a_large_file_of_the_wrong_kind(team):
     values = "[" + "1," * (30 * MIB) + "]"
     team.use_tasks(f'{{"tasks": {values}}}')
-    assert "each record starts with `- id:`" in pull(team)
+    assert pull(team) == "the task file is not a list"
     team.write_tasks(f"- {values}")
     assert "more than 500,000 values" in pull(team)
     team.write_tasks("- x\n" * 50_000)
     assert pull(team).endswith("\n49,980 more records are not tasks")
+    for items in (values, "- \n" * (21 * MIB)):
+        team.write_tasks(items)
+        assert "more than 100,000 of its items are not records" in pull(team)
 
 
 @pytest.mark.parametrize(("field", "limit"), [("title", 500), ("description", 256 * 1024)])

@@ -78,6 +78,9 @@ class Shell:
 
     def _with_paths_from_root(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
         if params.get("paths"):
+            from teamrpc.board import limits
+
+            limits.check(params)  # Each path costs several looks at the disk.
             checkout, folder = self.checkout, self.folder
             return {**params, "paths": [path and checkout.relative(path, folder) for path in params["paths"]]}
         if params.get("plan"):
