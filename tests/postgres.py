@@ -32,7 +32,6 @@ class Postgres:
         self._durable = durable
         self._numbers = itertools.count(1)
         self._process = None
-        self.port = free_port()
         # It refuses to run as root.
         account = {"user": "postgres", "group": "postgres"} if os.geteuid() == 0 else {}
         self._run_as = {"cwd": self._folder, "env": {"LANG": "C.UTF-8"}, **account}
@@ -43,6 +42,7 @@ class Postgres:
         english = "--locale-provider=icu --icu-locale=en-US"
         command = [self._programs / "initdb", "data", *options.split(), *english.split()]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._run_as)
+        self.port = free_port()
         self.start()
         self.sql(f"CREATE ROLE team LOGIN PASSWORD '{PASSWORD}'")
         self.sql("CREATE DATABASE team OWNER team")
