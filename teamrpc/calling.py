@@ -6,10 +6,10 @@ from typing import Any
 from teamrpc.board import arrival, clock, limits, members, presence
 from teamrpc.board.transaction import transact
 from teamrpc.board.turn import Line, Turn, nobody
+from teamrpc.location import not_connected
 from teamrpc.methods import ACTS, ANYBODY, ITSELF, MEMBER, METHODS, READS
 from teamrpc.refusal import Refusal
 from teamrpc.sources.refresh import refresh
-from teamrpc.store.location import not_connected
 from teamrpc.text import counted
 
 Result = dict[str, Any]

@@ -13,10 +13,10 @@ from teamrpc.board import limits, members, presence
 from teamrpc.board.transaction import transact
 from teamrpc.board.turn import Line, Turn
 from teamrpc.checkout import Checkout
+from teamrpc.location import Location
 from teamrpc.methods import ACTS, METHODS, READS
 from teamrpc.refusal import Cancelled, Refusal
 from teamrpc.store.base import Unreachable
-from teamrpc.store.location import Location
 
 if TYPE_CHECKING:
     from teamrpc.far.checkout import Description

@@ -7,7 +7,7 @@ from typing import Any
 
 from teamclient import Client
 from teamrpc.checkout import Checkout
-from teamrpc.store.location import Location
+from teamrpc.location import Location
 from teamrpc.text import clip, printable
 from teamshell import details
 

@@ -4,7 +4,7 @@ import os
 
 from teamrpc.checkout import Checkout
 from teamrpc.identity import OWNER
-from teamrpc.store.location import Location
+from teamrpc.location import Location
 
 
 def has_team(folder: str) -> bool:

@@ -6,9 +6,9 @@ from typing import TypedDict
 
 from teamclient import Client
 from teamrpc.checkout import TEAM_FILE
+from teamrpc.location import Location
 from teamrpc.refusal import Invalid, Refusal
 from teamrpc.store import address, saved
-from teamrpc.store.location import Location
 from teamshell.shell import Shell
 
 
