@@ -48,7 +48,8 @@ def await_card(turn: Turn, params: NextParams, first: "shapes.Pulled") -> "shape
 def require_team_file(turn: Turn, command: str) -> None:
     fault = (turn.fact("team file") or {"fault": "the team file is not there"})["fault"]
     if fault:
-        raise Refusal(f"{command}.file", fault, "mend .agents/team.yaml" if turn.fact("settings") else "team init")
+        absent = fault.startswith("the team file is not there")
+        raise Refusal(f"{command}.file", fault, "team init" if absent else "mend .agents/team.yaml")
 
 
 def source_problems(turn: Turn, command: str) -> list[str]:

@@ -29,3 +29,10 @@ def test_the_rounds_limit_may_stand_bare(team):
 def test_stdin_fills_only_one_field(team):
     assert team.shell("add", "-", "description", "-", stdin="text").code == 2
     assert team.lead.list()["total"] == 0
+
+
+def test_only_a_team_file_that_is_not_there_is_mended_by_init(team):
+    team.configure(seat=[])
+    assert team.lead.refusal("next").repair == "mend .agents/team.yaml"
+    (team.root / ".agents/team.yaml").unlink()
+    assert team.lead.refusal("next").repair == "team init"
