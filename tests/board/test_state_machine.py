@@ -22,6 +22,7 @@ ids = st.sampled_from(OWN + SOURCED)
 blockers = st.lists(ids, max_size=2)
 paths = st.lists(st.sampled_from([".", "src", "src/a.py", "src/b.py", "src2", "docs"]), min_size=1, max_size=2)
 moves = st.one_of(
+    st.sampled_from([("reclaim", {}), ("contract", {"verify": "make test"})]),  # they undo the most
     st.tuples(
         st.sampled_from(["claim", "offer", "reclaim", "start", "done", "landed", "unblock", "reopen", "drop"]),
         st.just({}),
@@ -42,6 +43,7 @@ moves = st.one_of(
         ]
     ),
 )
+mishaps = st.lists(st.tuples(st.sampled_from(["holder", "lead"]) | callers, moves), min_size=3, max_size=8)
 
 
 def covers(folder, path):
@@ -128,14 +130,17 @@ class Board(RuleBasedStateMachine):
             assert self.team.owner.list(lane="execute")["total"] <= self.wip
         return result
 
-    @rule(
-        id=ids, steps=st.lists(st.tuples(st.sampled_from(["holder", "lead"]) | callers, moves), min_size=3, max_size=8)
-    )
+    @rule(id=ids, steps=mishaps)
     def any_moves(self, id, steps):
         for caller, (action, params) in steps:
             holder = self.cards.get(id, {}).get("holder") or "docs"
             self.attempt(holder if caller == "holder" else caller, action, card=id, **params)
             self.all_holds()
+
+    @rule(id=st.sampled_from(["1", "2", "m1"]), caller=callers, usual=st.sampled_from([1, 4, 5]), steps=mishaps)
+    def any_moves_under_way(self, id, caller, usual, steps):
+        self.the_usual_next_moves(id, caller, True, usual)
+        self.any_moves(id, steps)
 
     @rule(id=ids, caller=callers, gate=st.booleans(), steps=st.integers(1, 6))
     def the_usual_next_moves(self, id, caller, gate, steps):
@@ -145,7 +150,7 @@ class Board(RuleBasedStateMachine):
                 return
             holder, signer = card["holder"] or caller, "owner" if card["holder"] == "lead" else "lead"
             if card["lane"] == "backlog":
-                self.attempt(caller, "claim", card=id)
+                self.attempt("lead", "assign", card=id, to=caller)
             elif card["lane"] == "review":
                 self.attempt(signer, "review", card=id, exit=0, commit=card["work"]["commit"])
             elif card["lane"] != "plan":
