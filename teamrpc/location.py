@@ -59,7 +59,7 @@ class Location:
             from teamrpc.store.postgres import PostgreSQL
         except ImportError as error:
             message = f"a postgresql:// store needs psycopg: {error}"
-            raise Refusal("store.driver", message, "pip install 'teamrpc[postgres]'") from None
+            raise Refusal("store.driver", message, "pip install 'psycopg[binary]'") from None
         return PostgreSQL(url, team, None if self._clock is time.time else self._clock)
 
     def open_empty(self) -> Store:
