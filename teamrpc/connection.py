@@ -242,6 +242,9 @@ class Connection:
             for id in pulls:  # Under a clock that does not advance, no lease would ever run out.
                 self._end_wait(id, {**self._waits[id].first, "summary": "stopped waiting"})
         self._checked_at = moment
+        if any(wait.name == "ask" for wait in self._waits.values()):
+            calling.touch(line)  # A holder that waits for an answer is at work, and keeps its lease.
+            self._recheck_at = min(self._recheck_at, now + settings.lease / 4)
         if now >= self._beat_at:
             if self._beat_at:
                 transact(line, presence.beat, write=True, patience=1)

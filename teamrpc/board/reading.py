@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 from teamrpc.board import cards, home, limits, mail, members, moves, views
 from teamrpc.board.rows import OWNER_ID, Card
 from teamrpc.board.turn import Turn, nobody
+from teamrpc.refusal import Invalid
+from teamrpc.text import quoted
 from teamrpc.times import rfc3339
 
 if TYPE_CHECKING:
@@ -25,6 +27,8 @@ class ListParams(TypedDict, total=False):
 
 def list_cards(turn: Turn, params: ListParams) -> "shapes.Cards":
     limit, after = limits.page(params, 50), params.get("cursor", "")
+    if after and after[-14:-13] != " ":  # a card's place ends in its position
+        raise Invalid("params.cursor", f"cursor: {quoted(after)} is not one that list gave", "pass it whole, in quotes")
     lanes = [params["lane"]] if "lane" in params else cards.STAGES
     stages = [stage for lane in lanes for stage in cards.STAGES[lane] if stage == "ready" or not params.get("ready")]
     if "holder" in params or params.get("text"):

@@ -121,3 +121,4 @@ def test_list_pages_in_pull_order_with_true_totals(team):
     assert ids(ready=True, limit=2) == ["m6", "m4"]
     assert ids(text="TÂCHE 4") == ["m4"]
     assert ids(text="%") == []
+    assert seat.refused("list", cursor="2") == "params.cursor"

@@ -207,3 +207,14 @@ def test_word_of_a_takeable_card_is_withdrawn_once_its_receiver_has_other_work(t
     assert [mail["card"] for mail in idler.mail()] == ["1"]
     team.lead.add("But this is better", priority=1)
     assert (idler.pull(), idler.mail()) == ("2", [])
+
+
+def test_a_holder_that_waits_for_an_answer_keeps_its_lease(team):
+    team.use_tasks([{"id": "m1"}])
+    holder, taker = team.connect("holder"), team.member("taker")
+    holder.pull()
+    holder.client.begin("ask", {"to": "owner", "wait": True})
+    team.clock.advance(minutes=20)
+    holder.client.channel.tend()
+    team.clock.advance(minutes=20)
+    assert taker.pull() is None
