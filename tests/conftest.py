@@ -8,7 +8,7 @@ from harness import SERVER, Team
 def pytest_addoption(parser):
     parser.addoption("--store", choices=["sqlite", "postgresql"], default="sqlite", help="where `team` keeps its board")
     parser.addoption("--kills", type=int, default=20, help="how many processes the soak kills; the full one is 1000")
-    parser.addoption("--examples", type=int, default=10, help="how many runs the state machine makes")
+    parser.addoption("--examples", type=int, default=25, help="how many runs the state machine makes")
 
 
 def pytest_collection_modifyitems(config, items):
