@@ -94,7 +94,7 @@ def _with_warnings(line: Line, name: str, work: Callable[[Turn], Result | None],
         result = work(turn)
         if (fault := (turn.fact("team file") or {}).get("fault")) and name != "next":
             turn.warn(f"{fault}; the last good settings stay in force")
-        if name in ("round", "list"):
+        if name in ("round", "list", "lines"):
             source = turn.fact("source") or {}
             fault = source.get("fault")
             turn.warnings += [f"{fault['message']}; {fault['repair']}"] if fault else source.get("problems", [])

@@ -53,6 +53,7 @@ class Listener:
             self._notify("team/wake", wake)
             self._woken_at, self._woken_for = time.monotonic(), [each["id"] for each in wake["mail"]]
             self._unmarked = wake, last_mail
+            time.sleep(0.0005)  # A pipe's reader is woken on its writer's core, and would wait there for the mark.
             self._mark_woken()
 
     def _mark_woken(self) -> None:

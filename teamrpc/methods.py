@@ -145,6 +145,8 @@ METHODS = {
     "leave": Method("joining.leave", ACTS, MEMBER,
         "Leave the team. Your cards and mail wait for you.", "leave"),
 
+    "lines": Method("reading.list_lines", READS, ANYBODY,
+        "As list, but only what a line shows of each card, which is much quicker.", "list", plumbing=True),
     "records": Method("reading.source_records", READS, ANYBODY,
         "The source's records in its own order, and its bad ones.", "issues", plumbing=True),
     "snapshot": Method("exporting.snapshot", READS, ANYBODY,

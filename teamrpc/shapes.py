@@ -54,18 +54,22 @@ class Work(TypedDict):
     home: bool
 
 
-class BriefCard(TypedDict):
+class CardLine(TypedDict):
     id: str
     title: str
     lane: Lane
     holder: str | None
+    priority: str | None
+    waits_on: list[str]
+    missing: bool
+
+
+class BriefCard(CardLine):
     lease_until: str | None
     offered_at: str | None
     moved_at: str
     rev: int
-    priority: str | None
     gated: bool
-    waits_on: list[str]
     block: Block | None
 
 
@@ -80,7 +84,6 @@ class Card(BriefCard):
     status: Literal["open", "done"]
     url: str | None
     source: str
-    missing: bool
     contract: Contract | None
     approval: Approval | None
     review: Review | None
@@ -254,6 +257,12 @@ class Me(Result):
 
 class Cards(Result):
     cards: list[Card]
+    total: int
+    cursor: str | None
+
+
+class CardLines(Result):
+    cards: list[CardLine]
     total: int
     cursor: str | None
 

@@ -1,9 +1,10 @@
 """Looking at cards: list, show, the source's records, and the caller's own."""
 
-from typing import TYPE_CHECKING, Literal, TypedDict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from teamrpc.board import cards, home, limits, mail, members, moves, views
-from teamrpc.board.rows import OWNER_ID, Card
+from teamrpc.board.rows import OWNER_ID, Card, CardLine
 from teamrpc.board.turn import Turn, nobody
 from teamrpc.refusal import Invalid
 from teamrpc.text import quoted
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from teamrpc import shapes
 
 _NOTES_AT_ONCE = 25
+Listed = TypeVar("Listed", bound=CardLine)
+
 _LARGEST_PAGE = 1024 * 1024
 
 
@@ -26,6 +29,25 @@ class ListParams(TypedDict, total=False):
 
 
 def list_cards(turn: Turn, params: ListParams) -> "shapes.Cards":
+    found, limit, total = _listed(turn, params, "cards.in_stage", cards.select)
+    page = _page(turn, found[:limit])
+    return {"cards": page, "total": total, "cursor": found[len(page) - 1].place if len(found) > len(page) else None}
+
+
+def list_lines(turn: Turn, params: ListParams) -> "shapes.CardLines":
+    found, limit, total = _listed(turn, params, "cards.lines_in_stage", _select_lines)
+    page = [views.card_line(turn, card) for card in found[:limit]]
+    return {"cards": page, "total": total, "cursor": found[limit - 1].place if len(found) > limit else None}
+
+
+def _select_lines(turn: Turn, query: str, **arguments: Any) -> list[CardLine]:
+    return [CardLine(row) for row in turn.store.rows(query, **arguments)]
+
+
+def _listed(
+    turn: Turn, params: ListParams, query: str, select: Callable[..., list[Listed]]
+) -> tuple[list[Listed | Card], int, int]:
+    """The page's cards and one more, the page's size, and how many pass the filters in all."""
     limit, after = limits.page(params, 50), params.get("cursor", "")
     if after and after[-14:-13] != " ":  # a card's place ends in its position
         raise Invalid("params.cursor", f"cursor: {quoted(after)} is not one that list gave", "pass it whole, in quotes")
@@ -35,35 +57,27 @@ def list_cards(turn: Turn, params: ListParams) -> "shapes.Cards":
         ids, total = _matching(turn, params, stages, after, limit + 1)
         for id in ids:
             turn.store.expect("cards.by_id", id=id)
-        found = [cards.require(turn, id) for id in ids]
-    else:
-        found = _first(turn, [stage for stage in stages if cards.tally(turn, stage)], after, limit + 1)
-        total = cards.tally(turn, *stages)
-    page = _page(turn, found[:limit])
-    return {"cards": page, "total": total, "cursor": found[len(page) - 1].place if len(found) > len(page) else None}
-
-
-def _first(turn: Turn, stages: list[str], after: str, count: int) -> list[Card]:
-    """Merge the stages by their index entries alone, and load only the cards that made it."""
-    shares = dict.fromkeys(stages, count)
-    if len(stages) > 1:
-        for stage in stages:
-            turn.store.expect("cards.places_in_stage", stage=stage, after=after, limit=count)
-        places = sorted(
-            (place, stage)
-            for stage in stages
-            for place in turn.store.values("cards.places_in_stage", stage=stage, after=after, limit=count)
-        )
-        chosen = [stage for _, stage in places[:count]]
-        shares = {stage: chosen.count(stage) for stage in set(chosen)}
+        return [cards.require(turn, id) for id in ids], limit, total
+    shares = _shares(turn, [stage for stage in stages if cards.tally(turn, stage)], after, limit + 1)
     for stage, share in shares.items():
-        turn.store.expect("cards.in_stage", stage=stage, after=after, limit=share)
-    found = [
-        card
-        for stage, share in shares.items()
-        for card in cards.select(turn, "cards.in_stage", stage=stage, after=after, limit=share)
-    ]
-    return sorted(found, key=lambda card: card.place)
+        turn.store.expect(query, stage=stage, after=after, limit=share)
+    found = [card for stage in shares for card in select(turn, query, stage=stage, after=after, limit=shares[stage])]
+    return [*sorted(found, key=lambda card: card.place)], limit, cards.tally(turn, *stages)
+
+
+def _shares(turn: Turn, stages: list[str], after: str, count: int) -> dict[str, int]:
+    """How many of the next `count` cards each stage has, by its index entries alone."""
+    if len(stages) < 2:
+        return dict.fromkeys(stages, count)
+    for stage in stages:
+        turn.store.expect("cards.places_in_stage", stage=stage, after=after, limit=count)
+    places = sorted(
+        (place, stage)
+        for stage in stages
+        for place in turn.store.values("cards.places_in_stage", stage=stage, after=after, limit=count)
+    )
+    chosen = [stage for _, stage in places[:count]]
+    return {stage: chosen.count(stage) for stage in set(chosen)}
 
 
 def _matching(turn: Turn, params: ListParams, stages: list[str], after: str, count: int) -> tuple[list[str], int]:

@@ -47,21 +47,29 @@ class Link(Row):
     beat_at: float
 
 
-class Card(Row):
+class CardLine(Row):
+    """As much of a card as a line of a list shows."""
+
+    json_columns: tuple[str, ...] = ("fields", "waits_on")
+    id: str
+    title: str
+    fields: dict[str, Any]
+    missing: int
+    lane: str
+    holder: int | None
+    waits_on: list[str] | None
+    place: str
+
+
+class Card(CardLine):
     json_columns = (
         *("fields", "ousted", "contract", "approval", "review", "block", "work"),
         *("waits_on", "unknown_blockers", "cycle"),
     )
-    id: str
-    title: str
-    fields: dict[str, Any]
     description: str | None
     source: str
     position: int
-    missing: int
     digest: str | None
-    lane: str
-    holder: int | None
     leased: int
     rev: int
     created_at: float
@@ -79,11 +87,9 @@ class Card(Row):
     review: dict[str, Any] | None
     block: dict[str, Any] | None
     work: dict[str, Any] | None
-    waits_on: list[str] | None
     unknown_blockers: list[str] | None
     cycle: list[str] | None
     stage: str
-    place: str
     pool: str | None
     watched: int
     search: str

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, cast
 
 from teamrpc.board import members, places, presence, signatures
-from teamrpc.board.rows import Card, Mail, Member
+from teamrpc.board.rows import Card, CardLine, Mail, Member
 from teamrpc.board.turn import Turn
 from teamrpc.times import rfc3339
 
@@ -13,21 +13,28 @@ if TYPE_CHECKING:
 RECENT_NOTES = 10
 
 
-def brief_card(turn: Turn, card: Card) -> "shapes.BriefCard":
-    holder = None if card.holder is None else members.get(turn, card.holder)
-    block = card.block
+def card_line(turn: Turn, card: CardLine) -> "shapes.CardLine":
     return {
         "id": card.id,
         "title": card.title,
         "lane": cast("shapes.Lane", card.lane),
-        "holder": holder.name if holder else None,
+        "holder": members.name_of(turn, card.holder),
+        "priority": card.fields.get("priority"),
+        "waits_on": card.waits_on or [],
+        "missing": bool(card.missing),
+    }
+
+
+def brief_card(turn: Turn, card: Card) -> "shapes.BriefCard":
+    holder = None if card.holder is None else members.get(turn, card.holder)
+    block = card.block
+    return {
+        **card_line(turn, card),
         "lease_until": rfc3339(presence.lease_until(turn, holder)) if holder and card.leased else None,
         "offered_at": rfc3339(card.offered_at),
         "moved_at": rfc3339(card.moved_at),
         "rev": card.rev,
-        "priority": card.fields.get("priority"),
         "gated": signatures.is_gated(card, turn.settings),
-        "waits_on": card.waits_on or [],
         "block": {"kind": block["kind"], "note": block["note"], "by": block["by"]} if block else None,
     }
 
@@ -47,7 +54,6 @@ def card(turn: Turn, card: Card, notes: int = RECENT_NOTES) -> "shapes.Card":
         "status": "done" if card.lane == "done" else field("status", "open"),
         "url": field("url"),
         "source": card.source,
-        "missing": bool(card.missing),
         "contract": _pick(card.contract, *signatures.LINES, "plan", "rejected"),
         "approval": _pick(card.approval, "by", "at", counts=signatures.is_approved(card)),
         "review": _pick(card.review, "by", "at", "command", "exit", "commit", "reason"),

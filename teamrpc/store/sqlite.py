@@ -13,6 +13,8 @@ from teamrpc.store.base import FORMAT, PATIENCE, Bell, Busy, Row, Store, migrati
 DATABASE = "board.db"
 # A process that opens the store alone reads the whole log first, so the log is kept short.
 _CHECKPOINT_PAGES = 200
+# An idle listener is slow to come back into the processor's caches, so a few are rung while the disk syncs, too.
+_RUNG_EARLY = 2
 
 
 class SQLite(Store):
@@ -103,15 +105,20 @@ class SQLite(Store):
             raise self._explain(error) from error
 
     def commit(self, ring: Collection[str]) -> None:
+        if len(ring) <= _RUNG_EARLY:
+            self._ring(ring)
         try:
             self._cursor.execute("COMMIT")
         except apsw.Error as error:
             raise self._explain(error) from error
-        for id in ring:
-            fifos.reach(f"{self._folder}/bells/{id}", ring=True)
+        self._ring(ring)
         if self.writing and self._log_pages > _CHECKPOINT_PAGES:
             self._restart_log()
         self._unlock()
+
+    def _ring(self, ids: Collection[str]) -> None:
+        for id in ids:
+            fifos.reach(f"{self._folder}/bells/{id}", ring=True)
 
     def rollback(self) -> None:
         try:

@@ -24,7 +24,7 @@ def versus(work, ours, peer, theirs, target):
 def every_page(server):
     page = {"cursor": ""}
     while page["cursor"] is not None:
-        page = server.call("list", ready=True, limit=1000, cursor=page["cursor"])
+        page = server.call("lines", ready=True, limit=1000, cursor=page["cursor"])
 
 
 def mail(scratch, ours):
@@ -58,7 +58,7 @@ def mail(scratch, ours):
         listener.communicate()
         return took
 
-    times = interleaved({"ours": our_wake, "hcom": their_wake}, RUNS)
+    times = interleaved({"ours": our_wake, "hcom": their_wake}, 61)
     versus("Send to the receiver's wake", times["ours"], "hcom", times["hcom"], 3)
 
 
@@ -72,7 +72,7 @@ def rpc(scratch):
             peer, server = Taskwarrior(scratch, tasks), ours.team.server("alice")
             for work, goal, call, theirs in (
                 ("List, first page", target, lambda _, on=server: on.call("list", ready=True), peer.list),
-                ("List, every page", None, lambda _, on=server: every_page(on), peer.list),
+                ("List every task, a line each", None, lambda _, on=server: every_page(on), peer.list),
                 ("Claim", target, lambda run, on=server: on.call("claim", card=f"t{run}"), peer.claim),
                 ("Add", target, lambda _, on=server: on.call("add", title="new task"), peer.add),
             ):
@@ -123,7 +123,7 @@ def shell(scratch):
             peers |= {"hcom": Hcom(scratch)} if tasks == 100 else {}
             for work in ("list", "claim", "add", "send")[: 4 if tasks == 100 else 3]:
                 able = {name: getattr(peer, work) for name, peer in peers.items() if hasattr(peer, work)}
-                times = interleaved({"ours": getattr(ours, work), **able}, 15 if tasks == 100 else 7)
+                times = interleaved({"ours": getattr(ours, work), **able}, 21)
                 for name in able:
                     native = {"hcom": None, "Taskwarrior": 2 if tasks == 10_000 and work != "add" else None}
                     versus(f"{work.title()}, {tasks:,} tasks", times["ours"], name, times[name], native.get(name, 5))

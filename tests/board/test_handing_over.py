@@ -115,9 +115,13 @@ def test_list_pages_in_pull_order_with_true_totals(team):
     assert seen == ["m6", "m5", "m4", "m2", "m1", "m0", "m3"]
 
     def ids(**filters):
-        return [card["id"] for card in seat.list(**filters)["cards"]]
+        whole, lines = seat.list(**filters), seat.lines(**filters)
+        assert all(line.items() <= card.items() for line, card in zip(lines["cards"], whole["cards"], strict=True))
+        assert (lines["total"], lines["cursor"]) == (whole["total"], whole["cursor"])
+        return [card["id"] for card in whole["cards"]]
 
     assert ids(holder="API-core") == ids(lane="plan") == ["m5"]
+    assert ids(limit=3) == ["m6", "m5", "m4"]
     assert ids(ready=True, limit=2) == ["m6", "m4"]
     assert ids(text="TÂCHE 4") == ["m4"]
     assert ids(text="%") == []

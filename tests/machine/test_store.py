@@ -92,8 +92,8 @@ def test_a_result_follows_the_sync_of_its_commit(team):
 def test_a_sender_killed_between_commit_and_bell_still_wakes(team):
     receiver = team.server("api-core")
     receiver.call("listen", mode="wake")
-    dies = "import os; from teamrpc.store import fifos; from teamshell.main import main; reach = fifos.reach\n"
-    dies += "fifos.reach = lambda path, ring=False: os.kill(os.getpid(), 9) if ring else reach(path); main()"
+    dies = "import os; from teamrpc.store.sqlite import SQLite; from teamshell.main import main\n"
+    dies += "SQLite._ring = lambda store, ids: ids and not store._db.in_transaction and os.kill(os.getpid(), 9); main()"
     assert team.python(dies, "send", "api-core", "hello", id="lead").wait(60) == -signal.SIGKILL
     assert receiver.notification("team/wake")["mail"][0]["text"] == "hello"
 

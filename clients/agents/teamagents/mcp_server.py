@@ -16,7 +16,7 @@ from teamrpc.params import check
 from teamrpc.refusal import Invalid, Refusal, did_you_mean
 from teamrpc.text import gist, printable
 from teamshell import blocks
-from teamshell.shell import Line
+from teamshell.shell import FOR_WORDING, Line
 from teamshell.wording import WORDING
 
 _INSTRUCTIONS = (
@@ -62,7 +62,7 @@ class McpServer:
         try:
             action, params = _request(call.name, call.arguments or {})
             client = self._client((call.meta or {}).get("threadId"))
-            result = await client.call(action, params, checked=True)
+            result = await client.call(FOR_WORDING.get(action, action), params, checked=True)
             client.inbound.clear()
             return _text(_lines(action, params, result), is_error=False)
         except Refusal as refusal:

@@ -15,6 +15,9 @@ from teamrpc.text import printable
 Line = str | list[str | tuple[str, str]]
 """Plain text, or pieces of which some have a Rich style."""
 
+FOR_WORDING = {"list": "lines"}
+"""A lighter method to call when a result is only to be put into words."""
+
 
 class Shell:
     def __init__(self, command: str, as_json: bool) -> None:
@@ -144,7 +147,8 @@ class Shell:
 
 
 def call_and_print(shell: Shell, params: Mapping[str, Any]) -> None:
-    print_result(shell, params, shell.call(shell.command, params))
+    method = shell.command if shell.as_json else FOR_WORDING.get(shell.command, shell.command)
+    print_result(shell, params, shell.call(method, params))
 
 
 def print_result(shell: Shell, params: Mapping[str, Any], result: Any) -> None:

@@ -29,6 +29,10 @@ SELECT * FROM cards WHERE stage = 'unlanded' AND EXISTS (SELECT 1 FROM blockers 
 -- name: in_stage
 SELECT * FROM cards WHERE stage = :stage AND place > :after ORDER BY place LIMIT :limit;
 
+-- name: lines_in_stage
+SELECT id, title, fields, missing, lane, holder, waits_on, place
+FROM cards WHERE stage = :stage AND place > :after ORDER BY place LIMIT :limit;
+
 -- name: places_in_stage
 SELECT place FROM cards WHERE stage = :stage AND place > :after ORDER BY place LIMIT :limit;
 
