@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from teamrpc.board import arrival, clock, limits, members, presence
+from teamrpc.board import arrival, clock, limits, members, presence, records
 from teamrpc.board.transaction import transact
 from teamrpc.board.turn import Line, Turn, nobody
 from teamrpc.location import not_connected
@@ -26,6 +26,16 @@ def expect_caller(line: Line) -> None:
         line.store.expect("links.of_member", member=line.member)
 
 
+def _expect_subjects(line: Line, params: dict[str, Any]) -> None:
+    """What the params name is read together with the transaction's opening."""
+    if "card" in params:
+        line.store.expect("cards.by_id", id=records.card_id(params["card"]))
+    if "to" in params:
+        line.store.expect("members.by_name", name_key=members.key_of(params["to"]))
+    for id in params.get("ids", ()):
+        line.store.expect("mail.by_id", id=limits.number("ids", id))
+
+
 def enter(turn: Turn, to_export: bool = False) -> None:
     clock.keep_up(turn)
     refresh(turn)
@@ -38,6 +48,7 @@ def call(line: Line, name: str, params: dict[str, Any]) -> Result:
     method = METHODS[name]
     function = method.function
     limits.check(params)
+    _expect_subjects(line, params)
 
     def read(turn: Turn) -> Result:
         _keep_alive(turn)
@@ -47,6 +58,8 @@ def call(line: Line, name: str, params: dict[str, Any]) -> Result:
     def act(turn: Turn) -> Result:
         if method.access == ACTS and turn.caller and turn.now < (turn.caller.planning_until or 0):
             raise in_plan_mode(name)
+        if "to" in params:
+            members.named(turn, params["to"])  # before the caller's own row is written, which outdates that read
         if method.caller != ITSELF:
             if not line.identity and method.caller != ANYBODY:
                 raise nobody()

@@ -35,8 +35,14 @@ def name_of(turn: Turn, id: int | None) -> str | None:
     return None if id is None else get(turn, id).name
 
 
+def key_of(name: str) -> str:
+    return name.strip().removeprefix("@").lower()
+
+
 def named(turn: Turn, name: str) -> Member | None:
-    return _find(turn, "members.by_name", name_key=name.strip().removeprefix("@").lower())
+    key = key_of(name)
+    loaded = next((member for member in turn.members.values() if member.name_key == key), None)
+    return loaded or _find(turn, "members.by_name", name_key=key)
 
 
 def identified(turn: Turn, identity: str | None) -> Member | None:

@@ -1,17 +1,19 @@
 """Every common method, on boards of several sizes and awkward shapes: does cost follow the answer, or the board?
 
-`wide.py [SHAPE...]`; BENCH_SIZES sets the sizes, and TEAM_STORE a PostgreSQL database.
+`wide.py [SHAPE[@postgresql]...]`; BENCH_SIZES sets the sizes.
 """
 
 import contextlib
+import json
 import os
 import sys
 import tempfile
 import time
 
-from contenders import TEAM, Team
+from contenders import TEAM, Mcp, Team
 from timing import at_most, figure, heading, interleaved, row
 
+from postgres import Postgres
 from teamrpc.board import mail, members
 from teamrpc.board.transaction import transact
 
@@ -31,10 +33,10 @@ SHAPES = {
 
 
 class Board:
-    def __init__(self, scratch, shape, size):
+    def __init__(self, scratch, shape, size, store):
         self.team = team = Team(tempfile.mkdtemp(dir=scratch))
-        if "TEAM_STORE" in os.environ:
-            team.env["TEAM_STORE"] = os.environ["TEAM_STORE"]
+        team.env |= store
+        self.home, self.env = team.root, team.env
         self.tasks = "".join(
             f"- id: t{n}\n  title: task {n}\n{SHAPES[shape](n) if n >= 80 else ''}" for n in range(size)
         )
@@ -42,6 +44,7 @@ class Board:
         team.write_tasks(self.tasks)
         self.first_read = self.timed_command("list")
         self.lead, self.seat = team.server("lead"), team.server("seat")
+        self.mcp = Mcp(self, TEAM, "mcp", TEAM_ID="lead")
         self.lead.call("join")
         self.seat.call("join")
         self.fill_inbox("seat", size if shape == "crowd" else 60)
@@ -59,6 +62,11 @@ class Board:
         began = time.perf_counter()
         assert self.team.spawn([TEAM, *words], id="shell").communicate()[0]
         return time.perf_counter() - began
+
+    def hook(self, _):
+        event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(self.home), "tool_name": "Write"}
+        event["tool_input"] = {"file_path": "src/1.py"}
+        assert "held by seat" in self.team.shell("hook", "claude", id="lead", stdin=json.dumps(event)).out
 
     def after_an_edit(self, run):
         self.team.write_tasks(self.tasks.replace("task 50\n", f"edit {run}\n"))
@@ -96,17 +104,23 @@ WORK = {
     "ask": lambda board, _: board.lead.call("ask", to="seat"),
     "ack": lambda board, run: board.seat.call("ack", ids=[run + 1]),
     "hold": lambda board, run: board.seat.call("hold", paths=[f"src/{run}.py"]),
+    "MCP list": lambda board, _: board.mcp.tool("look", action="list", limit=20),
+    "MCP add": lambda board, _: board.mcp.tool("act", action="add", title="new task"),
+    "hook": Board.hook,
     "`team next`": Board.pull_by_shell,
     "`team list`": lambda board, _: board.timed_command("list", "limit", "20"),
 }
 
 
-def measure(shape):
+def measure(choice):
+    shape, _, shared = choice.partition("@")
     with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as cleanup:
-        boards = {size: Board(scratch, shape, size) for size in SIZES}
+        store = {"TEAM_STORE": cleanup.enter_context(contextlib.closing(Postgres())).new_database()} if shared else {}
+        boards = {size: Board(scratch, shape, size, store) for size in SIZES}
         for board in boards.values():
             cleanup.callback(board.team.close)
-        heading(f"Shape: {shape}", "Work", *(f"{size:,} cards, ms" for size in SIZES), "Growth", "Target")
+            cleanup.callback(board.mcp.close)
+        heading(f"Shape: {choice}", "Work", *(f"{size:,} cards, ms" for size in SIZES), "Growth", "Target")
         for name, work in WORK.items():
             each = {size: lambda run, work=work, board=board: work(board, run) for size, board in boards.items()}
             times = interleaved(each, RUNS)
@@ -117,5 +131,5 @@ def measure(shape):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SHAPES:
+    for name in sys.argv[1:] or [*SHAPES, "blocked@postgresql", "assigned@postgresql"]:
         measure(name)
