@@ -1,6 +1,6 @@
 """Waking members that found nothing takeable: one member for each card that becomes so."""
 
-from teamrpc.board import mail, members, moves, presence, signatures, takeable
+from teamrpc.board import mail, members, moves, presence, takeable
 from teamrpc.board.rows import Card, Member
 from teamrpc.board.turn import Turn
 from teamrpc.text import gist
@@ -27,7 +27,7 @@ def nudge(turn: Turn, member: Member) -> bool:
     card = takeable.best(turn, member, member.idle == "mine", skip=promised)
     if not card:
         return False
-    if moves.full_lane(turn, "plan" if signatures.is_gated(card, turn.settings) else "execute"):
+    if moves.full_lane(turn, moves.lane_when_pulled(turn, card)):
         return False
     members.change(turn, member, nudged=card.id)
     text = f"#{card.id} can be taken now: {gist(card.title)}. Pull it with `team next`."

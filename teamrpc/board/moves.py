@@ -71,6 +71,10 @@ def require(turn: Turn, action: str, id: object) -> Card:
     return card
 
 
+def lane_when_pulled(turn: Turn, card: Card) -> str:
+    return "plan" if signatures.is_gated(card, turn.settings) else "execute"
+
+
 def full_lane(turn: Turn, lane: str) -> Refusal | None:
     limit = turn.settings.wip_plan if lane == "plan" else turn.settings.wip_execute
     if limit is None or cards.tally(turn, lane) < limit:

@@ -69,16 +69,19 @@ def is_busy(turn: Turn, member: Member) -> bool:
     return bool(member.busy) and turn.now - member.called_at <= turn.settings.quiet
 
 
+def _covered_until(turn: Turn, member: Member) -> float:
+    """The end of the member's pause, and then a moment to wake up in."""
+    return member.paused_until + min(turn.settings.grace, turn.settings.lease) if member.paused_until else 0
+
+
 def lease_until(turn: Turn, member: Member) -> float:
-    """A lease is its holder's last call plus its length. After a pause there is a moment to wake up in."""
-    settings = turn.settings
-    after_pause = member.paused_until + min(settings.grace, settings.lease) if member.paused_until else 0
-    return max(member.called_at + settings.lease, after_pause)
+    """A lease is its holder's last call plus its length."""
+    return max(member.called_at + turn.settings.lease, _covered_until(turn, member))
 
 
 def has_stopped(turn: Turn, member: Member) -> bool:
     standing, settings = of(turn, member), turn.settings
-    if member.paused_until and turn.now < member.paused_until + min(settings.grace, settings.lease):
+    if turn.now < _covered_until(turn, member):
         return False
     if standing.gone_at is not None:
         return turn.now - standing.gone_at >= settings.grace

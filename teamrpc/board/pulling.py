@@ -151,7 +151,7 @@ def _lease_held(turn: Turn) -> Card | None:
 def _take(turn: Turn, mine: bool) -> Card | None:
     me, passed = turn.me, [turn.me.released]
     while card := takeable.best(turn, me, mine, passed) or (me.released and takeable.best(turn, me, mine, passed[1:])):
-        lane = "plan" if signatures.is_gated(card, turn.settings) else "execute"
+        lane = moves.lane_when_pulled(turn, card)
         full = moves.full_lane(turn, lane) if card.lane != lane else None
         if card.holder is not None and card.lost_leases + 1 >= MOST_LOST_LEASES:
             _block_for_lead(turn, card)

@@ -74,9 +74,6 @@ SELECT * FROM cards WHERE leased = 1 AND holder IN (
   UNION ALL SELECT member FROM links WHERE beat_at <= :grace_start
 );
 
--- name: own_ids
-SELECT id FROM cards WHERE source = 'board';
-
 -- name: source_page
 SELECT * FROM cards WHERE missing = 0 AND lane <> 'dropped' AND (source = 'board') = :own AND position > :after
 ORDER BY position LIMIT :limit;
