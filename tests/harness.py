@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 from teamclient import Client, Refusal
-from teamrpc import frames
-from teamrpc.methods import METHODS
+from teamrpc.protocol import frames
+from teamrpc.protocol.methods import METHODS
 
 PROJECT = Path(__file__).parent.parent
 SCRIPTS = Path(sysconfig.get_path("scripts"))
@@ -93,7 +93,7 @@ class Member:
 
     def heard(self, method):
         """The params of such notifications as are owed right now."""
-        self.client.channel.tend()
+        self.client.channel.poll()
         found = [params for each, params in self.client.inbound if each == method]
         self.client.inbound.clear()
         return found

@@ -1,29 +1,31 @@
 """What follows from changed cards, whichever action or source changed them."""
 
-from teamrpc.board import blockers, idle, mail, signatures
-from teamrpc.board.turn import Turn
-from teamrpc.text import gist
+from teamrpc.board.cards import blockers, signatures
+from teamrpc.board.mail import mail
+from teamrpc.board.tx import Tx
+from teamrpc.board.work import idle
+from teamrpc.protocol.text import gist
 
 
-def follow(turn: Turn) -> None:
-    idle.expect_members(turn)
-    for id, before in turn.before.items():
-        if before and (id in turn.written or before.stage != turn.cards[id].stage):
-            turn.store.expect("mail.passing", card=id)
-    blockers.follow(turn)
+def follow(tx: Tx) -> None:
+    idle.prefetch_members(tx)
+    for id, before in tx.before.items():
+        if before and (id in tx.written or before.stage != tx.cards[id].stage):
+            tx.store.prefetch("mail.passing", card=id)
+    blockers.follow(tx)
     freed = []
-    for id, before in turn.before.items():
-        card = turn.cards[id]
+    for id, before in tx.before.items():
+        card = tx.cards[id]
         if card.stage == "ready" and not (before and before.pool == card.pool):
             freed.append(card)
-        if before and (id in turn.written or (before.holder, before.stage) != (card.holder, card.stage)):
-            mail.retire_passing(turn, card)
+        if before and (id in tx.written or (before.holder, before.stage) != (card.holder, card.stage)):
+            mail.retire_passing(tx, card)
         if before and signatures.awaits_approval(card) and not signatures.awaits_approval(before):
             text = f"#{card.id} ({gist(card.title)}) has a contract to approve; `team show {card.id}` has it."
-            mail.tell_lead(turn, card, text, to_sign=True)
-    if turn.caller and turn.written:
-        mail.forget_chatter(turn, turn.caller)
-    if plans := turn.fact("plans"):
-        finished = [id for id in plans if id in turn.before and turn.cards[id].lane in ("done", "dropped")]
-        turn.set_fact("plans", {id: plan for id, plan in plans.items() if id not in finished})
-    idle.share_out(turn, freed)
+            mail.tell_lead(tx, card, text, to_sign=True)
+    if tx.caller and tx.written:
+        mail.forget_chatter(tx, tx.caller)
+    if plans := tx.fact("plans"):
+        finished = [id for id in plans if id in tx.before and tx.cards[id].lane in ("done", "dropped")]
+        tx.set_fact("plans", {id: plan for id, plan in plans.items() if id not in finished})
+    idle.share_out(tx, freed)

@@ -3,34 +3,36 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from teamrpc.board.turn import Detour, Line, Turn
-from teamrpc.store.base import PATIENCE, Interrupted, NeedsWrite
+from teamrpc.board.tx import ConnectionState, RunOutsideLock, Tx
+from teamrpc.store.base import LOCK_TIMEOUT, Interrupted, NeedsWrite
 
 T = TypeVar("T")
 _MOST_INTERRUPTIONS = 2
 
 
-def transact(line: Line, work: Callable[[Turn], T], write: bool = False, patience: float = PATIENCE) -> T:
+def transact(
+    connection: ConnectionState, work: Callable[[Tx], T], write: bool = False, timeout: float = LOCK_TIMEOUT
+) -> T:
     """Run `work` until it commits. It starts again after a detour, a write as a reader, or a lost connection."""
     fetched: dict[str, Any] = {}
-    store, interruptions = line.store, 0
-    attention = line.mode, line.changes, line.wake_rank
+    store, interruptions = connection.store, 0
+    attention = connection.mode, connection.changes, connection.wake_rank
     while True:
         detour = None
         try:
-            turn = Turn(line, store.begin(write, patience), fetched)
-            result = work(turn)
-            store.commit(_conclude(turn) if store.writing else ())
+            tx = Tx(connection, store.begin(write, timeout), fetched)
+            result = work(tx)
+            store.commit(_conclude(tx) if store.writing else ())
         except NeedsWrite:
             write = True
         except Interrupted:
-            line.mode, line.changes, line.wake_rank = attention
+            connection.mode, connection.changes, connection.wake_rank = attention
             if (interruptions := interruptions + 1) > _MOST_INTERRUPTIONS:
                 raise
-        except Detour as asked:
+        except RunOutsideLock as asked:
             detour = asked
         else:
-            turn.warnings += filter(None, (check() for check in turn.afterwards))
+            tx.warnings += filter(None, (check() for check in tx.afterwards))
             return result
         finally:
             store.rollback()
@@ -38,23 +40,23 @@ def transact(line: Line, work: Callable[[Turn], T], write: bool = False, patienc
             fetched[detour.key] = detour.work()
 
 
-def _conclude(turn: Turn) -> set[str]:
+def _conclude(tx: Tx) -> set[str]:
     """Write what follows from the turn's changes, and name the bells to ring."""
-    if turn.before:
+    if tx.before:
         from teamrpc.board import consequences
 
-        _expect_bells(turn)
-        consequences.follow(turn)
-    if turn.changed:
-        turn.advance("rev")
-    turn.set_fact("counters", turn.counters)
-    return {id for arguments in _expect_bells(turn) for id in turn.store.values("links.ringing", **arguments)}
+        _prefetch_bells(tx)
+        consequences.follow(tx)
+    if tx.changed:
+        tx.advance("rev")
+    tx.set_fact("counters", tx.counters)
+    return {id for arguments in _prefetch_bells(tx) for id in tx.store.values("links.ringing", **arguments)}
 
 
-def _expect_bells(turn: Turn) -> list[dict[str, int | None]]:
-    changes = 1 if turn.changed else None
-    concerned: list[int | None] = [*turn.concerned] or ([None] if changes else [])
+def _prefetch_bells(tx: Tx) -> list[dict[str, int | None]]:
+    changes = 1 if tx.changed else None
+    concerned: list[int | None] = [*tx.concerned] or ([None] if changes else [])
     queries = [{"member": member, "changes": changes} for member in concerned]
     for arguments in queries:
-        turn.store.expect("links.ringing", **arguments)
+        tx.store.prefetch("links.ringing", **arguments)
     return queries

@@ -2,7 +2,7 @@
 
 import logging
 
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
 
 
 class _Internal(Refusal):

@@ -4,15 +4,16 @@ import argparse
 import gc
 import os
 
-from teamrpc import __version__, streams
-from teamrpc.checkout import Checkout
-from teamrpc.refusal import Refusal
-from teamrpc.store import saved
+from teamrpc import __version__
+from teamrpc.engine import saved_connections
+from teamrpc.protocol import streams
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace.checkout import Checkout
 
 
 def _another_server() -> str | None:
     try:
-        return saved.choice(Checkout.find("."), os.environ).get("server")
+        return saved_connections.choice(Checkout.find("."), os.environ).get("server")
     except (Refusal, OSError):
         return None  # The first request says what is wrong.
 
@@ -31,7 +32,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     if command := None if arguments.root else _another_server():
-        from teamrpc.far.relay import relay
+        from teamrpc.remote.relay import relay
 
         os._exit(relay(command, arguments.editor))
 

@@ -13,15 +13,15 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from teamrpc import __version__, frames, identity, params
-from teamrpc.board import limits
-from teamrpc.connection import Connection, Outcome, RequestId
-from teamrpc.far.checkout import Description
-from teamrpc.methods import METHODS
-from teamrpc.refusal import Invalid, Refusal, did_you_mean
+from teamrpc import __version__
+from teamrpc.engine.connection import Connection, Outcome, RequestId
+from teamrpc.protocol import frames, identity, limits, validate
+from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
+from teamrpc.protocol.text import gist
+from teamrpc.remote.checkout import Description
 from teamrpc.server import editor
 from teamrpc.server.faults import fault
-from teamrpc.text import gist
 
 if TYPE_CHECKING:
     from pygls.io_ import Writer
@@ -125,11 +125,11 @@ class TeamServer(LanguageServer):
             "listen", {"changes": True} if "listen" in self._taken else {"changes": True, "mode": "on"}
         )
         self._listens_for_editor = True
-        rev = self.connection.look(lambda turn: turn.count("rev"))
+        rev = self.connection.look(lambda tx: tx.count("rev"))
         self._relay("team/changed", {"rev": rev, "cards": [], "more": True})
 
     def _checked(self, method: str, given: Any) -> tuple[str, dict[str, Any]]:
-        checked = params.check(name := _TEAM_METHODS[method], METHODS[name].params, given)
+        checked = validate.check(name := _TEAM_METHODS[method], METHODS[name].params, given)
         if name == "listen":
             self._taken |= {"listen", "team/mail", *(["team/changed"] if checked.get("changes") else [])}
         return name, checked
@@ -170,10 +170,10 @@ class TeamServer(LanguageServer):
             if self.editor:
                 self.editor.cancel(given["id"])
         elif method == "team/mode":
-            self.connection.mode = params.check("mode", _ModeParams, given)["mode"]
+            self.connection.mode = validate.check("mode", _ModeParams, given)["mode"]
         elif method == "team/checkout":
-            described: Any = params.check("checkout", Description, given)
-            self.connection.far = described
+            described: Any = validate.check("checkout", Description, given)
+            self.connection.remote_checkout = described
         elif method in _TEAM_METHODS:
             self.connection.call(*self._checked(method, given))
         elif method in _DOCUMENT_METHODS:
@@ -188,7 +188,7 @@ class TeamServer(LanguageServer):
         if self._shut_down:
             raise frames.Malformed("server.shut-down", "the server has been shut down", "send exit, and start another")
         if method == "rpc.discover":
-            from teamrpc import openrpc
+            from teamrpc.protocol import openrpc
 
             self.respond(id, openrpc.document())
         elif method == types.INITIALIZE:
@@ -209,7 +209,7 @@ class TeamServer(LanguageServer):
             self._start_editor().execute(self._structure(message).params)
             self.respond(id, None)
         elif method == "team/mode":
-            connection.mode = params.check("mode", _ModeParams, given)["mode"]
+            connection.mode = validate.check("mode", _ModeParams, given)["mode"]
             self.respond(id, {"mode": connection.mode})
         elif method == types.SHUTDOWN:
             self.disconnect()
@@ -226,7 +226,7 @@ class TeamServer(LanguageServer):
             return self.protocol.structure_message(message)
         except Exception as error:
             faults = "; ".join(cattrs.transform_error(error.__cause__ or error))
-            raise Invalid("params.lsp", f"bad params: {faults}", "see the LSP specification") from None
+            raise Invalid("validate.lsp", f"bad params: {faults}", "see the LSP specification") from None
 
     def _to_pygls(self, message: dict[str, Any]) -> None:
         if "method" in message:
@@ -243,7 +243,7 @@ class TeamServer(LanguageServer):
         given = message.get("params") or {}
         if not isinstance(given, dict):
             raise Invalid("initialize.invocation", "params must be an object", "see protocol.md")
-        options = params.check("initializationOptions", _Options, given.get("initializationOptions"))
+        options = validate.check("initializationOptions", _Options, given.get("initializationOptions"))
         limits.check(options)
         request = self._structure({**message, "params": {**given, "capabilities": given.get("capabilities") or {}}})
         self.root = self.root or _folder_to_serve(request.params)

@@ -7,7 +7,7 @@ import selectors
 import signal
 from collections.abc import Callable
 
-from teamrpc import frames
+from teamrpc.protocol import frames
 from teamrpc.server.server import TeamServer
 
 _BACKLOG_FOR_NOTIFICATIONS = 64 * 1024
@@ -55,10 +55,10 @@ class Stdio:
                 break
         self._schedule()
 
-    def _tend(self) -> None:
+    def _poll(self) -> None:
         self._timer = None
         if self.server.connection:
-            self.server.connection.tend()
+            self.server.connection.poll()
         self._schedule()
 
     def _run_slice(self) -> None:
@@ -70,16 +70,18 @@ class Stdio:
     def _schedule(self) -> None:
         """Wait for the connection's bell, its next due moment, and the editor's."""
         connection = self.server.connection if len(self._unsent) < _BACKLOG_FOR_NOTIFICATIONS else None
-        bell, patience = (connection.fileno(), connection.patience()) if connection else (None, None)
+        bell, patience = (connection.fileno(), connection.poll_timeout()) if connection else (None, None)
         if bell != self._bell:
             if self._bell is not None:
                 self._loop.remove_reader(self._bell)
             if bell is not None:
-                self._loop.add_reader(bell, self._tend)
+                self._loop.add_reader(bell, self._poll)
             self._bell = bell
-        self._timer = self._set(self._timer, patience, self._tend)
+        self._timer = self._set(self._timer, patience, self._poll)
         editor = self.server.editor if connection else None
-        self._slice_timer = self._set(self._slice_timer, editor.slices.patience() if editor else None, self._run_slice)
+        self._slice_timer = self._set(
+            self._slice_timer, editor.slices.poll_timeout() if editor else None, self._run_slice
+        )
 
     def _set(
         self, timer: asyncio.TimerHandle | None, patience: float | None, callback: Callable[[], None]

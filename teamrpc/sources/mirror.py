@@ -5,10 +5,11 @@ from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any
 
-from teamrpc.board import blockers, cards, records
-from teamrpc.board.turn import Turn
+from teamrpc.board.cards import blockers, cards
+from teamrpc.board.tx import Tx
+from teamrpc.protocol import card_fields
+from teamrpc.protocol.text import counted
 from teamrpc.store.base import Row, encode
-from teamrpc.text import counted
 
 _GAP = 2**16
 _LOGGED_SINGLY = 20
@@ -17,31 +18,29 @@ Changes = dict[str, dict[str, Any]]
 Outline = dict[str, Row]
 
 
-def outline(turn: Turn) -> Outline:
+def outline(tx: Tx) -> Outline:
     """Where each card from a source stands, and the digest of the text that it was read from."""
-    return {row["id"]: row for row in turn.store.rows("mirror.outline")}
+    return {row["id"]: row for row in tx.store.rows("mirror.outline")}
 
 
-def difference(
-    turn: Turn, source: str, wanted: Mapping[str, Mapping[str, Any]], stored: Outline | None = None
-) -> Changes:
+def difference(tx: Tx, source: str, wanted: Mapping[str, Mapping[str, Any]], stored: Outline | None = None) -> Changes:
     """The columns to write for each card that differs from its clean record. An empty record stands for no change.
 
     It only reads, so it holds no lock.
     """
-    stored = outline(turn) if stored is None else stored
+    stored = outline(tx) if stored is None else stored
     compared = [id for id, record in wanted.items() if record and id in stored]
     if len(compared) > 200:
-        rows = turn.store.rows("mirror.contents")
+        rows = tx.store.rows("mirror.contents")
     else:
-        rows = [row for id in compared for row in turn.store.rows("mirror.content", id=id)]
+        rows = [row for id in compared for row in tx.store.rows("mirror.content", id=id)]
     contents = {row.pop("id"): row for row in rows}
     positions = _positions([stored[id]["position"] if id in stored else None for id in wanted])
     changes: Changes = {}
     for (id, record), position in zip(wanted.items(), positions, strict=True):
         row, columns = stored.get(id), {}
         if record:
-            columns = {**records.columns(record), "digest": record.get("digest")}
+            columns = {**card_fields.columns(record), "digest": record.get("digest")}
             if contents.get(id) == {**columns, "fields": encode(columns["fields"])}:
                 columns = {}
         if columns or not row or row["position"] != position or row["missing"] or row["source"] != source:
@@ -79,36 +78,36 @@ def _positions(stored: list[int | None]) -> list[int]:
     return positions + [start + _GAP * number for number in range(1, len(stored) - len(positions) + 1)]
 
 
-def apply(turn: Turn, changes: Changes) -> list[str]:
+def apply(tx: Tx, changes: Changes) -> list[str]:
     """Write the difference. Returns the ids that were refused because `add` has used them."""
-    if len(changes) > 200 + cards.tally(turn, *(stage for stages in cards.STAGES.values() for stage in stages)) // 4:
-        cards.select(turn, "cards.all")
-        found = {id: turn.cards.get(id) for id in changes}
+    if len(changes) > 200 + cards.tally(tx, *(stage for stages in cards.STAGES.values() for stage in stages)) // 4:
+        cards.select(tx, "cards.all")
+        found = {id: tx.cards.get(id) for id in changes}
     else:
-        found = {id: cards.find(turn, id) for id in changes}
+        found = {id: cards.find(tx, id) for id in changes}
     taken = [id for id, card in found.items() if card and card.source == "board"]
     drafts, events = [], []
     for id, card in found.items():
         if not card:
-            drafts.append(cards.draft(turn, id, **changes[id]))
+            drafts.append(cards.draft(tx, id, **changes[id]))
             events.append(("listed", id))
         elif card.source != "board":
             content = json.dumps([card.title, card.fields, card.description])
             was_missing = card.missing
             if card.digest != (digest := changes[id].get("digest", card.digest)):
                 card.digest = digest  # A new comment beside a record is no change to its card.
-                turn.store.update("cards", id, {"digest": digest})
-            cards.change(turn, card, **changes[id])
+                tx.store.update("cards", id, {"digest": digest})
+            cards.change(tx, card, **changes[id])
             if card.missing != was_missing:
                 events.append(("unlisted" if card.missing else "listed", id))
             elif content != json.dumps([card.title, card.fields, card.description]):
                 events.append(("edited", id))
     for card in drafts:
-        vars(card).update(blockers.waiting(turn, blockers.open_edges(card)))
-    cards.store(turn, drafts)
-    turn.edges_changed = True
+        vars(card).update(blockers.waiting(tx, blockers.open_edges(card)))
+    cards.store(tx, drafts)
+    tx.edges_changed = True
     if len(events) > _LOGGED_SINGLY:
-        turn.log("synced", detail=f"{counted(len(events), 'record')} changed in the source")
+        tx.log("synced", detail=f"{counted(len(events), 'record')} changed in the source")
     for kind, id in events if len(events) <= _LOGGED_SINGLY else ():
-        turn.log(kind, id, "in the source" if kind == "edited" else turn.cards[id].title)
+        tx.log(kind, id, "in the source" if kind == "edited" else tx.cards[id].title)
     return taken

@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
 
 FORMAT = 1
-PATIENCE = 30.0
+LOCK_TIMEOUT = 30.0
 
 Row = dict[str, Any]
 _FOLDER = os.path.dirname(__file__)
@@ -111,7 +111,7 @@ class Store(ABC):
     """Before this moment the store was down, and nobody could show that they were alive."""
 
     @abstractmethod
-    def begin(self, write: bool, patience: float = PATIENCE) -> dict[str, str]:
+    def begin(self, write: bool, timeout: float = LOCK_TIMEOUT) -> dict[str, str]:
         """Open a transaction at the current format, and return the `facts` table. Writers take turns."""
 
     @abstractmethod
@@ -141,7 +141,7 @@ class Store(ABC):
     @abstractmethod
     def _execute(self, sql: str, each: Sequence[Row]) -> None: ...
 
-    def expect(self, name: str, /, **arguments: Any) -> None:  # noqa: B027
+    def prefetch(self, name: str, /, **arguments: Any) -> None:  # noqa: B027
         """A hint that this read may follow in the open or next transaction, so that it can share a round trip."""
 
     def rows(self, name: str, /, **arguments: Any) -> list[Row]:
@@ -150,7 +150,7 @@ class Store(ABC):
     def rows_of_each(self, name: str, each: Sequence[Row]) -> list[list[Row]]:
         """One read for each set of arguments, in one round trip."""
         for arguments in each:
-            self.expect(name, **arguments)
+            self.prefetch(name, **arguments)
         return [self._query(statement(name), arguments) for arguments in each]
 
     def row(self, name: str, /, **arguments: Any) -> Row | None:

@@ -7,7 +7,7 @@ import pytest
 
 from harness import CONTRACT, PATIENCE, TEAM, eventually
 from teamagents import tools
-from teamshell.wording import WORDING
+from teamshell.render.wording import WORDING
 
 
 class Mcp:

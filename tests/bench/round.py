@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from timing import Timing, at_most, figure, heading, interleaved, row
 
 from harness import CONTRACT, Team
-from teamrpc.board.cards import OWN_POSITIONS
+from teamrpc.board.cards.cards import OWN_POSITIONS
 
 CARDS = MESSAGES = 100_000
 MEMBERS = 100

@@ -14,7 +14,8 @@ from contenders import TEAM, Mcp, Team
 from timing import at_most, figure, heading, interleaved, row
 
 from postgres import Postgres
-from teamrpc.board import mail, members
+from teamrpc.board.mail import mail
+from teamrpc.board.members import members
 from teamrpc.board.transaction import transact
 
 SIZES = [int(size) for size in os.environ.get("BENCH_SIZES", "100,10000,100000").split(",")]
@@ -52,9 +53,9 @@ class Board:
             team.connect(f"member-{number}").listen("on")
 
     def fill_inbox(self, name, count):
-        def post(turn):
+        def post(tx):
             for _ in range(count):
-                mail.post(turn, members.require(turn, name), "message", "hello", wakes=False)
+                mail.post(tx, members.require(tx, name), "message", "hello", wakes=False)
 
         transact(self.team.lead.client.channel._line, post, write=True)
 

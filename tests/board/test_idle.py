@@ -1,6 +1,6 @@
 """Who is told of a card that becomes takeable."""
 
-from teamrpc.board import members
+from teamrpc.board.members import members
 
 
 def test_a_member_is_told_of_a_card_that_it_once_released(team):
@@ -19,8 +19,8 @@ def test_sessions_that_ended_idle_cost_a_change_nothing(team, monkeypatch):
     present, lead = team.member("present"), team.lead
     present.pull()
     loaded, load = set(), members.load
-    monkeypatch.setattr(members, "load", lambda turn, row: loaded.add(row["name"]) or load(turn, row))
-    monkeypatch.setattr(members, "everyone", lambda turn: [])  # a shared store's way to save round trips
+    monkeypatch.setattr(members, "load", lambda tx, row: loaded.add(row["name"]) or load(tx, row))
+    monkeypatch.setattr(members, "everyone", lambda tx: [])  # a shared store's way to save round trips
     lead.add()
     assert loaded == {"lead", "present"}
     assert len(present.mail()) == 1

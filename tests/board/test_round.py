@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from harness import CONTRACT
-from teamrpc.board.needs import CAUSES
+from teamrpc.board.round.needs import CAUSES
 
 
 def rows(team, **params):

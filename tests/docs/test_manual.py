@@ -8,8 +8,8 @@ import shlex
 import pytest
 
 from harness import PROJECT
-from teamrpc.refusal import Invalid
-from teamshell import commands, grammar
+from teamrpc.protocol.refusal import Invalid
+from teamshell import catalog, grammar
 
 PAGES = [PROJECT / "README.md", PROJECT / "protocol.md", *sorted((PROJECT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -46,11 +46,11 @@ def test_every_command_that_is_mentioned_parses(page):
     )
     for mention in inline + in_blocks:
         name, *words = shlex.split(re.split(r" [|<>&;] | && ", mention.replace("\\|", "|"))[0], comments=True)
-        assert name in commands.names(), mention
+        assert name in catalog.names(), mention
         # Prose may leave fields out, or put a placeholder in capitals or brackets for a value.
         try:
             grammar.parse(
-                name, commands.Command(name).params, [word for word in words if word[:1] not in "[" and word != "-"]
+                name, catalog.Command(name).params, [word for word in words if word[:1] not in "[" and word != "-"]
             )
         except Invalid as error:
             assert re.search(r' needs |not "([A-Z]+|…)"|"\S*[]…]"', error.message), (mention, error.message)

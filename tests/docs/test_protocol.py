@@ -2,7 +2,7 @@ import json
 import re
 
 from harness import PROJECT
-from teamrpc import reference
+from teamrpc.protocol import reference
 
 PROTOCOL = (PROJECT / "protocol.md").read_text(encoding="utf-8")
 
@@ -22,7 +22,7 @@ def shown_part(actual, shown):
 
 def test_what_is_written_from_the_method_table_is_current():
     for path, text in reference.files(PROJECT).items():
-        assert path.read_text(encoding="utf-8") == text, "run: python -m teamrpc.reference"
+        assert path.read_text(encoding="utf-8") == text, "run: python -m teamrpc.protocol.reference"
 
 
 def test_the_transcript_replays(team):

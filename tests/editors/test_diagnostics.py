@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from harness import SERVER
-from teamrpc import frames
+from teamrpc.protocol import frames
 
 
 def marks(diagnostics):

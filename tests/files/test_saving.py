@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fuzz.properties import FRAGMENTS, rereading_agrees
-from teamrpc.sources.rereading import reread
+from teamrpc.sources.files.rereading import reread
 
 TASKS = "- id: a\n  title: First\n- id: b\n  title: Second\n- id: c\n  title: Third\n"
 

@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))
 
 from harness import CONTRACT, Team  # noqa: E402
-from teamrpc.board.export_format import VERSION  # noqa: E402
+from teamrpc.board.transfer.export_format import VERSION  # noqa: E402
 from teamrpc.store.base import FORMAT  # noqa: E402
 
 MOMENT = 1_800_000_000.0

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from formats.make import HERE, MOMENT, TASKS
-from teamrpc.board.export_format import VERSION
+from teamrpc.board.transfer.export_format import VERSION
 from teamrpc.store.base import FORMAT, migrations
 
 SAVED = [f"store-{n}.sql" for n in range(1, FORMAT + 1)] + [f"export-{n}.jsonl" for n in range(1, VERSION + 1)]

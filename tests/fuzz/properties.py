@@ -1,8 +1,8 @@
 """What must hold of each of our parsers, whatever it is given."""
 
-from teamrpc.sources.rereading import reread
-from teamrpc.sources.task_file import TaskFile
-from teamrpc.sources.yaml_nodes import Problem
+from teamrpc.sources.files.rereading import reread
+from teamrpc.sources.files.task_file import TaskFile
+from teamrpc.sources.files.yaml_nodes import Problem
 
 # Pieces of task files, chosen to make a dash at the start of a line something other than the start of a record.
 FRAGMENTS = [

@@ -11,15 +11,14 @@ from unittest.mock import patch
 
 from fuzz.properties import FRAGMENTS, rereading_agrees
 from teamagents.hook_events import EVENTS, HookEvent
-from teamrpc import frames, params, times
-from teamrpc.board import limits, records
-from teamrpc.checkout import Checkout
-from teamrpc.methods import METHODS
-from teamrpc.refusal import Refusal
-from teamrpc.sources.task_file import TaskFile
-from teamrpc.sources.team_file import TeamFile
-from teamrpc.sources.yaml_nodes import Problem
-from teamshell import commands, grammar
+from teamrpc.protocol import card_fields, frames, limits, times, validate
+from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.sources.files.task_file import TaskFile
+from teamrpc.sources.files.team_file import TeamFile
+from teamrpc.sources.files.yaml_nodes import Problem
+from teamrpc.workspace.checkout import Checkout
+from teamshell import catalog, grammar
 
 TARGETS = {}
 
@@ -38,13 +37,13 @@ def storable(value):
     assert "\\u0000" not in text.replace("\\\\", "")
 
 
-@target(*("\0".join(shlex.split(commands.Command(name).example)) for name in commands.names()))
+@target(*("\0".join(shlex.split(catalog.Command(name).example)) for name in catalog.names()))
 def shell_words(data):
     """The shell skips the check of types, so what the grammar gives must pass it."""
     name, *words = os.fsdecode(data).split("\0")
-    if name not in commands.names():
+    if name not in catalog.names():
         return
-    shape = commands.Command(name).params
+    shape = catalog.Command(name).params
     try:
         with patch("sys.stdin", io.TextIOWrapper(io.BytesIO(b"text\n"))):
             parsed = grammar.parse(name, shape, words)
@@ -52,7 +51,7 @@ def shell_words(data):
         return
     parsed.pop("json", None)
     if not parsed.get("help"):
-        assert params.check(name, shape, parsed) == parsed
+        assert validate.check(name, shape, parsed) == parsed
 
 
 @target("2s", "1.5h", "1 hour 30 minutes", "0", "1e3", "2027-03-01", "2027-03-01T12:00:00+01:00", "0001-W01-1")
@@ -101,8 +100,8 @@ def task_file(data):
         problem.located("file").encode()
         return
     for record in parsed.records.values():
-        storable([records.columns(record), records.priority_rank(record.get("priority") or "")])
-        assert all(value is None or records.clean(field, value) == value for field, value in record.items())
+        storable([card_fields.columns(record), card_fields.priority_rank(record.get("priority") or "")])
+        assert all(value is None or card_fields.clean(field, value) == value for field, value in record.items())
 
 
 @target(bytes([0, 1, 2, 255, 0, 10, 2, 11]), bytes([16, 17, 18, 255, 19, 18, 0]))
@@ -148,7 +147,7 @@ def wire_params(data):
     except (ValueError, TypeError, KeyError, RecursionError):
         return
     with suppress(Refusal):
-        checked = params.check(name, shape, given)
+        checked = validate.check(name, shape, given)
         limits.check(checked)
         if "timeout" in checked:
             limits.timeout(checked["timeout"])

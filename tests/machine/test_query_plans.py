@@ -5,7 +5,7 @@ import re
 import apsw
 
 from harness import CONTRACT
-from teamrpc.store.sqlite import SQLite
+from teamrpc.store.sqlite.driver import SQLite
 
 GROWING = ("cards", "mail", "events", "notes", "blockers", "holds", "replies")
 # Partial indexes that hold only the work in flight, so that walking all of one costs what the answer does.

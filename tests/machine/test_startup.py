@@ -6,7 +6,7 @@ from harness import eventually
 HEAVY = {
     *("argparse", "asyncio", "attr", "cattrs", "dataclasses", "datetime", "difflib", "hashlib", "inspect", "logging"),
     *("lsprotocol", "pathlib", "psycopg", "pygls", "rich", "shutil", "signal", "socket", "subprocess", "tempfile"),
-    *("threading", "uuid", "yaml", "teamrpc.shapes"),
+    *("threading", "uuid", "yaml", "teamrpc.protocol.results"),
 }
 
 
@@ -27,5 +27,5 @@ def test_a_common_command_imports_nothing_heavy(team, words):
     interpreter = imported(team.python("pass", env=profile))
     eventually(lambda: "hashlib" not in imports_of("holds"))  # a file that was just saved is hashed until it settles
     modules = imports_of(*words.split())
-    assert "teamrpc.calling" in modules
+    assert "teamrpc.engine.dispatch" in modules
     assert modules & HEAVY == set()

@@ -13,7 +13,7 @@ import apsw
 import pytest
 
 from harness import PROJECT, SERVER, TEAM, Team, eventually, program
-from teamrpc.store import turnstile
+from teamrpc.store.sqlite import write_lock
 
 WRITER = """
 import itertools, sys
@@ -290,8 +290,8 @@ def test_a_stopped_writer_costs_a_listener_one_thread_and_repeats_no_wake(team, 
     listener = team.connect("api-core")
     listener.listen("wake")
     team.lead.send("api-core", text="hello")
-    enter = turnstile.enter
-    monkeypatch.setattr(turnstile, "enter", lambda path, patience: enter(path, min(patience, 0.1)))
+    enter = write_lock.enter
+    monkeypatch.setattr(write_lock, "enter", lambda path, patience: enter(path, min(patience, 0.1)))
     with open(team.store / "lock") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert len(listener.heard("team/wake")) == 1

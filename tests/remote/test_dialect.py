@@ -4,7 +4,7 @@ import re
 
 from harness import PROJECT
 from teamrpc.store.base import statement
-from teamrpc.store.postgres import PostgreSQL
+from teamrpc.store.postgres.driver import PostgreSQL
 
 
 def named_statements():

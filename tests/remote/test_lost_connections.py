@@ -3,8 +3,7 @@ import select
 import pytest
 
 from harness import TEAM, eventually
-from teamrpc.store import pipeline
-from teamrpc.store import postgres as driver
+from teamrpc.store.postgres import driver, pipeline
 
 
 @pytest.fixture
@@ -86,7 +85,7 @@ def test_a_bell_rings_without_the_recheck_even_after_a_cut_or_in_the_middle_of_a
         return bool(select.select([channel.fileno()], [], [], patience)[0])
 
     def falls_silent():
-        channel.tend()
+        channel.poll()
         return not is_rung(0.2)
 
     listener = connect(shared, "api-core", by_proxy)

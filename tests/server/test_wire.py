@@ -6,8 +6,8 @@ import jsonschema
 import pytest
 
 from harness import SERVER, eventually
-from teamrpc.frames import encode
-from teamrpc.methods import METHODS
+from teamrpc.protocol.frames import encode
+from teamrpc.protocol.methods import METHODS
 
 
 def frame(body):

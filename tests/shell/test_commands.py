@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import TEAM, eventually, program
-from teamshell import commands, grammar, help
+from teamshell import catalog, grammar, help
 
 both = pytest.mark.usefixtures("both_transports")
 
@@ -84,8 +84,8 @@ def test_a_bad_invocation_exits_2_and_names_its_cause(team, words, message):
 
 def test_every_command_has_help_and_an_example_that_parses(team, capsys):
     overview = team.shell("--help").out
-    for name in commands.names():
-        command = commands.Command(name)
+    for name in catalog.names():
+        command = catalog.Command(name)
         assert f"\n  {name} " in overview
         help.of_command(command)
         assert f"example:\n  team {name}" in capsys.readouterr().out

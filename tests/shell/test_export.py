@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from harness import CONTRACT, PROJECT, TEAM, Team
-from teamrpc.board import export_format
+from teamrpc.board.transfer import export_format
 from teamrpc.store.base import migrations
 
 HOSTILE = 'line one\nline "two" \u2028 \x1b[31m é 漢 🙂 \\n'
@@ -142,7 +142,7 @@ def test_a_listener_keeps_its_name_and_hears_of_an_import(team, other):
     listener.join("api-core")
     listener.listen("wake", changes=True)
     other.owner.restore(exported(team))
-    listener.client.channel.tend()
+    listener.client.channel.poll()
     heard = dict(listener.client.inbound)
     assert heard["team/changed"]["more"]
     assert [mail["text"] for mail in heard["team/wake"]["mail"]] == ["from before"]

@@ -6,10 +6,10 @@ import sys
 from typing import Any
 
 from teamclient import Client
-from teamrpc.checkout import Checkout
-from teamrpc.location import Location
-from teamrpc.text import clip, printable
-from teamshell import details
+from teamrpc.engine.location import Location
+from teamrpc.protocol.text import clip, printable
+from teamrpc.workspace.checkout import Checkout
+from teamshell.render import details
 
 _HOW = (
     "You work on a team board, through the `team` tools or the `team` shell command (`team --help`). `team next` "

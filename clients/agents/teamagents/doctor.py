@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 from teamagents import sessions
 from teamagents.installation import HOSTS, Installation
 from teamagents.seats import launches
-from teamrpc.refusal import Refusal
-from teamrpc.text import counted
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import counted
 from teamshell.shell import Line, Shell
 
 if TYPE_CHECKING:
-    from teamrpc import shapes
+    from teamrpc.protocol import results
 
 Status = Literal["ok", "note", "fault"]
 _STYLES = {"ok": "green", "note": "yellow", "fault": "bold red"}
@@ -57,7 +57,7 @@ def _examine(shell: Shell) -> Iterator[Finding]:
         if not sessions.has_team(checkout.root):
             yield _found("files", "fault", "this repository has no team", "team init")
             return
-        team: shapes.Health = shell.call("health", {})
+        team: results.Health = shell.call("health", {})
     except Refusal as refusal:
         yield _found("store", "fault", refusal.message, refusal.repair)
         return
@@ -73,7 +73,7 @@ def _examine(shell: Shell) -> Iterator[Finding]:
             yield from _host(host, store, "fault" if host in seated else "note")
 
 
-def _files(team: "shapes.Health") -> Iterator[Finding]:
+def _files(team: "results.Health") -> Iterator[Finding]:
     places = [_PLACES.get(fault["id"].partition(".")[2], "files") for fault in team["faults"]]
     for place, fault in zip(places, team["faults"], strict=True):
         yield _found(place, "fault", fault["message"], fault["repair"])
@@ -99,7 +99,7 @@ def _store(folder: str | None) -> Finding:
     return _found("store", "ok", folder)
 
 
-def _seat(team: "shapes.Health", seat: "shapes.Seat") -> Finding:
+def _seat(team: "results.Health", seat: "results.Seat") -> Finding:
     name, program = seat["name"], launches.program_of(seat)
     if seat["running"]:
         deaf = "" if seat["listening"] == "wake" else ", and nothing is waiting to wake it"

@@ -10,10 +10,10 @@ from typing import Any, Literal, NotRequired, TypedDict
 from teamagents import sessions
 from teamagents.hook_events import SHELL_TOOLS, HookEvent
 from teamclient import Client
-from teamrpc import identity
-from teamrpc.checkout import Checkout
-from teamrpc.refusal import Refusal
-from teamrpc.text import gist, quoted
+from teamrpc.protocol import identity
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist, quoted
+from teamrpc.workspace.checkout import Checkout
 from teamshell.shell import Shell
 
 Answer = dict[str, Any]

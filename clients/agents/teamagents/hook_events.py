@@ -5,7 +5,7 @@ import os
 import re
 from typing import Any
 
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
 
 _COMMON = {"SessionStart": "start", "SessionEnd": "end"}
 _CLAUDE_SHAPED = {

@@ -13,7 +13,7 @@ from typing import Any
 from teamagents import waking
 from teamagents.hook_events import EDIT_TOOLS, EVENTS, SHELL_TOOLS
 from teamagents.settings_file import SettingsFile, TextFile
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
 
 HOSTS = ("claude", "codex", "gemini", "pi")
 

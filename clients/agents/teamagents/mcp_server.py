@@ -10,14 +10,15 @@ from mcp.server.stdio import stdio_server
 
 from teamagents import sessions, tools
 from teamclient import AsyncClient, Client
-from teamrpc import __version__, identity
-from teamrpc.methods import METHODS
-from teamrpc.params import check
-from teamrpc.refusal import Invalid, Refusal, did_you_mean
-from teamrpc.text import gist, printable
-from teamshell import blocks
+from teamrpc import __version__
+from teamrpc.protocol import identity
+from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
+from teamrpc.protocol.text import gist, printable
+from teamrpc.protocol.validate import check
+from teamshell.render import blocks
+from teamshell.render.wording import WORDING
 from teamshell.shell import FOR_WORDING, Line
-from teamshell.wording import WORDING
 
 _INSTRUCTIONS = (
     "One board for the agents on this repository. `look` with action `me` says who you are and what to do next; "

@@ -2,9 +2,9 @@
 
 import os
 
-from teamrpc.checkout import Checkout
-from teamrpc.identity import OWNER
-from teamrpc.location import Location
+from teamrpc.engine.location import Location
+from teamrpc.protocol.identity import OWNER
+from teamrpc.workspace.checkout import Checkout
 
 
 def has_team(folder: str) -> bool:

@@ -7,7 +7,7 @@ import tempfile
 import tomllib
 from typing import Any
 
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
 
 # A string is matched only so that what looks like a comment inside it is stepped over.
 _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)

@@ -7,8 +7,8 @@ from typing import Literal, NotRequired, TypedDict
 from teamagents import sessions
 from teamagents.installation import Installation
 from teamagents.settings_file import TextFile
-from teamrpc.checkout import Checkout
-from teamrpc.refusal import Invalid
+from teamrpc.protocol.refusal import Invalid
+from teamrpc.workspace.checkout import Checkout
 from teamshell.shell import Shell
 
 _AFTERWARDS = {

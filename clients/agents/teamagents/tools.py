@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from teamrpc import openrpc
-from teamrpc.fields import MEANINGS
-from teamrpc.methods import METHODS, READS
-from teamrpc.params import fields
+from teamrpc.protocol import openrpc
+from teamrpc.protocol.meanings import MEANINGS
+from teamrpc.protocol.methods import METHODS, READS
+from teamrpc.protocol.validate import fields
 
 # They vouch for a run of verify, which only the shell makes.
 SHELL_FIELDS = ("verified", "exit", "commit", "output")

@@ -8,8 +8,8 @@ import sys
 from teamagents import hook, sessions
 from teamagents.hook_events import HookEvent
 from teamclient import Client
-from teamrpc import identity
-from teamrpc.refusal import Refusal
+from teamrpc.protocol import identity
+from teamrpc.protocol.refusal import Refusal
 from teamshell.shell import Shell
 
 GEMINI_WAIT = "team hook gemini --wait"

@@ -18,7 +18,7 @@ class BoardParams(TypedDict, total=False):
 def board(shell: Shell, params: BoardParams) -> None:
     import asyncio
 
-    from teampage.desk import Desk
+    from teampage.connections import Connections
     from teampage.serving import serve
 
-    asyncio.run(serve(shell, Desk(shell.checkout.root, shell.identity), params))
+    asyncio.run(serve(shell, Connections(shell.checkout.root, shell.identity), params))

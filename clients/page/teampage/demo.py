@@ -1,8 +1,8 @@
 """`team demo`, which with `--board` serves the page for a busy team in a scratch repository."""
 
 from teampage.command import BoardParams
-from teamrpc.refusal import Invalid
-from teamshell import demo as in_terminal
+from teamrpc.protocol.refusal import Invalid
+from teamshell.commands import demo as in_terminal
 from teamshell.shell import Shell
 
 
@@ -23,14 +23,14 @@ def demo(shell: Shell, params: DemoParams) -> None:
         return in_terminal.demo(shell, {})
     import asyncio
 
-    from teampage.busy_team import BusyTeam
-    from teampage.desk import Desk
+    from teampage.connections import Connections
+    from teampage.demo_team import DemoTeam
     from teampage.serving import serve
-    from teamrpc.identity import OWNER
+    from teamrpc.protocol.identity import OWNER
 
     async def show(stage: in_terminal.Stage) -> None:
-        async with BusyTeam(stage.root, stage.environ):
-            await serve(shell, Desk(str(stage.root), OWNER, stage.environ), params)
+        async with DemoTeam(stage.root, stage.environ):
+            await serve(shell, Connections(str(stage.root), OWNER, stage.environ), params)
 
     shell.catch_stop_signals()  # From here on, a stop signal leaves no scratch repository behind.
     with in_terminal.staged(shell) as stage:

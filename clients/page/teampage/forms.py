@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from teamrpc.refusal import Invalid
+from teamrpc.protocol.refusal import Invalid
 
 
 class Field(NamedTuple):

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from teampage import forms
-from teamrpc import text, times
+from teamrpc.protocol import text, times
 
 _HUES = 8
 _moment = lru_cache(maxsize=4096)(times.moment)

@@ -14,18 +14,18 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from teampage import forms, views
-from teampage.desk import Desk
-from teampage.drawn import Drawn
+from teampage.connections import Connections
 from teampage.rendering import render
-from teamrpc import frames
-from teamrpc.refusal import Invalid, Refusal
-from teamshell.wording import WORDING
+from teampage.row_cache import RowCache
+from teamrpc.protocol import frames
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamshell.render.wording import WORDING
 
 _REREAD = 5.0
 """Ages, stalls and leases change with time alone, and no word of that comes."""
 
 
-def application(desk: Desk) -> Starlette:
+def application(connections: Connections) -> Starlette:
     routes = [
         Route("/", _page),
         Route("/board", _page),
@@ -35,7 +35,7 @@ def application(desk: Desk) -> Starlette:
         Mount("/static", StaticFiles(packages=[("teampage", "static")])),
     ]
     app = Starlette(routes=routes, max_body_size=frames.LARGEST_REQUEST)
-    app.state.desk = desk
+    app.state.connections = connections
     return app
 
 
@@ -46,25 +46,27 @@ def _refused(refusal: Refusal) -> dict[str, str]:
 async def _page(request: Request) -> Response:
     tab, theme = request.url.path.strip("/") or "team", request.cookies.get("team-theme")
     try:
-        view = await views.view(request.app.state.desk, tab, request.query_params, Drawn())
+        view = await views.view(request.app.state.connections, tab, request.query_params, RowCache())
     except Refusal as refusal:
         view = {"title": "Team", "page": _refused(refusal)["refusal"], "card": ""}
     return HTMLResponse(render("page.html", view=view, tab=tab, theme=theme))
 
 
 async def _events(request: Request) -> Response:
-    return StreamingResponse(_updates(request.app.state.desk, request.query_params), media_type="text/event-stream")
+    return StreamingResponse(
+        _updates(request.app.state.connections, request.query_params), media_type="text/event-stream"
+    )
 
 
-async def _updates(desk: Desk, query: Mapping[str, str]) -> AsyncIterator[str]:
+async def _updates(connections: Connections, query: Mapping[str, str]) -> AsyncIterator[str]:
     """The parts of the view that differ from those last sent. An empty update shows that the line is alive."""
     tab = "board" if query.get("tab") == "board" else "team"
     sent: dict[str, Any] = {}
-    drawn = Drawn()
-    while not desk.dismissed:
-        changed, began = desk.changed, time.process_time()
+    cache = RowCache()
+    while not connections.dismissed:
+        changed, began = connections.changed, time.process_time()
         try:
-            parts = {**await views.view(desk, tab, query, drawn), "refusal": ""}
+            parts = {**await views.view(connections, tab, query, cache), "refusal": ""}
         except Refusal as refusal:
             parts = {**_refused(refusal)}
         cost = time.process_time() - began
@@ -80,7 +82,7 @@ async def _updates(desk: Desk, query: Mapping[str, str]) -> AsyncIterator[str]:
 
 async def _form(request: Request) -> Response:
     try:
-        form = await views.form(request.app.state.desk, request.path_params["method"], request.query_params)
+        form = await views.form(request.app.state.connections, request.path_params["method"], request.query_params)
     except Refusal as refusal:
         return JSONResponse(_refused(refusal))
     return JSONResponse({"form": form})
@@ -94,7 +96,7 @@ async def _act(request: Request) -> Response:
         return JSONResponse(_refused(Invalid("page.invocation", "the request is not JSON", "reload the page")), 400)
     try:
         params = forms.params(method, given)
-        result = await request.app.state.desk.act(method, params)
+        result = await request.app.state.connections.act(method, params)
     except Refusal as refusal:
         return JSONResponse(_refused(refusal))
     said = WORDING[method](result, params)

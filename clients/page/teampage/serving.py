@@ -9,10 +9,10 @@ import sys
 import uvicorn
 
 from teampage.command import BoardParams
-from teampage.desk import Desk
+from teampage.connections import Connections
 from teampage.guard import Guard
 from teampage.routes import application
-from teamrpc.refusal import Invalid, Refusal
+from teamrpc.protocol.refusal import Invalid, Refusal
 from teamshell.shell import Shell
 
 _LOOPBACK = "127.0.0.1"
@@ -41,23 +41,23 @@ def _open_browser(link: str) -> None:
     subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
 
 
-async def serve(shell: Shell, desk: Desk, params: BoardParams) -> None:
+async def serve(shell: Shell, connections: Connections, params: BoardParams) -> None:
     stop_signals, loop = shell.catch_stop_signals(), asyncio.get_running_loop()
     with _listen(params.get("port")) as listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
         link = f"http://{_LOOPBACK}:{port}/?token={token}"
-        app = Guard(application(desk), token, port)
+        app = Guard(application(connections), token, port)
         options = {"lifespan": "off", "ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 2}
         server = uvicorn.Server(uvicorn.Config(app, log_level="error", **options))  # type: ignore[arg-type]
 
         def stop() -> None:
             loop.remove_reader(stop_signals)
-            desk.dismiss()
+            connections.dismiss()
             server.should_exit = True
 
-        async with desk:
-            shell.report({"url": link, "port": port, "acting_as": desk.name}, lambda: [link])
-            shell.warn([f"the page acts as {desk.name or 'nobody, who may only read and add'}; Ctrl-C stops it"])
+        async with connections:
+            shell.report({"url": link, "port": port, "acting_as": connections.name}, lambda: [link])
+            shell.warn([f"the page acts as {connections.name or 'nobody, who may only read and add'}; Ctrl-C stops it"])
             if not params.get("no_open"):
                 _open_browser(link)
             loop.add_reader(stop_signals, stop)

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+from teamclient.base import Notification
 from teamclient.client import Client
-from teamclient.session import Notification
-from teamrpc.refusal import Cancelled, Invalid, Refusal
+from teamrpc.protocol.refusal import Cancelled, Invalid, Refusal
 
 if TYPE_CHECKING:
     from teamclient.async_client import AsyncClient

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from teamclient.session import Notification, Session
-from teamrpc.refusal import Refusal
+from teamclient.base import BaseClient, Notification
+from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
     from teamclient.calls import AsyncCalls
@@ -13,12 +13,12 @@ else:
     from teamclient.client import Calls as AsyncCalls
 
 
-class AsyncClient(Session, AsyncCalls):
+class AsyncClient(BaseClient, AsyncCalls):
     """Like `Client`, with calls to await. Cancelling a task cancels its waiting request."""
 
     _descriptor: int | None = None
     _timer: asyncio.TimerHandle | None = None
-    _tended: asyncio.Event | None = None
+    _polled: asyncio.Event | None = None
     _fault: Refusal | None = None
 
     async def call(self, name: str, params: Mapping[str, Any] | None = None, checked: bool = False) -> Any:
@@ -41,11 +41,11 @@ class AsyncClient(Session, AsyncCalls):
         while not holds():
             if self._fault:
                 raise self._fault
-            self._tended = self._tended or asyncio.Event()
-            await self._tended.wait()
+            self._polled = self._polled or asyncio.Event()
+            await self._polled.wait()
 
-    def _tend(self) -> None:
-        self.channel.tend()
+    def _poll(self) -> None:
+        self.channel.poll()
         self._watch()
 
     def _unwatch(self) -> None:
@@ -53,19 +53,19 @@ class AsyncClient(Session, AsyncCalls):
             asyncio.get_running_loop().remove_reader(self._descriptor)
         if self._timer:
             self._timer.cancel()
-        if self._tended:
-            self._tended.set()
-        self._descriptor = self._timer = self._tended = None
+        if self._polled:
+            self._polled.set()
+        self._descriptor = self._timer = self._polled = None
 
     def _watch(self) -> None:
         """Let waiting tasks look again, and tend the channel when it is next due, whether or not any is waiting."""
         self._unwatch()
         loop = asyncio.get_running_loop()
-        self._descriptor, patience = self.channel.fileno(), self.channel.patience()
+        self._descriptor, patience = self.channel.fileno(), self.channel.poll_timeout()
         if self._descriptor is not None:
-            loop.add_reader(self._descriptor, self._tend)
+            loop.add_reader(self._descriptor, self._poll)
         if patience is not None:
-            self._timer = loop.call_later(patience, self._tend)
+            self._timer = loop.call_later(patience, self._poll)
 
     async def close(self) -> None:
         self._fault = Refusal("client.closed", "the client has been closed", "open another")

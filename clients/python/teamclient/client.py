@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from teamclient.session import Notification, Session
-from teamrpc.methods import METHODS
+from teamclient.base import BaseClient, Notification
+from teamrpc.protocol.methods import METHODS
 
 if TYPE_CHECKING:
     from teamclient.calls import Calls
@@ -18,7 +18,7 @@ else:
             return lambda **params: self.call(name.rstrip("_"), params)
 
 
-class Client(Session, Calls):
+class Client(BaseClient, Calls):
     """Each method of the table is a method here: `client.assign(card=4, to="billing-core")`. A refusal is raised."""
 
     def call(self, name: str, params: Mapping[str, Any] | None = None, checked: bool = False) -> Any:
@@ -42,13 +42,13 @@ class Client(Session, Calls):
             import select
 
             left = None if deadline is None else max(0.0, deadline - time.monotonic())
-            descriptor, patience = self.channel.fileno(), self.channel.patience()
+            descriptor, patience = self.channel.fileno(), self.channel.poll_timeout()
             wait = min((each for each in (left, patience) if each is not None), default=None)
             ready = select.select([each for each in (descriptor, interrupt) if each is not None], [], [], wait)[0]
             if interrupt in ready:
                 return False
             if ready or wait == patience:
-                self.channel.tend()
+                self.channel.poll()
             if left == 0:
                 return until()
         return True

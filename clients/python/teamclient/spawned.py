@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from teamrpc.far.tether import Message, Tether
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.remote.reconnecting import Message, ReconnectingServer
 
 _INITIALIZE = 0
 
 
-class Spawned(Tether):
+class Spawned(ReconnectingServer):
     def __init__(
         self,
         command: str | Sequence[str],
@@ -30,8 +30,8 @@ class Spawned(Tether):
         given = {"rootUri": Path(root).as_uri(), "capabilities": {}, "initializationOptions": options}
         self.send({"id": _INITIALIZE, "method": "initialize", "params": given})
         while self._initialized is None and self.process:
-            select.select([self.process], [], [], self.patience())
-            self.tend()
+            select.select([self.process], [], [], self.poll_timeout())
+            self.poll()
         if isinstance(self._initialized, Refusal):
             raise self._initialized
         self.send({"method": "initialized", "params": {}})

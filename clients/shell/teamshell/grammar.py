@@ -3,8 +3,8 @@
 import sys
 from typing import Any, Literal, NotRequired, Required, get_args, get_origin
 
-from teamrpc.refusal import Invalid, Refusal
-from teamrpc.text import quoted
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.text import quoted
 
 _TRUTH = {"true": True, "false": False}
 _STDIN_LIMIT = 256 * 1024
@@ -107,11 +107,11 @@ class _Reader:
         field = self._open_bare_field()
         if not flag and field and (not self._words or _is_list(self._kinds[field])):
             return
-        from teamrpc.fields import MEANINGS
+        from teamrpc.protocol.meanings import MEANINGS
 
         name = word.lstrip("-").partition("=")[0].replace("-", "_")
         if name in MEANINGS and (flag or not field or not self._is_marked(self._words[-1])):
-            from teamrpc.params import stray_field
+            from teamrpc.protocol.validate import stray_field
 
             stray = stray_field(self._command, name, list(self._kinds))
             if self._command == "next":  # Its lines are fixed.

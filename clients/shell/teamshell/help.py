@@ -5,11 +5,11 @@ import textwrap
 from typing import Literal, TypedDict, get_args, get_origin
 
 from teamrpc import __version__
-from teamrpc.fields import MEANINGS
-from teamrpc.methods import METHODS
-from teamrpc.text import printable
-from teamshell import commands, grammar
-from teamshell.commands import Command
+from teamrpc.protocol.meanings import MEANINGS
+from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.text import printable
+from teamshell import catalog, grammar
+from teamshell.catalog import Command
 from teamshell.shell import Shell
 
 # Where each group of `team --help` begins.
@@ -64,15 +64,15 @@ def of_command(command: Command) -> int:
 def overview(words: list[str]) -> int:
     if words[0] == "--version":
         print(f"team {__version__}")
-    elif words[1:2] and words[1] in commands.names():
+    elif words[1:2] and words[1] in catalog.names():
         of_command(Command(words[1]))
     else:
         print("usage: team [COMMAND] [FIELD VALUE]… [--json]\n\nOne board for the coding agents on a repository.")
         print("With no command, `team` prints the round. `team COMMAND --help` has the fields and an example.")
-        for name in commands.names():
+        for name in catalog.names():
             if name in _GROUPS:
                 print(f"\n{_GROUPS[name]}")
-            summary = commands.SHELL_ONLY[name][1] if name in commands.SHELL_ONLY else METHODS[name].summary
+            summary = catalog.SHELL_ONLY[name][1] if name in catalog.SHELL_ONLY else METHODS[name].summary
             print(f"  {name:<11} {summary}")
         print("\nexamples:", *(f"  team {METHODS[name].example}" for name in ("next", "assign", "ask")), sep="\n")
     return 0
@@ -87,7 +87,7 @@ def completion(shell: Shell, params: CompletionParams) -> None:
 
     parser = argparse.ArgumentParser(prog="team")
     subparsers = parser.add_subparsers()
-    for command in map(Command, commands.names()):
+    for command in map(Command, catalog.names()):
         subparser = subparsers.add_parser(command.name, help=printable(command.summary.replace("`", "")))
         subparser.add_argument("--json", action="store_true")
         for field, kind in grammar.fields(command.params).items():

@@ -8,7 +8,7 @@ import sys
 def main() -> None:
     gc.set_threshold(50_000)
     if None in (sys.stdin, sys.stdout, sys.stderr):
-        from teamrpc import streams
+        from teamrpc.protocol import streams
 
         streams.open_missing()
     try:
@@ -29,12 +29,12 @@ def main() -> None:
 
 
 def run(words: list[str]) -> int:
-    from teamrpc import identity
-    from teamrpc.refusal import Invalid, Refusal, did_you_mean
-    from teamshell import commands, grammar
+    from teamrpc.protocol import identity
+    from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
+    from teamshell import catalog, grammar
     from teamshell.shell import Shell
 
-    if words[:1] == ["--json"] and words[1:2] and words[1] in commands.names():
+    if words[:1] == ["--json"] and words[1:2] and words[1] in catalog.names():
         words = [words[1], words[0], *words[2:]]
     if words[:1] in (["--help"], ["-h"], ["help"], ["--version"]):
         from teamshell import help
@@ -43,9 +43,9 @@ def run(words: list[str]) -> int:
     name, rest = (words[0], words[1:]) if words and not words[0].startswith("-") else ("round", words)
     shell = Shell(name, as_json="--json" in rest)
     try:
-        if name not in commands.names():
-            raise Invalid("team.invocation", f"no such command{did_you_mean(name, commands.names())}", "team --help")
-        command = commands.Command(name)
+        if name not in catalog.names():
+            raise Invalid("team.invocation", f"no such command{did_you_mean(name, catalog.names())}", "team --help")
+        command = catalog.Command(name)
         if name == "next" and shell.as_json and {"--wait", "--wait=true", "wait"} & set(rest):
             shell.as_json = False
             raise Invalid("next.invocation", "--wait and --json can't be used together")
@@ -56,7 +56,7 @@ def run(words: list[str]) -> int:
 
             return help.of_command(command)
         if identity.mode(os.environ) == "plan" and command.acts:
-            from teamrpc.calling import in_plan_mode
+            from teamrpc.engine.dispatch import in_plan_mode
 
             raise in_plan_mode(name)  # before a verify command runs, or a file is written
         return command.run(shell, params) or 0

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from teamclient import Client
-from teamrpc import identity
-from teamrpc.checkout import Checkout
-from teamrpc.refusal import Invalid, Refusal
-from teamrpc.text import printable
+from teamrpc.protocol import identity
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.text import printable
+from teamrpc.workspace.checkout import Checkout
 
 Line = str | list[str | tuple[str, str]]
 """Plain text, or pieces of which some have a Rich style."""
@@ -81,7 +81,7 @@ class Shell:
 
     def _with_paths_from_root(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
         if params.get("paths"):
-            from teamrpc.board import limits
+            from teamrpc.protocol import limits
 
             limits.check(params)  # Each path costs several looks at the disk.
             checkout, folder = self.checkout, self.folder
@@ -132,9 +132,9 @@ class Shell:
         else:
             self.warn(refusal.message.split("\n") if refusal.id.endswith(".shape") else [refusal.message])
             if isinstance(refusal, Invalid) and refusal.id == f"{self.command}.invocation":
-                from teamshell import commands, help
+                from teamshell import catalog, help
 
-                print(help.usage(commands.Command(self.command)), file=sys.stderr)
+                print(help.usage(catalog.Command(self.command)), file=sys.stderr)
             if refusal.repair and refusal.repair not in refusal.message and not refusal.repair.endswith(" --help"):
                 print(printable(f"  → {refusal.repair}"), file=sys.stderr)
         if isinstance(refusal, Invalid) or refusal.id.endswith(".not-a-repo"):
@@ -153,7 +153,7 @@ def call_and_print(shell: Shell, params: Mapping[str, Any]) -> None:
 
 def print_result(shell: Shell, params: Mapping[str, Any], result: Any) -> None:
     def lines() -> Iterable[Line]:
-        from teamshell.wording import WORDING
+        from teamshell.render.wording import WORDING
 
         worded = WORDING[shell.command](result, params)
         return [worded] if isinstance(worded, str) else worded

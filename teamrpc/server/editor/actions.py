@@ -5,11 +5,11 @@ from typing import Any
 
 from lsprotocol import types
 
-from teamrpc import params
-from teamrpc.board import cards, moves
-from teamrpc.board.turn import Turn
-from teamrpc.connection import Connection
-from teamrpc.methods import METHODS
+from teamrpc.board.cards import cards, moves
+from teamrpc.board.tx import Tx
+from teamrpc.engine.connection import Connection
+from teamrpc.protocol import validate
+from teamrpc.protocol.methods import METHODS
 from teamrpc.server.editor import hover
 from teamrpc.server.editor.board_view import BoardView
 from teamrpc.server.editor.outline import Outline
@@ -29,7 +29,7 @@ def offer_actions(board: BoardView, outline: Outline, given: types.CodeActionPar
     if outline.kind != "tasks" or given.context.only or not here:
         return
     id = here[0].name
-    legal = board.connection.look(lambda turn: _legal(turn, id))
+    legal = board.connection.look(lambda tx: _legal(tx, id))
     for name in ("claim", "offer", "reclaim"):
         if name in legal:
             yield _action(f"{name.capitalize()} #{id}", name, card=id)
@@ -38,11 +38,9 @@ def offer_actions(board: BoardView, outline: Outline, given: types.CodeActionPar
         yield _action(f"Assign #{id} to {to}", "assign", card=id, to=to)
 
 
-def _legal(turn: Turn, id: str) -> list[str]:
-    card = cards.find(turn, id)
-    return (
-        moves.legal(turn, card) if card and card.source != "board" and card.stage not in ("hidden", "waiting") else []
-    )
+def _legal(tx: Tx, id: str) -> list[str]:
+    card = cards.find(tx, id)
+    return moves.legal(tx, card) if card and card.source != "board" and card.stage not in ("hidden", "waiting") else []
 
 
 def _action(title: str, name: str, **arguments: str) -> dict[str, Any]:
@@ -51,7 +49,7 @@ def _action(title: str, name: str, **arguments: str) -> dict[str, Any]:
 
 def execute(connection: Connection, name: str, arguments: Any) -> str:
     """Call the method on a card, and say what came of it."""
-    result = connection.call(name, params.check(name, METHODS[name].params, arguments))
+    result = connection.call(name, validate.check(name, METHODS[name].params, arguments))
     if name == "show":
-        return " · ".join(connection.look(lambda turn: list(hover.card_lines(turn, result["card"]["id"]))))
+        return " · ".join(connection.look(lambda tx: list(hover.card_lines(tx, result["card"]["id"]))))
     return "; ".join([_DONE[name].format(**result["card"]), *result.get("warnings", ())])

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from teamrpc.board import members, presence, views
-from teamrpc.board.rows import OWNER_ID
-from teamrpc.board.turn import Turn
-from teamrpc.connection import Connection
-from teamrpc.text import card_list
+from teamrpc.board.cards import views
+from teamrpc.board.members import members, presence
+from teamrpc.board.model import OWNER_ID
+from teamrpc.board.tx import Tx
+from teamrpc.engine.connection import Connection
+from teamrpc.protocol.text import card_list
 
 if TYPE_CHECKING:
-    from teamrpc import shapes
+    from teamrpc.protocol import results
 
 _PAGE = 500
 _STATES = ("live", "quiet", "absent", "gone")
@@ -31,7 +32,7 @@ class CardState(NamedTuple):
         return " · ".join(filter(None, (self.lane, self.holder, waits)))
 
 
-def member_label(member: "shapes.Member") -> str:
+def member_label(member: "results.Member") -> str:
     state = "not on the bus" if member["state"] == "absent" else member["state"]
     return state + (" · lead" if member["lead"] else "") + (" · paused" if member["paused_until"] else "")
 
@@ -40,20 +41,20 @@ class BoardView:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.cards: dict[str, CardState] = {}
-        self.members: dict[str, shapes.Member] = {}
+        self.members: dict[str, results.Member] = {}
         """By name in lower case, the live ones first."""
         self._cards_rev: int | None = None
 
     def read_members(self) -> None:
-        def look(turn: Turn) -> "list[shapes.Member]":
-            return [views.member(turn, member) for member in presence.survey(turn) if member.id != OWNER_ID]
+        def look(tx: Tx) -> "list[results.Member]":
+            return [views.member(tx, member) for member in presence.survey(tx) if member.id != OWNER_ID]
 
         found = sorted(self.connection.look(look), key=lambda each: (_STATES.index(each["state"]), each["name"]))
         self.members = {member["name"].lower(): member for member in found}
 
     def read_cards(self) -> Iterator[None]:
         """A page at each step. If the board moves meanwhile, its rev differs, and the next reading mends that."""
-        rev = self.connection.look(lambda turn: turn.count("rev"))
+        rev = self.connection.look(lambda tx: tx.count("rev"))
         if rev == self._cards_rev:
             return
         found: dict[str, CardState] = {}
@@ -63,15 +64,15 @@ class BoardView:
         self.cards, self._cards_rev = found, rev
 
 
-def _page(turn: Turn, after: str) -> dict[str, CardState]:
+def _page(tx: Tx, after: str) -> dict[str, CardState]:
     return {
         row["id"]: CardState(
             row["lane"],
-            members.name_of(turn, row["holder"]),
+            members.name_of(tx, row["holder"]),
             json.loads(row["waits_on"]) if row["waits_on"] else [],
             own=row["source"] == "board",
             hidden=row["stage"] == "hidden",
             landed=row["landed_at"] is not None,
         )
-        for row in turn.store.rows("cards.states", after=after, limit=_PAGE)
+        for row in tx.store.rows("cards.states", after=after, limit=_PAGE)
     }

@@ -8,20 +8,20 @@ from typing import Any
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind
 
-from teamrpc.board import records
-from teamrpc.fields import MEANINGS
+from teamrpc.protocol import card_fields
+from teamrpc.protocol.meanings import MEANINGS
+from teamrpc.protocol.text import gist
 from teamrpc.server.editor.board_view import BoardView, member_label
 from teamrpc.server.editor.outline import SEAT_REFERENCES, Outline
 from teamrpc.server.editor.text import Span, Text
-from teamrpc.sources import task_file, team_file
-from teamrpc.sources.yaml_nodes import fold
-from teamrpc.text import gist
+from teamrpc.sources.files import task_file, team_file
+from teamrpc.sources.files.yaml_nodes import fold
 
 _MOST = 200
 _LINE = re.compile(r"(?P<indent> *(?P<dash>- +)?)(?:(?P<key>[\w-]+):(?: |$))?")
 _TYPED = re.compile(r"[\w.-]*")
 _WORDS: dict[tuple[str, ...], tuple[str, ...]] = {
-    ("status",): records.STATUSES,
+    ("status",): card_fields.STATUSES,
     ("priority",): ("urgent", "high", "medium", "low"),
 }
 

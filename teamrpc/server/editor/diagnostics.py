@@ -6,13 +6,14 @@ from typing import Any
 
 from lsprotocol.types import DiagnosticSeverity
 
-from teamrpc.board import blockers, paths
-from teamrpc.board.turn import Turn
-from teamrpc.refusal import Refusal
+from teamrpc.board.cards import blockers
+from teamrpc.board.tx import Tx
+from teamrpc.board.work import path_holds
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import printable
 from teamrpc.server.editor.board_view import CardState
 from teamrpc.server.editor.outline import Entry, Outline
 from teamrpc.server.editor.text import Span, Text
-from teamrpc.text import printable
 
 Diagnostic = dict[str, Any]
 _MOST = 500
@@ -71,9 +72,9 @@ def _blocker_span(outline: Outline, entry: Entry, id: str) -> Span:
     return next((span for word, span in outline.text.words(field) if word == id), field)
 
 
-def hold_warnings(turn: Turn, path: str) -> list[str]:
+def hold_warnings(tx: Tx, path: str) -> list[str]:
     try:
-        found = paths.holds(turn, {"paths": [path]})["paths"]
+        found = path_holds.holds(tx, {"paths": [path]})["paths"]
     except Refusal:
         return []  # Nobody can hold a path that the board does not take.
     return [

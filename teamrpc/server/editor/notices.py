@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 from lsprotocol.types import MessageType
 
-from teamrpc.connection import Connection
-from teamrpc.text import gist
+from teamrpc.engine.connection import Connection
+from teamrpc.protocol.text import gist
 
 if TYPE_CHECKING:
-    from teamrpc import shapes
+    from teamrpc.protocol import results
 
 
 def message(text: str, kind: MessageType = MessageType.Info) -> dict[str, Any]:
@@ -23,7 +23,7 @@ class MailReader:
         self._connection = connection
         self._shown: int | None = None
 
-    def show(self, mail: "shapes.Mail", others: int) -> str:
+    def show(self, mail: "results.Mail", others: int) -> str:
         self._shown = mail["id"]
         about = (f" on #{mail['card']}" if mail["card"] else "") + (f" (and {others:,} more)" if others else "")
         return f"[{mail['id']}] {mail['kind']} from {mail['from'] or 'the board'}{about}: {gist(mail['text'], 400)}"

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from teamrpc.board import records
+from teamrpc.protocol import card_fields
 from teamrpc.server.editor.text import Place, Span, Text
-from teamrpc.sources.task_file import Record, TaskFile
-from teamrpc.sources.team_file import TeamFile
-from teamrpc.sources.yaml_nodes import Node, Problem, fold
+from teamrpc.sources.files.task_file import Record, TaskFile
+from teamrpc.sources.files.team_file import TeamFile
+from teamrpc.sources.files.yaml_nodes import Node, Problem, fold
 
 Kind = Literal["tasks", "team"]
 SEAT_REFERENCES = (("coordinator",), ("operator",), ("board", "lead"))
@@ -75,7 +75,7 @@ class Outline:
 
     def _add_record(self, item: Node, record: Record | None) -> None:
         id, blockers, assignee = _child(item, "id"), _child(item, "blocked-by"), _child(item, "assignee")
-        if id and (name := records.card_id(_words(id))):
+        if id and (name := card_fields.card_id(_words(id))):
             span, fields = self.text.span, record or {}
             self._add(
                 Entry(

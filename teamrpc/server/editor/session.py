@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from teamrpc.board.turn import Turn
-from teamrpc.checkout import TEAM_FILE, Checkout
-from teamrpc.connection import Connection, Outcome, RequestId
-from teamrpc.far.checkout import FarCheckout
-from teamrpc.refusal import Cancelled, Invalid, Refusal
+from teamrpc.board.tx import Tx
+from teamrpc.engine.connection import Connection, Outcome, RequestId
+from teamrpc.protocol.refusal import Cancelled, Invalid, Refusal
+from teamrpc.protocol.text import gist
+from teamrpc.remote.checkout import RemoteCheckout
 from teamrpc.server.editor import COMMANDS, FEATURES, actions, diagnostics, notices
 from teamrpc.server.editor.board_view import BoardView
 from teamrpc.server.editor.outline import Kind, Outline
 from teamrpc.server.editor.slices import Slices, Work
 from teamrpc.server.editor.text import Text
 from teamrpc.server.faults import fault
-from teamrpc.text import gist
+from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 
 if TYPE_CHECKING:
-    from teamrpc import shapes
+    from teamrpc.protocol import results
     from teamrpc.server.server import TeamServer
 
 _PAUSE = 0.015
@@ -59,7 +59,7 @@ class Editor:
         self._buffers: dict[str, Buffer] = {}
         self._requests: dict[RequestId, str] = {}
         self._task_path: str | None = None
-        self._mail: list[shapes.Mail] = []
+        self._mail: list[results.Mail] = []
         self._stale = False
         self._trouble = ""
         self.slices.start("board", self._follow_board())
@@ -81,11 +81,11 @@ class Editor:
 
     def _path_of(self, uri: str) -> str | None:
         """As the board spells it; None if it is no file of this repository."""
-        file, checkout, far = to_fs_path(uri), Checkout.find(self._server.root or "."), self._connection.far
+        file, checkout, far = to_fs_path(uri), Checkout.find(self._server.root or "."), self._connection.remote_checkout
         if not (file and checkout):
             return None
         try:
-            return (FarCheckout(checkout, far, self._server.notify) if far else checkout).relative(file)
+            return (RemoteCheckout(checkout, far, self._server.notify) if far else checkout).relative(file)
         except Refusal:
             return None
 
@@ -110,7 +110,7 @@ class Editor:
         self._stale = True
         self.slices.hasten("board", delay)
 
-    def show_mail(self, mail: "shapes.Mail") -> None:
+    def show_mail(self, mail: "results.Mail") -> None:
         self._mail.append(mail)
         if "mail" not in self.slices:
             self.slices.start("mail", self._show_burst(), _LOOK_AFTER_CHANGE)
@@ -126,10 +126,10 @@ class Editor:
     def _look_at(self, buffers: list[Buffer]) -> bool:
         """Learn which files these are, and who holds them. False if there is no board to ask."""
 
-        def look(turn: Turn) -> None:
-            self._task_path = turn.settings.path if turn.settings.source == "file" else None
+        def look(tx: Tx) -> None:
+            self._task_path = tx.settings.path if tx.settings.source == "file" else None
             for buffer in buffers:
-                buffer.holds = diagnostics.hold_warnings(turn, buffer.path)
+                buffer.holds = diagnostics.hold_warnings(tx, buffer.path)
 
         reached = False
         try:

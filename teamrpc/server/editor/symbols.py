@@ -5,10 +5,10 @@ from typing import Any
 
 from lsprotocol import types
 
+from teamrpc.protocol.text import gist
 from teamrpc.server.editor.board_view import BoardView
 from teamrpc.server.editor.outline import Outline
 from teamrpc.server.editor.text import Span
-from teamrpc.text import gist
 
 
 def of_document(board: BoardView, outline: Outline, params: types.DocumentSymbolParams) -> Iterator[dict[str, Any]]:

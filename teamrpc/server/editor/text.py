@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 from pygls.workspace import PositionCodec
 
-from teamrpc.sources.yaml_nodes import Node
+from teamrpc.sources.files.yaml_nodes import Node
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _ONLY_YAML_BREAKS = re.compile("[\x85\u2028\u2029]")

@@ -12,9 +12,9 @@ from typing import Any
 import httpx
 
 from teamrpc import __version__
-from teamrpc.refusal import Refusal
-from teamrpc.text import quoted
-from teamrpc.times import span
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import quoted
+from teamrpc.protocol.times import span
 
 _LARGEST_REPLY = 64 * 1024 * 1024
 _MOST_REDIRECTS = 5

@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from teamrpc.board import cards, pulling
+from teamrpc.board.cards import cards
 from teamrpc.board.transaction import transact
-from teamrpc.board.turn import Line, Turn
-from teamrpc.identity import OWNER
-from teamrpc.refusal import Refusal
+from teamrpc.board.tx import ConnectionState, Tx
+from teamrpc.board.work import pulling
+from teamrpc.protocol.identity import OWNER
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import counted
 from teamrpc.sources import mirror
 from teamrpc.sources.refresh import refresh
 from teamrpc.sources.trackers import outbox, policy, tokens
@@ -19,7 +21,6 @@ from teamrpc.sources.trackers.linear import Linear
 from teamrpc.sources.trackers.snapshot import Snapshot
 from teamrpc.sources.trackers.tracker import Issue, Tracker
 from teamrpc.store.base import Bell, Busy, Unreachable
-from teamrpc.text import counted
 
 TRACKERS: dict[str, type[Tracker]] = {"github": GitHub, "linear": Linear}
 CADENCE = 60.0
@@ -52,9 +53,11 @@ class _Schedule:
 
 
 class Broker:
-    def __init__(self, line: Line, environ: Mapping[str, str], patience: float, report: Report) -> None:
-        self._line, self._report = line, report
-        self._settings = settings = transact(line, self._admit).settings
+    def __init__(
+        self, connection: ConnectionState, environ: Mapping[str, str], patience: float, report: Report
+    ) -> None:
+        self._connection, self._report = connection, report
+        self._settings = settings = transact(connection, self._admit).settings
         assert settings.source
         assert settings.tracker
         # The owner has seen these at the start. An edit of the team file must not turn the token on something else.
@@ -66,7 +69,7 @@ class Broker:
         self._tracker = kind(self._api, settings.tracker)
         self._source = f"{settings.source}:{self._tracker.scope.lower()}"
         self._snapshot = Snapshot(self._tracker, self._api)
-        self._outbox = outbox.Outbox(line, self._tracker)
+        self._outbox = outbox.Outbox(connection, self._tracker)
         self._reads, self._posts = _Schedule(), _Schedule()
         self._id = os.urandom(8).hex()
         self._bell: Bell | None = None
@@ -75,34 +78,34 @@ class Broker:
         self._write_back = self._waits_out_limits = False
         self._progress_at = 0.0
 
-    def _admit(self, turn: Turn) -> Turn:
-        if self._line.identity != OWNER:
-            who = self._line.identity or "nobody (no terminal, and no TEAM_ID)"
+    def _admit(self, tx: Tx) -> Tx:
+        if self._connection.identity != OWNER:
+            who = self._connection.identity or "nobody (no terminal, and no TEAM_ID)"
             message = f"only the owner runs the broker; this call is {who}"
             raise Refusal("broker.caller", message, "run it at a terminal, or as a service with TEAM_ID=owner")
-        refresh(turn)
-        pulling.require_team_file(turn, "broker")
-        if turn.settings.source not in TRACKERS:
+        refresh(tx)
+        pulling.require_team_file(tx, "broker")
+        if tx.settings.source not in TRACKERS:
             message = "this team's tasks do not come from a tracker, so it needs no broker"
             raise Refusal("broker.source", message, "set tasks.source to github or linear in .agents/team.yaml")
-        return turn
+        return tx
 
     @property
     def _cadence(self) -> float:
         return self._settings.cadence or CADENCE
 
     def start(self, write_back: bool) -> None:
-        def take_place(turn: Turn) -> None:
-            other = turn.fact("broker")
-            if other and turn.store.open_bells([other["bell"]]):
+        def take_place(tx: Tx) -> None:
+            other = tx.fact("broker")
+            if other and tx.store.open_bells([other["bell"]]):
                 message = f"a broker is running already: process {other['process']} on {other['machine']}"
                 raise Refusal("broker.running", message, "stop that one first")
-            self._bell = self._bell or turn.store.open_bell(self._id)
-            turn.set_fact("broker", {"bell": self._id, "process": os.getpid(), "machine": os.uname().nodename})
-            turn.set_fact("source", None)
-            outbox.switch(turn, self._source, write_back)
+            self._bell = self._bell or tx.store.open_bell(self._id)
+            tx.set_fact("broker", {"bell": self._id, "process": os.getpid(), "machine": os.uname().nodename})
+            tx.set_fact("source", None)
+            outbox.switch(tx, self._source, write_back)
 
-        transact(self._line, take_place, write=True)
+        transact(self._connection, take_place, write=True)
         self._write_back = write_back
         self._report(
             "started",
@@ -142,7 +145,7 @@ class Broker:
 
     def _do_what_is_due(self) -> None:
         before = self._settings
-        unread = transact(self._line, self._look)
+        unread = transact(self._connection, self._look)
         if (unread and not self._reads.fault) or vars(before) != vars(self._settings):
             self._reads.due = 0
         if time.monotonic() >= self._reads.due:
@@ -161,16 +164,16 @@ class Broker:
                 if self._posts.failed(fault, self._cadence):
                     self._report("failed", f"write-back waits: {fault.message}; {fault.repair}")
 
-    def _look(self, turn: Turn) -> bool:
+    def _look(self, tx: Tx) -> bool:
         """Follow the team file. Returns whether the board is waiting for a read."""
-        refresh(turn)
-        self._settings = turn.settings
-        if (turn.settings.source, turn.settings.tracker) != self._pinned:
+        refresh(tx)
+        self._settings = tx.settings
+        if (tx.settings.source, tx.settings.tracker) != self._pinned:
             message = "the team file now names other tasks than the broker was started for, so it has stopped"
             raise Refusal("broker.changed", message, "check the tasks in .agents/team.yaml, then run team broker")
-        if (turn.fact("broker") or {}).get("bell") != self._id or not turn.store.open_bells([self._id]):
+        if (tx.fact("broker") or {}).get("bell") != self._id or not tx.store.open_bells([self._id]):
             raise Refusal("broker.replaced", "the broker has lost its place in the store", "team broker")
-        return turn.fact("source") is None
+        return tx.fact("source") is None
 
     def _sit_out(self, limit: Limited) -> None:
         """A read goes on where it was: one that began again might never get to its end."""
@@ -180,16 +183,16 @@ class Broker:
         time.sleep(limit.wait)
 
     def _read_failed(self, fault: Fault) -> None:
-        def record(turn: Turn) -> None:
+        def record(tx: Tx) -> None:
             state = {"id": "read", "message": f"the broker failed this read: {fault.message}", "repair": fault.repair}
-            _set_state(turn, {"fault": state})
+            _set_state(tx, {"fault": state})
 
-        transact(self._line, record)
+        transact(self._connection, record)
         if self._reads.failed(fault, self._cadence):
             self._report("failed", f"{fault.message}; {fault.repair}")
 
     def _read(self) -> int:
-        had_issues = transact(self._line, lambda turn: bool(turn.store.row("broker.any_listed", source=self._source)))
+        had_issues = transact(self._connection, lambda tx: bool(tx.store.row("broker.any_listed", source=self._source)))
         self._progress_at = time.monotonic() + _BETWEEN_PROGRESS
         self._snapshot.read(had_issues, self._show_progress)
         first, changed = self._issues is None, self._mirror()
@@ -207,25 +210,25 @@ class Broker:
     def _mirror(self) -> int:
         """Bring the board in line with the snapshot, and count the cards that changed."""
 
-        def compare(turn: Turn) -> tuple[dict[str, Issue], list[str], Any, mirror.Changes]:
-            self._look(turn)
-            used = set(turn.store.values("broker.foreign_ids", source=self._source))
-            named, problems = policy.name_issues(self._snapshot, turn.settings, used)
-            rules = policy.Policy(turn.settings, self._snapshot, named, lambda id: _has_landed(turn, id))
+        def compare(tx: Tx) -> tuple[dict[str, Issue], list[str], Any, mirror.Changes]:
+            self._look(tx)
+            used = set(tx.store.values("broker.foreign_ids", source=self._source))
+            named, problems = policy.name_issues(self._snapshot, tx.settings, used)
+            rules = policy.Policy(tx.settings, self._snapshot, named, lambda id: _has_landed(tx, id))
             wanted = {id: rules.record(issue) for id, issue in named.items()}
-            same = wanted == self._mirrored and turn.fact("source") is not None
-            return named, problems, wanted, {} if same else mirror.difference(turn, self._source, wanted)
+            same = wanted == self._mirrored and tx.fact("source") is not None
+            return named, problems, wanted, {} if same else mirror.difference(tx, self._source, wanted)
 
-        def apply(turn: Turn) -> bool:
+        def apply(tx: Tx) -> bool:
             # Since the comparison, the policy may have been tightened, or `add` may have used an id.
-            if vars(turn.settings) != vars(self._settings) or (changes and mirror.apply(turn, changes)):
+            if vars(tx.settings) != vars(self._settings) or (changes and mirror.apply(tx, changes)):
                 return False
-            _set_state(turn, {"problems": problems[:20]})
+            _set_state(tx, {"problems": problems[:20]})
             return True
 
         while True:
-            named, problems, wanted, changes = transact(self._line, compare)
-            if transact(self._line, apply, write=bool(changes)):
+            named, problems, wanted, changes = transact(self._connection, compare)
+            if transact(self._connection, apply, write=bool(changes)):
                 self._issues, self._mirrored = named, wanted
                 return len(changes)
 
@@ -236,11 +239,11 @@ class Broker:
         return bool(outcome)
 
 
-def _has_landed(turn: Turn, id: str) -> bool | None:
-    card = cards.find(turn, id)
+def _has_landed(tx: Tx, id: str) -> bool | None:
+    card = cards.find(tx, id)
     return card.landed_at is not None if card else None
 
 
-def _set_state(turn: Turn, state: dict[str, Any]) -> None:
-    turn.changed |= state != turn.fact("source")
-    turn.set_fact("source", state)
+def _set_state(tx: Tx, state: dict[str, Any]) -> None:
+    tx.changed |= state != tx.fact("source")
+    tx.set_fact("source", state)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from teamrpc.identity import is_uuid
+from teamrpc.protocol.identity import is_uuid
+from teamrpc.protocol.text import quoted
+from teamrpc.protocol.times import rfc3339
 from teamrpc.sources.trackers.api import Api, Fault, Hopeless, Passing, Reply
 from teamrpc.sources.trackers.tracker import Blocker, Issue, Page, Step, Tracker
-from teamrpc.text import quoted
-from teamrpc.times import rfc3339
 
 _PRIORITIES = {1: "urgent", 2: "high", 3: "medium", 4: "low"}
 _CLOSED = ("completed", "canceled", "duplicate")

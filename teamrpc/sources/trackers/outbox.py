@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from teamrpc.board.transaction import transact
-from teamrpc.board.turn import Line, Turn
+from teamrpc.board.tx import ConnectionState, Tx
+from teamrpc.protocol.text import clip, lines
+from teamrpc.protocol.times import DAY
 from teamrpc.sources.trackers.api import Hopeless
 from teamrpc.sources.trackers.tracker import Issue, Step, Tracker
-from teamrpc.text import clip, lines
-from teamrpc.times import DAY
 
 _LONGEST_NOTE = 4000
 _STEPS: dict[str, tuple[Step, str]] = {
@@ -29,9 +29,9 @@ _STEPS: dict[str, tuple[Step, str]] = {
 }
 
 
-def switch(turn: Turn, source: str, on: bool) -> None:
+def switch(tx: Tx, source: str, on: bool) -> None:
     """What happens while write-back is off is never posted. What was owed before that stays owed."""
-    state, now = turn.fact("outbox"), turn.count("event")
+    state, now = tx.fact("outbox"), tx.count("event")
     if not state or state["source"] != source:
         state = (
             {"source": source, "secret": os.urandom(16).hex(), "after": now, "gaps": [], "off": None} if on else None
@@ -40,7 +40,7 @@ def switch(turn: Turn, source: str, on: bool) -> None:
         state = {**state, "gaps": [*state["gaps"], [state["off"], now]], "off": None}
     elif not on and state["off"] is None:
         state = {**state, "off": now}
-    turn.set_fact("outbox", state)
+    tx.set_fact("outbox", state)
 
 
 def markdown(event: Mapping[str, Any]) -> str:
@@ -58,13 +58,13 @@ def markdown(event: Mapping[str, Any]) -> str:
 
 
 class Outbox:
-    def __init__(self, line: Line, tracker: Tracker) -> None:
-        self._line, self._tracker = line, tracker
+    def __init__(self, connection: ConnectionState, tracker: Tracker) -> None:
+        self._connection, self._tracker = connection, tracker
         self._looked_at = 0
 
     def post_one(self, issues: Mapping[str, Issue]) -> str | None:
         """Post the oldest entry that is owed, and say what became of it; None if nothing is owed."""
-        state, event = transact(self._line, self._oldest)
+        state, event = transact(self._connection, self._oldest)
         if not event:
             return None
         try:
@@ -75,26 +75,26 @@ class Outbox:
         except Hopeless as fault:
             failure = fault.message
 
-        def advance(turn: Turn) -> None:
-            current = turn.fact("outbox")
+        def advance(tx: Tx) -> None:
+            current = tx.fact("outbox")
             after = max(current["after"], event["id"])
             gaps = [gap for gap in current["gaps"] if gap[1] > after]
-            turn.set_fact("outbox", {**current, "after": after, "gaps": gaps})
+            tx.set_fact("outbox", {**current, "after": after, "gaps": gaps})
             if failure:
-                turn.log("unposted", event["card"], failure)
+                tx.log("unposted", event["card"], failure)
 
-        transact(self._line, advance, write=True)
+        transact(self._connection, advance, write=True)
         what = f"the {_STEPS[event['kind']][0]} of #{event['card']}"
         return f"gave up posting {what}: {failure}" if failure else f"posted {what}"
 
-    def _oldest(self, turn: Turn) -> tuple[Any, Any]:
-        state = turn.fact("outbox")
+    def _oldest(self, tx: Tx) -> tuple[Any, Any]:
+        state = tx.fact("outbox")
         after = max(state["after"], self._looked_at)
-        while event := turn.store.row("broker.owed", after=after, source=state["source"]):
+        while event := tx.store.row("broker.owed", after=after, source=state["source"]):
             after = next((end for start, end in state["gaps"] if start < event["id"] <= end), 0)
             if not after:
                 return state, event
-        self._looked_at = turn.count("event")
+        self._looked_at = tx.count("event")
         return state, None
 
     def _post(self, issue: Issue, event: Mapping[str, Any], secret: str) -> None:

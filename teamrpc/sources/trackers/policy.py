@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection
 from typing import Any
 from urllib.parse import quote
 
-from teamrpc.board import records
-from teamrpc.board.limits import LARGEST_TEXT, LONGEST_TITLE
 from teamrpc.board.settings import Settings
+from teamrpc.protocol import card_fields
+from teamrpc.protocol.limits import LARGEST_TEXT, LONGEST_TITLE
+from teamrpc.protocol.text import clip
 from teamrpc.sources.trackers.snapshot import Snapshot
 from teamrpc.sources.trackers.tracker import Issue
-from teamrpc.text import clip
 
 # Stand-ins that tell nothing, and keep a card from being taken.
 SOMEONE = "(withheld)"
@@ -20,7 +20,9 @@ SOMETHING = "withheld"
 def passing(settings: Settings) -> set[str]:
     """Strangers write descriptions, so those pass only when they are asked for by name."""
     policy = settings.policy or {}
-    allowed = policy["allow"] if "allow" in policy else set(records.FIELDS) - {"description", *policy.get("omit", ())}
+    allowed = (
+        policy["allow"] if "allow" in policy else set(card_fields.FIELDS) - {"description", *policy.get("omit", ())}
+    )
     return {"title", *allowed}
 
 
@@ -49,7 +51,7 @@ def _text(field: str, value: object) -> str | None:
         text = quote(text, safe=":/%") if text.startswith(("https://", "http://")) else ""
     if field != "description":
         text = clip(" ".join(text.split()), LONGEST_TITLE)
-    clean: str | None = records.clean(field, text or ("(no title)" if field == "title" else ""))
+    clean: str | None = card_fields.clean(field, text or ("(no title)" if field == "title" else ""))
     return clean
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
 
 VARIABLES = {"github": ("GH_TOKEN", "GITHUB_TOKEN"), "linear": ("LINEAR_API_KEY",)}
 _SERVICE = "teamrpc"

@@ -9,7 +9,7 @@ from teamagents.seats.tmux import Tmux
 from teamshell.shell import Shell
 
 if TYPE_CHECKING:
-    from teamrpc import shapes
+    from teamrpc.protocol import results
 
 _SECONDS_TO_END = 20
 
@@ -23,7 +23,7 @@ class DownParams(TypedDict, total=False):
 
 
 def down(shell: Shell, params: DownParams) -> int:
-    team: shapes.Seats = shell.call("seat", {**params, "step": "down"})
+    team: results.Seats = shell.call("seat", {**params, "step": "down"})
     tmux = Tmux(team["project"], launches.Consent(shell.checkout).team_key, os.environ)
     panes = {seat["name"]: tmux.panes(seat["name"]) for seat in team["seats"]}
     for each in panes.values():

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from teamagents.installation import HOSTS
 from teamagents.seats import worktrees
-from teamrpc.checkout import Checkout, inside
-from teamrpc.refusal import Refusal
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace.checkout import Checkout, inside
 
 if TYPE_CHECKING:
-    from teamrpc import shapes
+    from teamrpc.protocol import results
 
 _FIRST_PROMPT = "You are on a team: see `team me`."
 _CODEX_SWITCHES = re.compile(r"--(no-|dangerously-|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)|.*=")
@@ -32,16 +32,16 @@ def _words(command: str) -> list[str]:
         return []
 
 
-def program_of(seat: "shapes.Seat") -> str | None:
+def program_of(seat: "results.Seat") -> str | None:
     return next((word for word in _words(seat["launch"] or "") if not re.match(r"\w+=", word)), None)
 
 
-def host_of(seat: "shapes.Seat") -> str | None:
+def host_of(seat: "results.Seat") -> str | None:
     names = (os.path.basename(program_of(seat) or ""), (seat["cli"] or "").lower().partition("-")[0])
     return next((name for name in names if name in HOSTS), None)
 
 
-def command_of(seat: "shapes.Seat") -> str:
+def command_of(seat: "results.Seat") -> str:
     """Sessions that share Codex's daemon would share the first one's identity, and none starts without a prompt."""
     command, program = seat["launch"] or "", program_of(seat)
     if not program or os.path.basename(program) != "codex":
@@ -57,7 +57,7 @@ def command_of(seat: "shapes.Seat") -> str:
     return f"{command} {shlex.quote(_FIRST_PROMPT)}" if takes_prompt else command
 
 
-def folder_of(team: "shapes.Seats", seat: "shapes.Seat") -> str:
+def folder_of(team: "results.Seats", seat: "results.Seat") -> str:
     home = require_home(team)
     top = worktrees.path_of(home, seat["name"]) if team["worktrees"] else home
     folder = os.path.realpath(os.path.join(top, os.path.expanduser(seat["cwd"] or ".")))
@@ -68,7 +68,7 @@ def folder_of(team: "shapes.Seats", seat: "shapes.Seat") -> str:
     return folder
 
 
-def require_home(team: "shapes.Seats") -> str:
+def require_home(team: "results.Seats") -> str:
     """Seats run on this machine even if the home checkout is on another."""
     home = team["home"]
     return home if home and os.path.isdir(home) else Checkout.require(".", "up").root

@@ -5,8 +5,8 @@ import re
 import subprocess
 from collections.abc import Mapping
 
-from teamrpc.refusal import Refusal
-from teamrpc.text import gist
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist
 
 _TAG = "@team_seat"
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from teamagents.installation import Installation
 from teamagents.seats import launches, pane, worktrees
 from teamagents.seats.tmux import Tmux
-from teamrpc.refusal import Invalid, Refusal
+from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.sources.trackers.tokens import without_tokens
 from teamshell.shell import Shell
 
 if TYPE_CHECKING:
-    from teamrpc import shapes
+    from teamrpc.protocol import results
 
 _SECONDS_TO_START = 60
 
@@ -49,7 +49,7 @@ def up(shell: Shell, params: UpParams) -> int:
     consent = launches.Consent(shell.checkout)
     shell.call("seat", {**chosen, "step": "look"})  # Anybody but the owner is refused before a file is written.
     with consent.exclusively():
-        team: shapes.Seats = shell.call("seat", {**chosen, "step": "look"})
+        team: results.Seats = shell.call("seat", {**chosen, "step": "look"})
         tmux = Tmux(team["project"], consent.team_key, _environ(team))
         for seat in team["seats"]:
             # A pane outlives its connection if a shared store restarts, and is not to be killed for that.
@@ -69,11 +69,11 @@ def up(shell: Shell, params: UpParams) -> int:
     return pane.run(ready[due[0]["name"]])
 
 
-def _row(seat: "shapes.Seat") -> dict[str, Any]:
+def _row(seat: "results.Seat") -> dict[str, Any]:
     return {"name": seat["name"], "identity": seat["identity"]}
 
 
-def _require_one(team: "shapes.Seats") -> None:
+def _require_one(team: "results.Seats") -> None:
     if len(team["seats"]) != 1:
         raise Invalid("up.invocation", "--here runs one seat; name it")
     [seat] = team["seats"]
@@ -97,12 +97,12 @@ def _ask(shell: Shell, consent: launches.Consent, planned: dict[str, tuple[str, 
         consent.give(name, *launch)
 
 
-def _environ(team: "shapes.Seats") -> dict[str, str]:
+def _environ(team: "results.Seats") -> dict[str, str]:
     """The owner's, less the tracker's token, which only the broker may have."""
     return without_tokens(os.environ, team["source"])
 
 
-def _prepare(shell: Shell, team: "shapes.Seats", planned: dict[str, tuple[str, str]]) -> dict[str, pane.Launch]:
+def _prepare(shell: Shell, team: "results.Seats", planned: dict[str, tuple[str, str]]) -> dict[str, pane.Launch]:
     home = launches.require_home(team)
     for name, (_, folder) in planned.items():
         if team["worktrees"]:
@@ -121,7 +121,7 @@ def _prepare(shell: Shell, team: "shapes.Seats", planned: dict[str, tuple[str, s
     }
 
 
-def _not_set_up(seats: "list[shapes.Seat]") -> list[str]:
+def _not_set_up(seats: "list[results.Seat]") -> list[str]:
     warnings = []
     for host in dict.fromkeys(filter(None, map(launches.host_of, seats))):
         try:
@@ -148,7 +148,7 @@ def _start(tmux: Tmux, ready: dict[str, pane.Launch]) -> list[str]:
 
 
 def _start_all(
-    shell: Shell, team: "shapes.Seats", tmux: Tmux, ready: dict[str, pane.Launch], warnings: list[str]
+    shell: Shell, team: "results.Seats", tmux: Tmux, ready: dict[str, pane.Launch], warnings: list[str]
 ) -> int:
     failed = _start(tmux, ready)
     if by_hand := [seat["name"] for seat in team["seats"] if not seat["launch"] and not seat["running"]]:

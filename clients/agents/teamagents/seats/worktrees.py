@@ -3,10 +3,10 @@
 import os
 from contextlib import suppress
 
-from teamrpc import git
-from teamrpc.checkout import Checkout
-from teamrpc.refusal import Refusal
-from teamrpc.text import gist
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist
+from teamrpc.workspace import git
+from teamrpc.workspace.checkout import Checkout
 
 _FOLDER = ".worktrees"
 

@@ -1,0 +1,161 @@
+"""The team of `team demo --board`: scripted members that play a morning's work on a real board, then stay on it."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from contextlib import AsyncExitStack, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from teamclient import AsyncClient, Refusal
+
+_TEAM = "format: 1\nproject: beacon\nboard: {stall: 45m}\n"
+_MEMBERS = ("lead", "api-core", "billing-core", "web-ui", "data-pipeline", "qa-runner", "search", "docs-writer")
+_CARDS: list[dict[str, Any]] = [
+    {"title": "Add the invoice tables", "priority": "high"},
+    {"title": "Move sessions to signed cookies"},
+    {"title": "Cache the price list"},
+    {"title": "Fix the flaky clock test"},
+    {
+        "title": "Split the invoice job into three stages",
+        "priority": "high",
+        "milestone": "Billing v2",
+        "blocked_by": ["1"],
+        "description": "The nightly job collects, prices and sends in one pass. One bad address makes it price "
+        "everything again.",
+    },
+    {"title": "Rate-limit the public API", "priority": "high"},
+    {"title": "Show tax lines at checkout"},
+    {"title": "Backfill last year's usage events"},
+    {"title": "Write the upgrade guide"},
+    {"title": "Cover refunds with end-to-end tests"},
+    {"title": "Retry failed webhooks with backoff", "priority": "urgent"},
+    {"title": "Export invoices as CSV"},
+    {"title": "Page through the audit log"},
+    {"title": "Add a dark theme to the dashboard", "priority": "low"},
+    {"title": "Email a receipt after each payment", "blocked_by": ["5"]},
+    {"title": "Remove the old billing cron", "blocked_by": ["5", "8"], "priority": "low"},
+    {"title": "Publish the API's limits", "blocked_by": ["6"]},
+    {"title": "Rank exact matches first", "priority": "high"},
+    {"title": "Index archived projects"},
+    {"title": "Trim the container image"},
+]
+_SPLIT = {
+    "goal": "Collect, price and send run as separate jobs that can each be retried",
+    "acceptance": "A failure in send does not price again, and totals match last month's run",
+    "scope_out": "The invoice template, and tax rules",
+    "verify": "pytest tests/billing -q",
+}
+_LIMIT = {
+    "goal": "Each API key gets 600 requests a minute",
+    "acceptance": "The 601st gets a 429 with Retry-After",
+    "scope_out": "Limits for each plan",
+    "verify": "pytest tests/api/test_limits.py -q",
+}
+
+# Minutes ago, who, and the call.
+_MORNING: list[tuple[float, str, str, dict[str, Any]]] = [
+    (205, "billing-core", "claim", {"card": 1}),
+    (204, "api-core", "claim", {"card": 2}),
+    (200, "web-ui", "claim", {"card": 3}),
+    (198, "qa-runner", "claim", {"card": 4}),
+    (190, "search", "claim", {"card": 20}),
+    (175, "search", "done", {"card": 20}),
+    (170, "qa-runner", "done", {"card": 4}),
+    (150, "web-ui", "done", {"card": 3}),
+    (140, "api-core", "done", {"card": 2}),
+    (131, "billing-core", "done", {"card": 1, "note": "The migration runs both ways."}),
+    (120, "api-core", "claim", {"card": 6}),
+    (115, "api-core", "contract", {"card": 6, **_LIMIT}),
+    (110, "lead", "approve", {"card": 6, "rev": 3}),
+    (109, "api-core", "start", {"card": 6}),
+    (95, "data-pipeline", "claim", {"card": 8}),
+    (94, "data-pipeline", "start", {"card": 8}),
+    (80, "docs-writer", "claim", {"card": 9}),
+    (79, "docs-writer", "start", {"card": 9}),
+    (66, "qa-runner", "claim", {"card": 10}),
+    (64, "qa-runner", "start", {"card": 10}),
+    (52, "web-ui", "claim", {"card": 7}),
+    (51, "web-ui", "start", {"card": 7}),
+    (41, "lead", "assign", {"card": 5, "to": "billing-core", "note": "Write the contract first."}),
+    (38, "docs-writer", "note", {"card": 9, "text": "The schema section is drafted. The API changes are not."}),
+    (37, "docs-writer", "leave", {}),
+    (31, "web-ui", "block", {"card": 7, "kind": "decision", "note": "Do EU prices include VAT, or add it?"}),
+    (24, "billing-core", "note", {"card": 5, "text": "Pricing is already pure, so the cut is clean."}),
+    (22, "search", "claim", {"card": 19}),
+    (18, "billing-core", "contract", {"card": 5, **_SPLIT}),
+    (16, "web-ui", "claim", {"card": 14}),
+    (12, "api-core", "done", {"card": 6, "note": "A token bucket for each key."}),
+    (11, "api-core", "claim", {"card": 13}),
+    (10, "api-core", "start", {"card": 13}),
+    (9.8, "search", "done", {"card": 19}),
+    (9.6, "search", "claim", {"card": 18}),
+    (9.4, "search", "start", {"card": 18}),
+    (9, "data-pipeline", "note", {"card": 8, "text": "Eight of twelve months are in."}),
+    (8, "lead", "offer", {"card": 11, "note": "Whoever is free: two customers have lost events."}),
+]
+_UNREAD: list[tuple[float, str, str, dict[str, Any]]] = [
+    (7, "api-core", "send", {"to": "docs-writer", "text": "For the guide: /v1/usage now returns 429 over the limit."}),
+    (5, "data-pipeline", "ask", {"to": "lead", "question": "March has 212 duplicate events. Drop them?"}),
+    (3, "qa-runner", "send", {"to": "lead", "text": "Partial refunds round a cent low in JPY. I am writing a test."}),
+]
+
+
+class DemoTeam:
+    def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
+        self._root, self._environ = root, environ
+        self._minutes_ago = 210.0
+        self._members: dict[str, AsyncClient] = {}
+        self._cleanup = AsyncExitStack()
+
+    def _clock(self) -> float:
+        """Set back while the morning is played, so that its ages are the board's own."""
+        return time.time() - 60 * self._minutes_ago
+
+    async def __aenter__(self) -> Self:
+        (self._root / ".agents/team.yaml").write_text(_TEAM)
+        for name in _MEMBERS:
+            self._members[name] = AsyncClient(self._root, name, environ=self._environ, clock=self._clock)
+            await (await self._cleanup.enter_async_context(self._members[name])).join()
+        for card in _CARDS:
+            await self._members["lead"].call("add", card)
+        await self._play(_MORNING)
+        for member in (*self._members.values(), await self._owner()):
+            await member.ack(ids=[mail["id"] for mail in (await member.inbox())["mail"]])
+        await self._play(_UNREAD)
+        self._minutes_ago = 0
+        await self._members.pop("lead").close()  # The page takes its place.
+        for name, member in self._members.items():
+            await member.listen(mode="wake", busy=False)
+            self._cleanup.callback(asyncio.create_task(_attend(name, member)).cancel)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._cleanup.aclose()
+
+    async def _owner(self) -> AsyncClient:
+        owner = AsyncClient(self._root, "owner", transient=True, environ=self._environ, clock=self._clock)
+        return await self._cleanup.enter_async_context(owner)
+
+    async def _play(self, steps: list[tuple[float, str, str, dict[str, Any]]]) -> None:
+        for self._minutes_ago, name, method, params in steps:
+            await self._members[name].call(method, params)
+            if method == "leave":
+                await self._members.pop(name).close()
+
+
+async def _attend(name: str, member: AsyncClient) -> None:
+    """A woken member takes a moment, then reads its mail and does the obvious thing with it."""
+    async for method, wake in member.notifications():
+        if method != "team/wake":
+            continue
+        await asyncio.sleep(3)
+        for mail in wake["mail"]:
+            with suppress(Refusal):  # Such as a card that is not approved, or that another has claimed.
+                await member.ack(ids=[mail["id"]])
+                if mail["kind"] == "ask":
+                    await member.answer(re=mail["id"], text=f"{name} is a script in this demo, but it heard you.")
+                elif mail["kind"] == "offer":
+                    await member.claim(card=mail["card"])
+                elif mail["card"]:
+                    await member.start(card=mail["card"])

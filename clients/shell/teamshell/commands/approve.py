@@ -1,0 +1,26 @@
+"""`team approve`: at a terminal it shows the contract and asks, so that the signature is for what was seen."""
+
+import os
+from typing import NotRequired, TypedDict
+
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamshell.render import blocks
+from teamshell.shell import Shell, call_and_print
+
+
+class ApproveParams(TypedDict):
+    card: str
+    rev: NotRequired[int]
+
+
+def approve(shell: Shell, params: ApproveParams) -> None:
+    if "rev" not in params:
+        if shell.as_json or not os.isatty(0):
+            repair = f"`team show {params['card']}` prints the contract and its rev"
+            raise Invalid("approve.invocation", "approve needs the rev at which you read the contract", repair)
+        card = shell.call("show", params)["card"]
+        shell.say([f"{card['id']}  {card['title']}", *blocks.contract(card)])
+        if card["contract"] and not shell.confirm("Approve this contract?"):
+            raise Refusal("approve.declined", "not approved", f"team reject {card['id']} reason …")
+        params["rev"] = card["rev"]
+    call_and_print(shell, params)

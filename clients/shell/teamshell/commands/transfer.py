@@ -1,0 +1,104 @@
+"""`team export` and `team import`: the whole board through a file or a pipe, a part at a time."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from typing import IO, TypedDict
+
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.text import counted
+from teamshell.shell import Shell
+
+_PART = 60_000  # characters, so that a part is within the limit on a text however they are encoded
+
+
+class ExportParams(TypedDict, total=False):
+    """file: where to write it; left out, stdout"""
+
+    file: str
+
+
+def export_board(shell: Shell, params: ExportParams) -> None:
+    if params.get("file", "-") != "-":
+        lines = _save(_parts(shell), params["file"])
+        shell.report({"file": params["file"], "lines": lines}, lambda: [f"exported the board to {params['file']}"])
+    elif shell.as_json:
+        shell.document({"text": b"".join(_parts(shell)).decode()})
+    else:
+        try:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as out:  # what a full disk refuses goes with it
+                out.writelines(_parts(shell))
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _unwritten("stdout", error) from None
+
+
+def _parts(shell: Shell) -> Iterator[bytes]:
+    part = shell.call("snapshot", {})
+    shell.warn(part.get("warnings", ()))
+    yield part["text"].encode()
+    while part["cursor"]:
+        part = shell.call("snapshot", {"cursor": part["cursor"]})
+        yield part["text"].encode()
+
+
+def _unwritten(path: str, error: OSError) -> Refusal:
+    return Refusal("export.file", f"{path} cannot be written: {error.strerror}", "export to another place")
+
+
+def _save(parts: Iterator[bytes], path: str) -> int:
+    """Written aside, for the user alone, and moved in whole: an export that fails never costs the last one."""
+    from tempfile import TemporaryDirectory
+
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise Refusal("export.file", f"{path} is not a regular file", "name a file, or leave it out for stdout")
+    target, lines = os.path.realpath(path), 0
+    try:
+        with TemporaryDirectory(prefix=".team-export-", dir=os.path.dirname(target)) as aside:
+            with open(os.open(f"{aside}/draft", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as draft:
+                for part in parts:
+                    draft.write(part)
+                    lines += part.count(b"\n")
+                draft.flush()
+                os.fsync(draft.fileno())
+            os.replace(f"{aside}/draft", target)
+    except OSError as error:
+        raise _unwritten(path, error) from None
+    return lines
+
+
+class ImportParams(TypedDict, total=False):
+    """file: an export; left out, stdin"""
+
+    file: str
+    replace: bool
+
+
+def import_board(shell: Shell, params: ImportParams) -> None:
+    path = params.pop("file", "-")
+    name = "stdin" if path == "-" else path
+    if path == "-" and os.isatty(0):
+        raise Invalid("import.invocation", "import needs a file, or an export on stdin", "team import board.jsonl")
+    try:
+        with sys.stdin.buffer if path == "-" else open(path, "rb") as stream:
+            position: dict[str, str] = {}
+            for text in _texts(stream):
+                position["cursor"] = shell.call("restore", {**params, **position, "text": text, "more": True})["cursor"]
+    except OSError as error:
+        raise Refusal("import.file", f"{name} cannot be read: {error.strerror}", "check the path") from None
+    except UnicodeError:
+        message = f"{name} is not UTF-8 text, so it is not an export"
+        raise Refusal("import.file", message, "nothing was changed; unpack or convert it first") from None
+    result = shell.call("restore", {**params, **position, "text": ""})
+    nouns = {"card": "card", "note": "note", "mail": "message", "hold": "hold", "event": "event"}
+    shell.report(result, lambda: [f"imported {', '.join(counted(result['counts'][k], n) for k, n in nouns.items())}"])
+
+
+def _texts(stream: IO[bytes]) -> Iterator[str]:
+    reader = io.TextIOWrapper(stream, encoding="utf-8-sig")
+    while text := reader.read(_PART):
+        if "\0" in text:
+            raise UnicodeError
+        yield text

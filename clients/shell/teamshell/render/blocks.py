@@ -1,0 +1,44 @@
+"""Cards and mail as lines. Users' text is always indented or quoted, so that it cannot pass for a line of ours."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from teamrpc.protocol.text import lines
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+
+_FIELDS = ("priority", "assignee", "milestone", "deadline", "blocked_by", "repos", "needs", "description", "url")
+
+
+def field(name: str, text: str) -> Iterator[str]:
+    first, *further = lines(text)
+    yield f"  {name.replace('_', '-')}: {first}"
+    yield from (f"    {line}" for line in further)
+
+
+def record(card: "results.Card") -> Iterator[str]:
+    yield f"{card['id']}  {card['title']}"
+    for name in _FIELDS:
+        if value := card.get(name):
+            yield from field(name, ", ".join(value) if isinstance(value, list) else str(value))
+
+
+def contract(card: "results.Card") -> Iterator[str]:
+    for name, text in (card["contract"] or {}).items():
+        if text:
+            yield from field(name, str(text))
+
+
+def heading(mail: "results.Mail", sent: bool = False) -> str:
+    party = f"to {mail['to']}" if sent else f"from {mail['from'] or 'the board'}"
+    about = (f", #{mail['card']}" if mail["card"] else "") + (f", re: {mail['re']}" if mail["re"] else "")
+    receipt = ", read" if mail["read_at"] else ", shown" if mail["shown_at"] else ", unread"
+    return f"[{mail['id']}] {mail['kind']} {party}{about}{receipt if sent else ''}"
+
+
+def mail(mail: "results.Mail", sent: bool = False) -> Iterator[str]:
+    yield heading(mail, sent)
+    yield from (f"  > {line}" for line in lines(mail["text"]))
+    if mail["kind"] == "ask" and not sent:
+        yield f"  answer with: team answer {mail['id']} text …"

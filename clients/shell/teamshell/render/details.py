@@ -1,0 +1,85 @@
+"""The long views: one card, the caller's own job, and the log."""
+
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from teamrpc.protocol import times
+from teamrpc.protocol.text import card_list, counted
+from teamshell.render import blocks
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+
+
+def _clock(moment: str) -> str:
+    return time.strftime("%b %d %H:%M", time.localtime(times.moment(moment)))
+
+
+def card(card: "results.Card") -> Iterator[str]:
+    yield from blocks.record(card)
+    holder = f", held by {card['holder']}" if card["holder"] else f", by {card['done_by']}" if card["done_by"] else ""
+    lease = f", leased until {_clock(card['lease_until'])}" if card["lease_until"] else ""
+    landing = "" if card["lane"] != "done" else ", landed" if card["landed_at"] else ", not landed"
+    offered = ", offered" if card["offered_at"] else ""
+    yield f"  lane: {card['lane']}{holder}{lease}{landing}{offered} (rev {card['rev']})"
+    if card["missing"]:
+        yield "  source: the record is no longer there"
+    if card["waits_on"]:
+        yield f"  waits on: {card_list(card['waits_on'], 100)}"
+    if block := card["block"]:
+        yield f"  blocked ({block['kind']}): {block['note']}"
+    yield from blocks.contract(card)
+    if approval := card["approval"]:
+        void = "" if approval["counts"] else " (it does not count while its signer holds the card)"
+        yield f"  approved: by {approval['by']}, {_clock(approval['at'])}{void}"
+    if review := card["review"]:
+        run = f"exit {review['exit']}" + (f" at {review['commit'][:12]}" if review["commit"] else "")
+        yield f"  reviewed: by {review['by']}, " + (f"without a run: {review['reason']}" if review["reason"] else run)
+    if (work := card["work"]) and work["commit"]:
+        yield f"  work: {work['branch'] or 'detached'} at {work['commit'][:12]}"
+    if earlier := card["note_count"] - len(card["notes"]):
+        yield f"  ({counted(earlier, 'earlier note')}: team show {card['id']})"
+    for note in card["notes"]:
+        yield from blocks.field("note", f"{note['by'] or 'nobody'}, {_clock(note['at'])}\n{note['text']}")
+
+
+def show(result: "results.Shown") -> Iterator[str]:
+    yield from card(result["card"])
+    if result["holds_up"]:
+        yield f"  holds up: {card_list(result['holds_up'], 100)}"
+
+
+def me(result: "results.Me") -> Iterator[str]:
+    role = {"owner": "the owner of", "lead": "the lead of", "seat": "a seat of", "member": "a member of"}[
+        result["role"]
+    ]
+    if not result["name"]:
+        yield f"You are not on team {result['project']} yet; your first action joins you."
+    else:
+        yield f"You are {'' if result['role'] == 'owner' else result['name'] + ', '}{role} team {result['project']}."
+    if result["paused_until"]:
+        yield f"You are paused until {_clock(result['paused_until'])}."
+    if result["cards"]:
+        yield from ("", f"You hold {counted(len(result['cards']), 'card')}:")
+        for each in result["cards"]:
+            yield from card(each)
+    if result["holds"]:
+        yield from ("", f"You hold {counted(len(result['holds']), 'path')}: {', '.join(result['holds'][:50])}")
+    if result["mail"]:
+        yield from ("", f"You have {counted(result['unread'], 'unread message')}:")
+        for mail in result["mail"]:
+            yield from blocks.mail(mail)
+    yield from ("", f"Next: {result['next']}")
+
+
+def event(event: "results.Event") -> str:
+    head = " ".join(filter(None, (event["by"], event["kind"], event["card"] and f"#{event['card']}")))
+    reads_on = not event["card"] or event["kind"] in ("assigned", "reclaimed", "retaken")
+    return f"{head}{' ' if reads_on else ': '}{event['detail']}" if event["detail"] else head
+
+
+def log(result: "results.Events") -> Iterator[str]:
+    if result["cursor"]:
+        yield f"for earlier events: --cursor {result['cursor']}"
+    yield from [f"{_clock(each['at'])}  {event(each)}" for each in result["events"]] or ["nothing has happened"]

@@ -1,0 +1,141 @@
+"""The round, for a person to read."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from teamrpc.protocol import times
+from teamrpc.protocol.text import card_list, counted, gist
+from teamshell.render import details
+from teamshell.shell import Line
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+
+_BANDS = {
+    "signature": ("YOUR SIGNATURE", "magenta"),
+    "unclaimed": ("UNCLAIMED", "yellow"),
+    "stalled": ("STALLED", "red"),
+}
+_STATES = {"live": ("●", "green"), "quiet": ("◐", "yellow"), "gone": ("○", "red"), "absent": ("·", "dim")}
+_MOST_UNHELD = 8
+_MOST_MAIL = 8
+_MOST_RECENT = 8
+
+
+def lines(round: "results.Round") -> Iterator[Line]:
+    counts = round["counts"]
+    lanes = [
+        f"{counts[lane]:,} {lane}"
+        for lane in ("backlog", "plan", "execute", "blocked", "review", "done")
+        if counts[lane]
+    ]
+    yield [(f"team {round['project']}", "bold"), (f"   {' · '.join(lanes) or 'no cards yet'}", "dim")]
+    if not lanes and not round["agents"]:
+        yield from ("", 'Start with `team init`, or `team add "a first task"`. `team demo` shows a round.')
+        return
+    for section in (_agents, _needs_you, _outcome, _lanes, _waiting, _recent):
+        if body := list(section(round)):
+            yield from ("", *body)
+
+
+def _heading(title: str, count: int | None = None, style: str = "bold") -> Line:
+    return [(title, style), (f"  {count:,}" if count is not None else "", "dim")]
+
+
+def _ago(round: "results.Round", moment: str) -> str:
+    return times.span(times.moment(round["now"]) - times.moment(moment))
+
+
+def _agents(round: "results.Round") -> Iterator[Line]:
+    if round["agents"]:
+        yield _heading("AGENTS", len(round["agents"]))
+    width = max((len(agent["name"]) for agent in round["agents"]), default=0)
+    for agent in round["agents"]:
+        mark, colour = _STATES[agent["state"]]
+        state = (
+            "not on the bus"
+            if agent["state"] == "absent"
+            else f"{agent['state']} {_ago(round, agent['seen_at'] or round['now'])}"
+        )
+        facts = [
+            "lead" if agent["lead"] else "",
+            "you" if agent["you"] else "",
+            "paused" if agent["paused_until"] else "busy" if agent["busy"] else "",
+            "not listening" if agent["listening"] == "off" and agent["state"] in ("live", "quiet") else "",
+            f"{agent['unread']:,} unread" if agent["unread"] else "",
+        ]
+        held = card_list([card["id"] for card in agent["cards"]])
+        tail = " · ".join(filter(None, [held and f"holds {held}", *facts]))
+        name = f"{agent['name']:<{width}}"
+        yield [
+            "  ",
+            (mark, colour),
+            " ",
+            (name, "bold"),
+            "  ",
+            (f"{state:<9}" if tail else state, colour),
+            (tail and f"  {tail}", "dim"),
+        ]
+
+
+def _needs_you(round: "results.Round") -> Iterator[Line]:
+    if not round["counts"]["needs_you"]:
+        yield [("NEEDS YOU", "bold"), ("  nothing", "green")]
+        return
+    yield _heading("NEEDS YOU", round["counts"]["needs_you"])
+    for band, (title, colour) in _BANDS.items():
+        rows = [row for row in round["needs_you"] if row["band"] == band]
+        if not rows:
+            continue
+        yield _heading(f"  {title}", round["counts"][band], f"bold {colour}")
+        unheld = [row for row in rows if row["cause"] == "unheld"]
+        for row in rows[: len(rows) - len(unheld)]:
+            subject = f"#{row['card']}  {gist(row['title'] or '', 90)}" if row["card"] else row["member"] or ""
+            yield ["    ", subject, (f"  {_ago(round, row['since'])}", "dim")]
+            yield ["      ", (row["reason"], colour), ("  → ", "dim"), (row["command"], "cyan")]
+        for row in unheld[:_MOST_UNHELD]:
+            yield [f"    #{row['card']}  {gist(row['title'] or '', 70)}", (f"  {row['reason']}", "dim")]
+        if more := round["counts"][band] - len(rows) + len(unheld[_MOST_UNHELD:]):
+            yield [(f"    and {more:,} more{': team list --ready' if unheld else ''}", "dim")]
+        if unheld:
+            yield [("      seats pull these themselves, or  → ", "dim"), (unheld[0]["command"], "cyan")]
+
+
+def _lanes(round: "results.Round") -> Iterator[Line]:
+    lanes = round["lanes"]
+    for lane, cards in (("blocked", lanes["blocked"]), ("execute", lanes["execute"]), ("plan", lanes["plan"])):
+        if cards:
+            yield _heading(lane.upper(), round["counts"][lane])
+        for card in cards:
+            facts = f"  {card['holder'] or 'nobody'} · {_ago(round, card['moved_at'])}"
+            yield [f"  #{card['id']}  {gist(card['title'], 80)}", (facts, "dim")]
+
+
+def _outcome(round: "results.Round") -> Iterator[Line]:
+    for kind, events in round.get("outcome", {}).items():
+        if events:
+            yield _heading(kind.upper(), round["counts"][f"{kind}_since"])
+        for event in events:
+            facts = ", ".join(filter(None, (event["by"] and f"by {event['by']}", event["detail"])))
+            yield [
+                f"  #{event['card']}  {gist(event['title'], 60)}",
+                (f"  {facts} · {_ago(round, event['at'])} ago", "dim"),
+            ]
+
+
+def _waiting(round: "results.Round") -> Iterator[Line]:
+    if round["waiting"]:
+        yield _heading("WAITING", round["counts"]["waiting"])
+    for mail in round["waiting"][-_MOST_MAIL:]:
+        about = f"  {mail['kind']}{' #' + mail['card'] if mail['card'] else ''} · {_ago(round, mail['at'])}"
+        yield [f"  {mail['from'] or 'the board'} → {mail['to']}", (about, "dim")]
+        yield [("    > ", "dim"), gist(mail["text"], 100)]
+    if (more := round["counts"]["waiting"] - min(len(round["waiting"]), _MOST_MAIL)) > 0:
+        yield [(f"  and {counted(more, 'earlier message')}", "dim")]
+
+
+def _recent(round: "results.Round") -> Iterator[Line]:
+    if round["recent"]:
+        yield _heading("RECENT")
+    for event in round["recent"][:_MOST_RECENT]:
+        yield [(f"  {_ago(round, event['at']):>3}  ", "dim"), gist(details.event(event), 100)]

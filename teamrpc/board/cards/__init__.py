@@ -1,0 +1,1 @@
+"""Cards: their fields, blockers and lanes, and the table of moves between lanes."""

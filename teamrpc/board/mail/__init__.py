@@ -1,0 +1,1 @@
+"""Mail between members, and the wakes that it causes."""

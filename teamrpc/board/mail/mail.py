@@ -1,0 +1,157 @@
+"""Posting mail, marking it read and pruning it."""
+
+from typing import Any
+
+from teamrpc.board.members import members, presence
+from teamrpc.board.model import OWNER_ID, Card, Mail, Member
+from teamrpc.board.tx import Tx
+from teamrpc.protocol.times import DAY, span
+
+MOST_WAKES = 4
+"""The first wake, and three reminders while the mail stays unread."""
+
+_PRUNED_AT_ONCE = 500
+
+
+def select(tx: Tx, query: str, **arguments: Any) -> list[Mail]:
+    return [Mail(row) for row in tx.store.rows(query, **arguments)]
+
+
+def post(
+    tx: Tx,
+    to: Member,
+    kind: str,
+    text: str,
+    *,
+    card: Card | None = None,
+    re: int | None = None,
+    wakes: bool = True,
+    by_name: bool = True,
+    passing: bool = False,
+    from_board: bool = False,
+) -> Mail:
+    sender = None if from_board else tx.caller
+    if sender and kind in ("message", "ask", "answer"):
+        wakes = wakes and _may_wake(tx, sender, to)
+    if sender and sender.id == OWNER_ID:
+        forget_chatter(tx, to)
+    row = {
+        "id": tx.advance("mail"),
+        "kind": kind,
+        "sender": sender.id if sender else None,
+        "recipient": to.id,
+        "card": card.id if card else None,
+        "re": re,
+        "at": tx.now,
+        "shown_at": None,
+        "read_at": None,
+        "open": int(kind == "ask"),
+        "passing": int(passing),
+        "wakes": MOST_WAKES if wakes else 0,
+        "wake_at": 0 if wakes else None,
+        "expires_at": None if by_name else tx.now + DAY,
+        "text": text,
+    }
+    tx.store.insert("mail", row)
+    members.change(tx, to, unread=to.unread + 1)
+    tx.concerned.add(to.id)
+    tx.changed = True
+    return Mail(row)
+
+
+def prefetch_to_wake(tx: Tx, to: Member) -> None:
+    for query in ("mail.owed_from", "mail.chatter"):
+        tx.store.prefetch(query, sender=tx.me.id, recipient=to.id)
+    tx.store.prefetch("links.ringing", member=to.id, changes=1)
+
+
+def _may_wake(tx: Tx, sender: Member, to: Member) -> bool:
+    """Count this wake against the limit. Mail that joins a wake which is still owed costs nothing."""
+    limit, pair = tx.settings.wake_limit, {"sender": sender.id, "recipient": to.id}
+    if not limit or OWNER_ID in (sender.id, to.id) or tx.store.row("mail.owed_from", **pair):
+        return True
+    if sum(tx.store.values("mail.chatter", **pair)) >= limit:
+        tx.warn(
+            f"wake limit reached: you have woken {to.name} {limit} times with no card changed, so this mail is "
+            "delivered but wakes nobody"
+        )
+        return False
+    tx.store.run("mail.count_chatter", now=tx.now, **pair)
+    return True
+
+
+def forget_chatter(tx: Tx, member: Member) -> None:
+    tx.store.run("mail.forget_chatter", member=member.id)
+
+
+def warn_if_unheard(tx: Tx, to: Member) -> None:
+    standing = presence.of(tx, to)
+    if standing.state == "absent":
+        tx.warn(f"{to.name} is absent (not on the bus); the mail waits until `team up {to.name}`")
+    elif standing.state != "live":
+        tx.warn(f"{to.name} is {standing.state}, last seen {span(tx.now - standing.seen_at)} ago; the mail waits")
+    elif standing.listening == "off" and to.id != OWNER_ID:
+        tx.warn(f"{to.name} is not listening; it will hear of the mail at its next call")
+
+
+def tell(tx: Tx, member_id: int | None, card: Card | None, text: str) -> None:
+    """Mail a member about what has happened, unless it was its own act."""
+    if member_id is not None and not tx.is_caller(member_id):
+        post(tx, members.get(tx, member_id), "event", text, card=card)
+
+
+def tell_lead(tx: Tx, card: Card, text: str, to_sign: bool = False) -> None:
+    """The owner stands in when there is no lead, or when the lead could not sign because it holds the card."""
+    lead = members.named(tx, tx.settings.lead)
+    able = lead and presence.of(tx, lead).state in ("live", "quiet") and not (to_sign and lead.id == card.holder)
+    tell(tx, lead.id if lead and able else OWNER_ID, card, text)
+
+
+def mark_read(tx: Tx, mail: Mail, answered: bool = False) -> None:
+    if mail.read_at is None:
+        recipient = members.get(tx, mail.recipient)
+        members.change(tx, recipient, unread=recipient.unread - 1)
+    elif not answered:
+        return
+    still_open = bool(mail.open) and not answered
+    changes = {
+        "read_at": mail.read_at or tx.now,
+        "wake_at": None,
+        "open": int(still_open),
+        "expires_at": None if still_open else tx.now + DAY,
+    }
+    tx.store.update("mail", mail.id, changes)
+    vars(mail).update(changes)
+    tx.changed = True
+
+
+def retire_passing(tx: Tx, card: Card) -> None:
+    """An offer ends when the card is taken; a handoff, when its receiver writes to the card or loses it."""
+    for mail in select(tx, "mail.passing", card=card.id):
+        if mail.kind == "handoff":
+            over = mail.recipient != card.holder or (tx.is_caller(card.holder) and card.id in tx.written)
+        else:
+            over = card.stage != "ready"
+        if over:
+            mark_read(tx, mail)
+
+
+def set_idle(tx: Tx, member: Member, wants: str | None) -> None:
+    """Record which cards a member waits for, if any. Word of the last one that it was told of is now stale."""
+    for notice in select(tx, "mail.passing", card=member.nudged) if member.nudged else ():
+        if notice.kind == "event" and notice.recipient == member.id:
+            mark_read(tx, notice)
+    members.change(tx, member, idle=wants, nudged=None)
+
+
+def prune(tx: Tx) -> None:
+    """Delete expired mail and keys a little at a time, so that no action pays much."""
+    expired = tx.store.rows("mail.expired", now=tx.now, limit=_PRUNED_AT_ONCE)
+    for row in expired:
+        tx.store.delete("mail", row["id"])
+        if row["read_at"] is None:
+            recipient = members.get(tx, row["recipient"])
+            members.change(tx, recipient, unread=recipient.unread - 1)
+    tx.store.run("replies.prune", before=tx.now - DAY)
+    if len(expired) < _PRUNED_AT_ONCE:
+        tx.counters["pruned at"] = int(tx.now)

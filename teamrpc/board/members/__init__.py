@@ -1,0 +1,1 @@
+"""Who is on the team, and who is there right now."""

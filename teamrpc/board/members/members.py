@@ -1,0 +1,89 @@
+"""Finding and recording members."""
+
+import re
+from typing import Any
+
+from teamrpc.board.model import OWNER_ID, Member
+from teamrpc.board.tx import Tx
+from teamrpc.protocol.refusal import Refusal, nearest
+from teamrpc.protocol.text import quoted
+
+NAME_RULE = "a name is 1 to 40 letters, digits, dots, dashes or underscores, and starts with a letter or digit"
+RESERVED = ("owner", "all")
+
+
+def is_name(text: str) -> bool:
+    return bool(re.fullmatch("[A-Za-z0-9][A-Za-z0-9._-]{0,39}", text)) and text.lower() not in RESERVED
+
+
+def load(tx: Tx, row: dict[str, Any]) -> Member:
+    return tx.members.setdefault(row["id"], Member(row))
+
+
+def _find(tx: Tx, query: str, **arguments: Any) -> Member | None:
+    row = tx.store.row(query, **arguments)
+    return load(tx, row) if row else None
+
+
+def get(tx: Tx, id: int) -> Member:
+    if tx.connection.store_is_shared and id not in tx.members and len(tx.members) > 1:
+        everyone(tx)  # One round trip, and not one for each name in a long list.
+    return tx.members.get(id) or load(tx, tx.store.rows("members.by_id", id=id)[0])
+
+
+def name_of(tx: Tx, id: int | None) -> str | None:
+    return None if id is None else get(tx, id).name
+
+
+def key_of(name: str) -> str:
+    return name.strip().removeprefix("@").lower()
+
+
+def named(tx: Tx, name: str) -> Member | None:
+    key = key_of(name)
+    loaded = next((member for member in tx.members.values() if member.name_key == key), None)
+    return loaded or _find(tx, "members.by_name", name_key=key)
+
+
+def identified(tx: Tx, identity: str | None) -> Member | None:
+    return _find(tx, "members.by_identity", identity=identity) if identity else None
+
+
+def everyone(tx: Tx) -> list[Member]:
+    """All but the owner."""
+    return [member for row in tx.store.rows("members.all") if (member := load(tx, row)).id != OWNER_ID]
+
+
+def require(tx: Tx, name: str) -> Member:
+    """Whoever answers to `name`, or the seat that will. `lead` also finds a lead of another name."""
+    member = named(tx, name) or (named(tx, tx.settings.lead) if name.lower() == "lead" else None)
+    if member and (member.joined or tx.is_seat(member)):
+        return member
+    names = [each.name for each in everyone(tx) if each.joined or tx.is_seat(each)] + ["owner"]
+    near = nearest(name, names, 3)
+    hint = f"did you mean {' or '.join(near)}?" if near else f"the team is {', '.join(names[-12:])}"
+    raise Refusal("member.unknown", f"nobody answers to {quoted(name)}; {hint}", "team round")
+
+
+def create(tx: Tx, name: str, joined: bool) -> Member:
+    called_at = tx.now if joined else 0.0
+    row = dict.fromkeys(("pane", "gone_at", "paused_until", "planning_until", "idle", "nudged", "released")) | {
+        "id": tx.advance("member"),
+        "name": name,
+        "name_key": name.lower(),
+        "joined": int(joined),
+        "called_at": called_at,
+        "seen_at": called_at,
+        "busy": 0,
+        "unread": 0,
+    }
+    tx.store.insert("members", row)
+    tx.changed = True
+    return load(tx, row)
+
+
+def change(tx: Tx, member: Member, **columns: Any) -> None:
+    if changes := {name: value for name, value in columns.items() if getattr(member, name) != value}:
+        tx.store.update("members", member.id, changes)
+        vars(member).update(changes)
+        tx.presences.pop(member.id, None)

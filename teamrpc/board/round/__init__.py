@@ -1,0 +1,1 @@
+"""Overviews: the round, the log, and a member's own."""

@@ -1,0 +1,59 @@
+"""The log: every change, who made it and when."""
+
+from bisect import bisect_left
+from typing import TYPE_CHECKING, TypedDict
+
+from teamrpc.board.cards import cards, views
+from teamrpc.board.tx import Tx
+from teamrpc.protocol import limits
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+
+OUTCOMES = ("done", "verified", "landed", "rejected", "retaken")
+
+
+def _first_since(tx: Tx, since: float) -> int:
+    """Events are numbered in order of time, so their ids serve as the index."""
+
+    def moment(id: int) -> float:
+        return float(next(iter(tx.store.values("events.at", id=id)), tx.now))
+
+    return bisect_left(range(tx.count("event") + 1), since, key=moment)
+
+
+def latest(
+    tx: Tx, limit: int, since: float | None, card: str | None = None, before: int | None = None
+) -> "list[results.Event]":
+    """Newest first."""
+    span = {"first": _first_since(tx, since) if since else 0, "before": before or tx.count("event") + 1}
+    rows = tx.store.rows("events.latest_of_card" if card else "events.latest", card=card, limit=limit, **span)
+    return [views.event(row) for row in rows]
+
+
+def outcomes(tx: Tx, since: float, limit: int) -> "tuple[dict[str, list[results.Outcome]], dict[str, int]]":
+    listed: dict[str, list[results.Outcome]] = {}
+    counts = {}
+    for kind in OUTCOMES:
+        rows = tx.store.rows("events.outcomes", kind=kind, since=since, limit=limit)
+        listed[kind] = [{**views.event(row), "title": row["title"]} for row in reversed(rows)]
+        cut = len(rows) == limit
+        counts[f"{kind}_since"] = (
+            tx.store.values("events.count_outcomes", kind=kind, since=since)[0] if cut else len(rows)
+        )
+    return listed, counts
+
+
+class LogParams(TypedDict, total=False):
+    card: str | int
+    since: str
+    limit: int
+    cursor: str
+
+
+def log(tx: Tx, params: LogParams) -> "results.Events":
+    limit = limits.page(params, 200)
+    card = cards.require(tx, params["card"], even_hidden=True).id if "card" in params else None
+    since = limits.since(params["since"], tx.now) if "since" in params else None
+    events = latest(tx, limit + 1, since, card, limits.number("cursor", params.get("cursor", 0)))
+    return {"events": events[:limit][::-1], "cursor": str(events[limit - 1]["id"]) if len(events) > limit else None}

@@ -1,0 +1,1 @@
+"""How members come and go: by name, as seats, or inside an agent host."""

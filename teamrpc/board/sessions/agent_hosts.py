@@ -1,0 +1,148 @@
+"""A member that lives in an agent host: what each moment of its session means for its presence and its mail."""
+
+from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
+
+from teamrpc.board.cards import cards
+from teamrpc.board.mail import mail, wakes
+from teamrpc.board.members import admission, members, presence
+from teamrpc.board.model import OWNER_ID, Mail, Member
+from teamrpc.board.tx import Tx, nobody
+from teamrpc.protocol.refusal import Refusal
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+
+Event = Literal["start", "clear", "compact", "prompt", "tool", "stop", "halt", "end"]
+
+
+class GuardParams(TypedDict, total=False):
+    paths: list[str]
+    planning: bool
+
+
+def guard(tx: Tx, params: GuardParams) -> "results.Guard":
+    """All that most tool calls need, so that they write nothing."""
+    held: list[results.Hold] = []
+    if params.get("paths"):
+        from teamrpc.board.work import path_holds
+
+        held = [each for each in path_holds.holds(tx, {"paths": params["paths"]})["paths"] if each["blocks"]]
+    me = tx.caller
+    if not me:
+        return {"held": held, "mode_differs": True, "news": True}
+    # Plan mode is recorded for a time only, and is renewed once half of that has passed.
+    left = (me.planning_until or 0) - tx.now
+    differs = "planning" in params and (left < tx.settings.quiet / 2 if params["planning"] else left > 0)
+    news = differs or not presence.is_busy(tx, me) or bool(_to_show(tx, me))
+    return {"held": held, "mode_differs": differs, "news": news}
+
+
+class TurnParams(TypedDict):
+    event: Event
+    process: NotRequired[str]
+    planning: NotRequired[bool]
+    show: NotRequired[bool]
+
+
+def report(tx: Tx, params: TurnParams) -> "results.Report":
+    event = params["event"]
+    if event == "end":
+        _end(tx, params.get("process"))
+        return {"prompt": "", "listening": "off"}
+    me = _admit(tx, params.get("process"), carry=event in ("clear", "compact"))
+    if event in ("start", "clear", "compact"):
+        # The model knows nothing of what it was shown before, so none of that may be taken as read.
+        tx.store.run("mail.unshow", member=me.id)
+        tx.store.run("mail.owe_again", member=me.id)
+    if event == "stop":
+        for each in mail.select(tx, "mail.shown_unread", member=me.id):
+            if wakes.is_quoted_whole(each.text):
+                mail.mark_read(tx, each)
+    due = _to_show(tx, me) if params.get("show") else []
+    if event == "stop" and not any(each.wake_at is not None for each in due):
+        due = []  # Mail that wakes nobody does not prolong a turn either.
+    prompt = wakes.show_in_turn(tx, due) if due else ""
+    if "planning" in params or event == "start":
+        members.change(tx, me, planning_until=tx.now + tx.settings.quiet if params.get("planning") else None)
+    busy = int(event in ("prompt", "tool") or bool(prompt))
+    if event != "compact" and busy != me.busy:
+        members.change(tx, me, busy=busy)
+        tx.changed = True
+    tx.concerned.add(me.id)
+    return {"prompt": prompt, "listening": presence.of(tx, me).listening}
+
+
+def _to_show(tx: Tx, me: Member) -> list[Mail]:
+    return mail.select(tx, "mail.to_show", member=me.id, now=tx.now, limit=20) if me.unread else []
+
+
+def _admit(tx: Tx, process: str | None, carry: bool) -> Member:
+    """Join; or, for a session that has taken another's place in the same process, go on as that one's member."""
+    if not tx.connection.identity:
+        raise nobody()
+    if tx.is_caller(OWNER_ID) or process == "owner":
+        raise Refusal("host.owner", "an agent is never the owner", "unset TEAM_ID")
+    former = members.identified(tx, process)
+    if former and carry and not tx.caller:
+        tx.store.insert("identities", {"id": tx.connection.identity, "member": former.id})
+        tx.caller = former
+    admission.arrive(tx, even_unjoined=False)
+    if process and former is not tx.me:
+        tx.store.delete("identities", process)
+        tx.store.insert("identities", {"id": process, "member": tx.me.id})
+    return tx.me
+
+
+def _end(tx: Tx, process: str | None) -> None:
+    me = tx.caller
+    if not me or me.id == OWNER_ID:
+        return
+    if process and members.identified(tx, process) is me:
+        tx.store.delete("identities", process)
+    members.change(tx, me, busy=0, planning_until=None)
+    standing = presence.of(tx, me)
+    # A seat goes with its pane: this may be only a helper process that inherited the seat's identity.
+    if standing.gone_at is None and not (me.pane and standing.connected):
+        members.change(tx, me, gone_at=tx.now, idle=None, nudged=None)
+    if me.name.startswith(admission.SPARE_PREFIX) and not standing.connected and not _has_left_a_trace(tx, me):
+        # Every session joins at its start. One that then had nothing to do with the team is not kept in the round.
+        tx.store.run("members.forget_identities", member=me.id)
+        tx.store.run("links.forget", member=me.id)
+        tx.store.delete("members", me.id)
+    tx.concerned.add(me.id)
+    tx.changed = True
+
+
+def _has_left_a_trace(tx: Tx, me: Member) -> bool:
+    traces = ("mail.any_of_member", "holds.of_member")
+    signed = any(card.approval and card.approval["member"] == me.id for card in cards.select(tx, "cards.signed"))
+    return signed or bool(cards.held_by(tx, me)) or any(tx.store.row(query, member=me.id) for query in traces)
+
+
+class VigilParams(TypedDict, total=False):
+    process: str
+    event: Event
+    wait: bool
+
+
+def vigil(tx: Tx, params: VigilParams) -> "results.Vigil":
+    """It takes the place of the member's earlier vigil. Only at a session's start does it count as a call."""
+    if params.get("event") in ("start", "clear"):
+        _admit(tx, params.get("process"), carry=params["event"] == "clear")
+    if tx.caller:
+        wakes.listen(tx, {"mode": "wake"})
+    return {"senders": []}
+
+
+def await_wake(tx: Tx, params: VigilParams, nothing: "results.Vigil") -> "results.Vigil | None":
+    """Nothing is marked as shown: the turn that the wake starts shows it. So a wake that fails loses no mail."""
+    me = tx.me
+    standing = presence.of(tx, me)
+    if standing.state == "gone" or any(link.wake_rank > tx.connection.wake_rank for link in standing.open):
+        return nothing
+    wakes.post_what_time_has_brought(tx, me)
+    wake = None if presence.is_busy(tx, me) else wakes.owed(tx, me)
+    if not wake:
+        return None
+    wakes.mark_woken(tx, me, {**wake, "mail": []}, tx.count("mail"))
+    return {"senders": list(dict.fromkeys(each["from"] or "the board" for each in wake["mail"]))}

@@ -1,0 +1,117 @@
+"""Making the board equal to an export, in one transaction."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, NotRequired, TypedDict
+
+from teamrpc.board.cards import blockers, cards
+from teamrpc.board.members import members
+from teamrpc.board.model import OWNER_ID
+from teamrpc.board.sessions import seats
+from teamrpc.board.transfer import buffer, export_format, exporting
+from teamrpc.board.tx import Tx
+from teamrpc.board.work import gates
+from teamrpc.protocol import limits
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.store.base import Row
+
+if TYPE_CHECKING:
+    from teamrpc.board.transfer.export_reader import Export
+    from teamrpc.protocol import results
+
+
+class RestoreParams(TypedDict):
+    text: str
+    cursor: NotRequired[str]
+    more: NotRequired[bool]
+    replace: NotRequired[bool]
+
+
+def restore(tx: Tx, params: RestoreParams) -> "results.Restored":
+    if not tx.leads:
+        message = f"only the lead ({tx.settings.lead}) or the owner may import"
+        raise Refusal("import.caller", message, f"team ask to {tx.settings.lead}")
+    if not params.get("replace") and tx.store.row("whole.first_own_act"):
+        repair = "keep it with `team export FILE`, then add --replace"
+        raise Refusal("import.history", "this board has a history of its own, which an import would erase", repair)
+    with buffer.use(tx.connection, "import", limits.number("cursor", params.get("cursor", 0))) as file:
+        file.write(params["text"].encode())
+        size = file.truncate()
+    if params.get("more"):
+        return {"cursor": str(size), "counts": {}}
+    export = tx.outside("import", lambda: _read(tx))
+    _replace(tx, export)
+    tx.afterwards.append(lambda: buffer.discard(tx.connection, "import"))
+    return {"cursor": None, "counts": {kind: len(rows) for kind, rows in export.rows.items()}}
+
+
+def _read(tx: Tx) -> "Export":
+    from teamrpc.board.transfer.export_reader import Export
+
+    file = tx.connection.buffers["import"]
+    file.seek(0)
+    return Export(file)
+
+
+def _replace(tx: Tx, export: "Export") -> None:
+    rows = {kind: list(found.values()) for kind, found in export.rows.items()}
+    unread = Counter(each["recipient"] for each in rows["mail"] if each["read_at"] is None)
+    rows["member"] = [
+        {**each, "name_key": each["name"].lower(), "unread": unread[each["id"]]} for each in rows["member"]
+    ]
+    _keep_those_present(tx, rows)
+    for kind, (_, table) in export_format.ROWS.items():
+        tx.store.clear(table)
+        if kind != "card":
+            tx.store.insert(table, *rows[kind])
+    tx.store.clear("blockers")
+    for cache in (tx.members, tx.presences, tx.cards, tx.before):
+        cache.clear()
+    tx.caller = members.identified(tx, tx.connection.identity)
+
+    # No number goes back, since a listener knows by numbers what it has passed on.
+    for kind in ("member", "note", "event", "mail"):
+        tx.counters[kind] = max([tx.count(kind), *export.rows[kind]])
+    for kind in export_format.COUNTERS:
+        tx.counters[kind] = max(tx.count(kind), export.header[f"last_{kind}"])
+    for fact in ("source", "plans", "landing"):
+        tx.set_fact(fact, None)
+    _store_cards(tx, rows["card"], Counter(each["card"] for each in rows["note"]))
+    seats.declare(tx)
+    tx.concerned.update(export.rows["member"])
+    tx.log("imported")
+    if outbox := tx.fact("outbox"):  # Another board's history is not posted to the tracker.
+        tx.set_fact("outbox", {**outbox, "after": tx.count("event")})
+
+
+def _keep_those_present(tx: Tx, rows: dict[str, list[Row]]) -> None:
+    """A name that is in use here stays with the process that uses it, and with that process's connections."""
+    by_name = {each["name_key"]: each for each in rows["member"]}
+    heirs = {OWNER_ID: by_name["owner"]}
+    for present in members.everyone(tx):
+        if present.joined and (heir := by_name.get(present.name_key)):
+            heirs[present.id] = heir
+            heir.update(joined=1, pane=present.pane)
+    kept = {
+        each["id"]: heirs[each["member"]]["id"] for each in exporting.rows(tx, "identity") if each["member"] in heirs
+    }
+    taken = set(kept.values())
+    rows["identity"] = [each for each in rows["identity"] if each["id"] not in kept and each["member"] not in taken]
+    rows["identity"] += [{"id": id, "member": member} for id, member in kept.items()]
+    for link in tx.store.rows("links.all"):
+        if link["member"] in heirs:
+            tx.store.update("links", link["id"], {"member": heirs[link["member"]]["id"]})
+        else:
+            tx.store.delete("links", link["id"])
+
+
+def _store_cards(tx: Tx, rows: list[Row], notes: Counter[str]) -> None:
+    for counter in [counter for counter in tx.counters if counter.startswith("in ")]:
+        del tx.counters[counter]
+    drafts = [cards.draft(tx, **row, note_count=notes[row["id"]]) for row in rows]
+    blockers.link_all(tx, drafts)
+    cards.store(tx, drafts)
+    tx.before.clear()  # Nothing follows from these cards: what did is in the export.
+    tx.counters["position"] = max([0, *(card.position - cards.OWN_POSITIONS for card in drafts)])
+    for card in drafts:
+        if card.contract and card.contract["plan"] and card.lane not in ("done", "dropped"):
+            gates.watch_plan(tx, card)

@@ -1,0 +1,1 @@
+"""Taking a card from backlog to landed."""

@@ -1,0 +1,59 @@
+"""Waking members that found nothing takeable: one member for each card that becomes so."""
+
+from teamrpc.board.cards import moves
+from teamrpc.board.mail import mail
+from teamrpc.board.members import members, presence
+from teamrpc.board.model import Card, Member
+from teamrpc.board.tx import Tx
+from teamrpc.board.work import takeable
+from teamrpc.protocol.text import gist
+
+
+def prefetch_members(tx: Tx) -> None:
+    tx.store.prefetch("members.idle", quiet_start=tx.now - tx.settings.quiet)
+
+
+def _idle_members(tx: Tx) -> list[Member]:
+    rows = tx.store.rows("members.idle", quiet_start=tx.now - tx.settings.quiet)
+    return [members.load(tx, row) for row in rows]
+
+
+def _can_answer(tx: Tx, member: Member) -> bool:
+    return presence.of(tx, member).state == "live" and not presence.is_paused(tx, member)
+
+
+def nudge(tx: Tx, member: Member) -> bool:
+    """Tell the member of a takeable card that no other member has been told of."""
+    if not _can_answer(tx, member):
+        return False
+    promised = [other.nudged for other in _idle_members(tx) if other.nudged and _can_answer(tx, other)]
+    card = takeable.best(tx, member, member.idle == "mine", skip=promised)
+    if not card:
+        return False
+    if moves.full_lane(tx, moves.lane_when_pulled(tx, card)):
+        return False
+    members.change(tx, member, nudged=card.id)
+    text = f"#{card.id} can be taken now: {gist(card.title)}. Pull it with `team next`."
+    mail.post(tx, member, "event", text, card=card, by_name=False, passing=True, from_board=True)
+    return True
+
+
+def share_out(tx: Tx, freed: list[Card]) -> None:
+    """After a change to cards: hand the freed ones out, and find another for whoever was beaten to its card."""
+    candidates, beaten = [], []
+    for member in _idle_members(tx):
+        if member.nudged in tx.before and tx.cards[member.nudged].stage != "ready":
+            members.change(tx, member, nudged=None)
+            beaten.append(member)
+        elif not member.nudged and not tx.is_caller(member.id):
+            candidates.append(member)
+    # An offer has told everybody already.
+    pools = {card.pool for card in freed if card.pool is not None and not card.offered_at}
+    suited = [each for each in candidates if any(takeable.suits(tx, each, pool, each.idle == "mine") for pool in pools)]
+    suited.sort(key=lambda each: (presence.of(tx, each).listening != "wake", each.busy, each.called_at))
+    left = len(freed)
+    for member in suited:
+        if left:
+            left -= nudge(tx, member)
+    for member in beaten:
+        nudge(tx, member)

@@ -1,0 +1,1 @@
+"""Carrying out calls: one connection's requests, waits and notifications."""

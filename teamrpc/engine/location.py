@@ -1,0 +1,74 @@
+"""Which store a checkout uses."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+
+from teamrpc.engine import saved_connections
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.store.base import Store
+from teamrpc.store.postgres import url as database_url
+from teamrpc.workspace.checkout import TEAM_FILE, Checkout
+
+
+class Location:
+    def __init__(self, checkout: Checkout, environ: Mapping[str, str], clock: Callable[[], float] = time.time) -> None:
+        choice = saved_connections.choice(checkout, environ)
+        chosen = choice.get("store", "")
+        self._checkout = checkout
+        self._top = checkout.main or checkout.root
+        self._clock = clock
+        self.server = choice.get("server")
+        """The command that reaches the board, if this process is not to open the store itself."""
+        self.url = chosen if database_url.is_database(chosen) else None
+        self.in_repository = not chosen
+        self.folder = f"{checkout.common_dir}/team"
+        if chosen and not self.url:
+            self.folder = os.path.join(self._top, os.path.expanduser(chosen))
+
+    def has_team(self) -> bool:
+        """Whether anybody has set a team up here. Looking at a repository that has none leaves no trace in it."""
+        has_team_file = os.path.exists(f"{self._top}/{TEAM_FILE}")
+        if self.url:
+            return has_team_file or os.path.exists(f"{self._checkout.common_dir}/team-key")
+        return has_team_file or bool(self.server) or not self.in_repository or self._has_board()
+
+    def _has_board(self) -> bool:
+        return os.path.exists(f"{self.folder}/board.db")
+
+    def open(self, command: str = "team") -> Store:
+        if self.server:
+            message = "this clone reaches its board through a server, so this process cannot open it"
+            raise Refusal("store.server", message, "start teamrpc in the clone's folder, with no --root")
+        if self.url:
+            return self._open_database(self.url, command)
+        if self.in_repository and not self._has_board():
+            from teamrpc.sources.files import team_key
+
+            if team_key.is_remote(self._checkout):
+                raise not_connected()
+        from teamrpc.store.sqlite.driver import SQLite
+
+        return SQLite(self.folder, self._clock)
+
+    def _open_database(self, url: str, command: str) -> Store:
+        from teamrpc.sources.files import team_key
+
+        database_url.check(url)
+        team = team_key.project_and_session(self._checkout, command)
+        try:
+            from teamrpc.store.postgres.driver import PostgreSQL
+        except ImportError as error:
+            message = f"a postgresql:// store needs psycopg: {error}"
+            raise Refusal("store.driver", message, "pip install 'psycopg[binary]'") from None
+        return PostgreSQL(url, team, None if self._clock is time.time else self._clock)
+
+    def open_empty(self) -> Store:
+        from teamrpc.store.sqlite.driver import SQLite
+
+        return SQLite(None, self._clock)
+
+
+def not_connected() -> Refusal:
+    message = "the team file says `store: remote`, and this clone is not connected to the team's board"
+    return Refusal("store.remote", message, "team connect postgresql://… (or: team connect server 'ssh …')")

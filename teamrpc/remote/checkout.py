@@ -1,0 +1,46 @@
+"""The caller's checkout, as a server that cannot see it knows it from `team/checkout`."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, NotRequired, TypedDict
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace.checkout import Checkout, inside
+
+
+class Description(TypedDict):
+    machine: str
+    root: str
+    main: NotRequired[str]
+    branch: NotRequired[str]
+    answers: NotRequired[dict[str, Any]]
+
+
+class RemoteCheckout(Checkout):
+    """A question that has no answer yet is a refusal, upon which the client answers it and asks again."""
+
+    def __init__(self, own: Checkout, described: Description, notify: Callable[[str, Any], None]) -> None:
+        self.git_dir, self.common_dir = own.git_dir, own.common_dir
+        self.machine, self.root, self.main = described["machine"], described["root"], described.get("main")
+        self.is_remote = True
+        self.answers = described.get("answers", {})
+        self._branch, self._notify = described.get("branch"), notify
+
+    def branch(self) -> str | None:
+        return self._branch
+
+    def relative(self, path: str, folder: str | None = None) -> str:
+        relative = inside(self.root, os.path.normpath(os.path.join(folder or self.root, path)))
+        if relative is None:
+            raise self._outside(path)
+        return relative
+
+    def ask(self, question: str) -> Any:
+        if self.answers is None or question not in self.answers:
+            message = "the server cannot see your checkout, and must be told more of it"
+            raise Refusal("checkout.question", message, "answer it in team/checkout", question=question)
+        return self.answers[question]
+
+    def lacking(self, commits: Mapping[str, str]) -> None:
+        """The change is committed by now, so the client is left to look, and to warn."""
+        self._notify("team/expects", {"commits": commits})

@@ -1,0 +1,1 @@
+"""Parsing the team file and the task file."""

@@ -1,0 +1,109 @@
+"""Reading the task file: a YAML list of records, of which the good ones serve even when others are bad."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from teamrpc.protocol import card_fields
+from teamrpc.protocol.refusal import did_you_mean
+from teamrpc.protocol.text import gist, quoted
+from teamrpc.sources.files import yaml_nodes
+from teamrpc.sources.files.yaml_nodes import Node, Problem, fold
+
+KEYS = [field.replace("_", "-") for field in card_fields.FIELDS if field != "url"]
+_FIELDS = {fold(key): key.replace("-", "_") for key in KEYS}
+
+Record = dict[str, Any]
+_MOST_PROBLEMS = 1000
+_MOST_STRAYS = 100_000
+"""Items that are blank or bad. A file of millions is some other kind of file, and would take minutes."""
+
+
+class TaskFile:
+    """Raises `Problem` if the whole file cannot be read. `visit` sees each item's node, with its record if good."""
+
+    def __init__(self, data: bytes, visit: Callable[[Node, Record | None], None] | None = None) -> None:
+        self.records: dict[str, Record] = {}
+        self.lines: dict[str, int] = {}
+        self.problems: list[Problem] = []
+        """The first thousand."""
+        self.count = 0
+        """The number of records, good and bad."""
+        self._visit = visit
+        for _ in self.read(data):
+            pass
+
+    def read(self, data: bytes) -> Iterator[None]:
+        """A record at each step, for a caller that starts with no data and must not block."""
+        self._text_lines = data.splitlines() if re.search(rb"#(?<=[ \t]#)\w", data) else []
+        for number, item in enumerate(yaml_nodes.items(data), 1):
+            self._read_item(item)
+            if number - len(self.records) > _MOST_STRAYS:
+                raise Problem(f"more than {_MOST_STRAYS:,} of its items are not records", item)
+            yield
+
+    def _read_item(self, item: Node) -> Record | None:
+        if item.is_null:
+            return None
+        self.count += 1
+        record = None
+        try:
+            record = self._record(item)
+            self.records[record["id"]] = record
+            self.lines[record["id"]] = item.line
+        except Problem as problem:
+            id = item.value.get("id", (item, item))[1].value if type(item.value) is dict else None
+            who = gist(id, 90) if isinstance(id, str) and id.strip() else f"record {self.count}"
+            if len(self.problems) < _MOST_PROBLEMS:
+                self.problems.append(Problem(f"{who} is not a task: {problem.message}", problem.node))
+        if self._visit:
+            self._visit(item, record)
+        return record
+
+    def _record(self, item: Node) -> Record:
+        if type(item.value) is not dict:
+            raise Problem("a record has `id:` and `title:`", item)
+        record = {}
+        for folded, (key, node) in item.value.items():
+            field = _FIELDS.get(folded)
+            if not field:
+                raise Problem(f"unknown key {quoted(key.value)}{did_you_mean(key.value, KEYS)}", key)
+            if self._text_lines:
+                self._refuse_swallowed_text(field, key, node)
+            if node.is_null and (not node.value or field not in ("id", "title")):
+                continue
+            try:
+                record[field] = card_fields.clean(
+                    field, self._texts(key, node) if field in card_fields.LISTS else self._text(key, node)
+                )
+            except card_fields.BadField as error:
+                raise Problem(str(error), node) from None
+        for field in ("id", "title"):
+            if field not in record:
+                raise Problem(f"{field} is required", item)
+        if record["id"] in self.records:
+            raise Problem(
+                f"the id is repeated; it first stands on line {self.lines[record['id']] + 1}", item.value["id"][1]
+            )
+        return record
+
+    @staticmethod
+    def _text(key: Node, node: Node) -> str:
+        if not isinstance(node.value, str):
+            raise Problem(f"{key.value} must be text; put it in quotes", node)
+        return node.value
+
+    def _texts(self, key: Node, node: Node) -> list[str]:
+        return [
+            self._text(key, each) for each in (node.value if type(node.value) is list else [node]) if not each.is_null
+        ]
+
+    def _refuse_swallowed_text(self, field: str, key: Node, node: Node) -> None:
+        """In `title: Fix #12` and `blocked-by: #3`, YAML reads a comment where the writer meant a value."""
+        for each in node.value if type(node.value) is list else [node]:
+            if each.plain and each.end_line < len(self._text_lines):
+                rest = self._text_lines[each.end_line].decode("utf-8-sig", "replace")[each.end_column :]
+                lost = re.match(r"[ \t](#[0-9]\S*)" if each.value else r"[ \t]*(#\w\S*)", rest)
+                if lost and (each.value or field in ("blocked_by", "id", "title") or lost[1][1].isdigit()):
+                    advice = "put the text in quotes, or a space after the # of a comment"
+                    raise Problem(f"in {key.value}, YAML reads {quoted(lost[1])} as a comment; {advice}", key)

@@ -1,0 +1,1 @@
+"""The shared store, for many machines."""
