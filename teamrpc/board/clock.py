@@ -1,4 +1,4 @@
-"""A clock that is set back would leave every lease and reminder standing in the future."""
+"""Coping with a clock that is set back, which would leave every lease and reminder in the future."""
 
 from teamrpc.board.tx import Tx
 
@@ -12,4 +12,4 @@ def keep_up(tx: Tx) -> None:
         for query in ("clock.rewind_members", "clock.rewind_links", "clock.rewind_wakes"):
             tx.store.run(query, now=tx.now, behind=behind)
     if tx.store.writing and abs(behind) > _SLACK:
-        tx.counters["clock"] = int(tx.now)
+        tx.set_count("clock", int(tx.now))

@@ -4,6 +4,7 @@ from teamrpc.board.cards import blockers, signatures
 from teamrpc.board.mail import mail
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import idle
+from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
 
 
@@ -21,11 +22,13 @@ def follow(tx: Tx) -> None:
         if before and (id in tx.written or (before.holder, before.stage) != (card.holder, card.stage)):
             mail.retire_passing(tx, card)
         if before and signatures.awaits_approval(card) and not signatures.awaits_approval(before):
-            text = f"#{card.id} ({gist(card.title)}) has a contract to approve; `team show {card.id}` has it."
+            show = mention(call("show", card=card.id))
+            text = f"#{card.id} ({gist(card.title)}) has a contract to approve; {show} has it."
             mail.tell_lead(tx, card, text, to_sign=True)
     if tx.caller and tx.written:
         mail.forget_chatter(tx, tx.caller)
-    if plans := tx.fact("plans"):
-        finished = [id for id in plans if id in tx.before and tx.cards[id].lane in ("done", "dropped")]
-        tx.set_fact("plans", {id: plan for id, plan in plans.items() if id not in finished})
+    if tx.facts.plans or any(tx.cards[id].plan_file for id in tx.before):
+        from teamrpc.board.work import plan_files
+
+        plan_files.follow(tx)
     idle.share_out(tx, freed)

@@ -8,7 +8,7 @@ from teamrpc.workspace.checkout import Checkout
 
 def folder(tx: Tx) -> str | None:
     """Where it is, or None when this call cannot see it."""
-    recorded, checkout = tx.fact("home"), tx.connection.own
+    recorded, checkout = tx.facts.home, tx.connection.own
     # A store inside the repository follows the repository when that is moved or copied.
     if not recorded or (tx.connection.store_in_repository and checkout.main and not recorded["chosen"]):
         return checkout.main or checkout.root
@@ -21,8 +21,8 @@ def is_home(tx: Tx, checkout: Checkout) -> bool:
 
 
 def in_another_clone(tx: Tx) -> str | None:
-    """Its place, when the caller's own clone has no say in the sources."""
-    recorded, caller = tx.fact("home"), tx.connection.checkout
+    """The home checkout's address, if it is in another clone than the caller's."""
+    recorded, caller = tx.facts.home, tx.connection.checkout
     if not recorded or not (caller.is_remote or tx.connection.store_is_shared):
         return None
     is_callers = recorded["machine"] == caller.machine and recorded["path"] in (caller.root, caller.main)
@@ -30,7 +30,7 @@ def in_another_clone(tx: Tx) -> str | None:
 
 
 def record(tx: Tx, path: str, chosen: bool = False) -> None:
-    tx.set_fact("home", {"path": path, "machine": tx.connection.own.machine, "chosen": chosen})
+    tx.facts.home = {"path": path, "machine": tx.connection.own.machine, "chosen": chosen}
 
 
 def checkout(tx: Tx) -> Checkout | None:

@@ -1,29 +1,39 @@
-"""Stored rows as objects. The columns are explained in store/migrations."""
+"""Stored rows as typed objects. Times are seconds since 1970, and flags are 0 or 1."""
+
+from __future__ import annotations
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING
+
+from teamrpc.store.base import Row
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+    from teamrpc.protocol import card_fields
+    from teamrpc.protocol.vocabulary import Lane, Listening, MailKind, State
 
 OWNER_ID = 0
 
 _decode = json.JSONDecoder().raw_decode
 
 
-class Row:
+class Model:
     json_columns: tuple[str, ...] = ()
 
-    def __init__(self, columns: dict[str, Any]) -> None:
+    def __init__(self, columns: Row) -> None:
         for name in self.json_columns:
             if isinstance(columns[name], str):
                 columns[name] = _decode(columns[name])[0]
         self.__dict__ = columns
 
 
-class Member(Row):
+class Member(Model):
     id: int
     name: str
     name_key: str
     joined: int
     pane: str | None
+    """For a seat, the identity that `team up` gave it."""
     called_at: float
     seen_at: float
     gone_at: float | None
@@ -31,34 +41,53 @@ class Member(Row):
     busy: int
     planning_until: float | None
     unread: int
-    idle: str | None
+    idle: stored.Wanted | None
+    """Set while its last `next` found nothing."""
     nudged: str | None
+    """The card that it was last told it can take."""
     released: str | None
+    """The card that it last let go, which `next` gives it only if there is no other."""
 
 
-class Link(Row):
+class Link(Model):
+    """An open connection."""
+
     id: str
     member: int
     transient: int
-    listening: str
+    listening: Listening
     wake_rank: int
     rings: int
     changes: int
     beat_at: float
 
 
-class CardLine(Row):
+class Presence:
+    """Whether a member is there, at one moment."""
+
+    state: State
+    listening: Listening
+    open: list[Link]
+    dead: list[Link]
+    """Connections whose process has died without closing them."""
+    connected: bool
+    """Whether it has an open connection that is not transient."""
+    seen_at: float
+    gone_at: float | None
+
+
+class CardLine(Model):
     """As much of a card as a line of a list shows."""
 
     json_columns: tuple[str, ...] = ("fields", "waits_on")
     id: str
     title: str
-    fields: dict[str, Any]
+    fields: card_fields.Stored
     missing: int
-    lane: str
+    lane: Lane
     holder: int | None
     waits_on: list[str] | None
-    place: str
+    sort_key: str
 
 
 class Card(CardLine):
@@ -81,23 +110,39 @@ class Card(CardLine):
     note_count: int
     lost_leases: int
     ousted: list[int] | None
-    contract: dict[str, Any] | None
+    """The members who lost their lease on it to its present holder."""
+    contract: stored.Contract | None
     contract_rev: int
-    approval: dict[str, Any] | None
-    review: dict[str, Any] | None
-    block: dict[str, Any] | None
-    work: dict[str, Any] | None
+    """The rev at which the contract or the submitted work last changed."""
+    approval: stored.Signature | None
+    review: stored.Review | None
+    block: stored.Block | None
+    work: stored.Work | None
     unknown_blockers: list[str] | None
     cycle: list[str] | None
-    stage: str
+    stage: stored.Stage
     pool: str | None
     watched: int
+    """Whether the round must look at it."""
     search: str
 
+    @property
+    def commit(self) -> str | None:
+        """The commit that was submitted, if there is one."""
+        return self.work.get("commit") if self.work else None
 
-class Mail(Row):
+    @property
+    def plan_file(self) -> str | None:
+        return self.contract.get("plan") if self.contract else None
+
+    @property
+    def closed_in_source(self) -> bool:
+        return "status" in self.fields
+
+
+class Mail(Model):
     id: int
-    kind: str
+    kind: MailKind
     sender: int | None
     recipient: int
     card: str | None
@@ -106,8 +151,18 @@ class Mail(Row):
     shown_at: float | None
     read_at: float | None
     open: int
+    """It is a question with no answer yet."""
     passing: int
+    """It means nothing once its card has changed hands."""
     wakes: int
+    """How many more wakes it may cause. The next is due at `wake_at`."""
     wake_at: float | None
     expires_at: float | None
     text: str
+
+
+class Hold(Model):
+    id: str
+    """The path, from the repository's root."""
+    member: int
+    at: float

@@ -1,22 +1,29 @@
 """The team file's last good settings, over their defaults. Durations are in seconds."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+    from teamrpc.protocol.vocabulary import Source
 
 
 class Settings:
     project = ""
     session = ""
     lead = "lead"
-    store = "local"
+    store: Literal["local", "remote"] = "local"
     trust: list[str] | None = None
-    workspace_mode = "shared"
+    workspace_mode: Literal["shared", "worktree"] = "shared"
     base: str | None = None
-    source: str | None = None
+    source: Source | None = None
     path = ""
-    tracker: dict[str, Any] | None = None
-    policy: dict[str, Any] | None = None
-    pull = "self"
-    fallback = "file"
+    tracker: stored.Tracker | None = None
+    policy: stored.Policy | None = None
+    pull: Literal["self", "any"] = "self"
+    fallback: Literal["file", "id"] = "file"
     cadence: float | None = None
     lease = 1800.0
     verify: str | None = None
@@ -24,16 +31,16 @@ class Settings:
     grace = 60.0
     stall = 1800.0
     verify_limit = 600.0
-    gates = "contract"
+    gates: Literal["contract", "always"] = "contract"
     wip_plan: int | None = None
     wip_execute: int | None = None
     wake_limit = 20
     without_effect: list[str] | None = None
 
-    def __init__(self, stored: dict[str, Any]) -> None:
-        self.seats: dict[str, dict[str, Any]] = {}
-        """Each seat's keys, by its name in lower case."""
-        vars(self).update(stored)
+    def __init__(self, values: Mapping[str, object]) -> None:
+        self.seats: dict[str, stored.Seat] = {}
+        """Each seat, by its name in lower case."""
+        vars(self).update(values)
 
     @property
     def beat(self) -> float:

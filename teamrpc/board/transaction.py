@@ -1,7 +1,7 @@
 """Running work as one transaction, with everything that must follow from it."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from teamrpc.board.tx import ConnectionState, RunOutsideLock, Tx
 from teamrpc.store.base import LOCK_TIMEOUT, Interrupted, NeedsWrite
@@ -13,12 +13,12 @@ _MOST_INTERRUPTIONS = 2
 def transact(
     connection: ConnectionState, work: Callable[[Tx], T], write: bool = False, timeout: float = LOCK_TIMEOUT
 ) -> T:
-    """Run `work` until it commits. It starts again after a detour, a write as a reader, or a lost connection."""
-    fetched: dict[str, Any] = {}
+    """Run `work` until it commits. It starts again after `tx.outside`, a reader's first write, or a lost connection."""
+    fetched: dict[str, object] = {}
     store, interruptions = connection.store, 0
-    attention = connection.mode, connection.changes, connection.wake_rank
+    subscription = connection.listening, connection.wants_changes, connection.wake_rank
     while True:
-        detour = None
+        slow = None
         try:
             tx = Tx(connection, store.begin(write, timeout), fetched)
             result = work(tx)
@@ -26,18 +26,18 @@ def transact(
         except NeedsWrite:
             write = True
         except Interrupted:
-            connection.mode, connection.changes, connection.wake_rank = attention
+            connection.listening, connection.wants_changes, connection.wake_rank = subscription
             if (interruptions := interruptions + 1) > _MOST_INTERRUPTIONS:
                 raise
         except RunOutsideLock as asked:
-            detour = asked
+            slow = asked
         else:
             tx.warnings += filter(None, (check() for check in tx.afterwards))
             return result
         finally:
             store.rollback()
-        if detour:
-            fetched[detour.key] = detour.work()
+        if slow:
+            fetched[slow.key] = slow.work()
 
 
 def _conclude(tx: Tx) -> set[str]:
@@ -49,14 +49,14 @@ def _conclude(tx: Tx) -> set[str]:
         consequences.follow(tx)
     if tx.changed:
         tx.advance("rev")
-    tx.set_fact("counters", tx.counters)
+    tx.facts.counters = tx.counters
     return {id for arguments in _prefetch_bells(tx) for id in tx.store.values("links.ringing", **arguments)}
 
 
 def _prefetch_bells(tx: Tx) -> list[dict[str, int | None]]:
     changes = 1 if tx.changed else None
-    concerned: list[int | None] = [*tx.concerned] or ([None] if changes else [])
-    queries = [{"member": member, "changes": changes} for member in concerned]
+    to_ring: list[int | None] = [*tx.to_ring] or ([None] if changes else [])
+    queries = [{"member": member, "changes": changes} for member in to_ring]
     for arguments in queries:
         tx.store.prefetch("links.ringing", **arguments)
     return queries

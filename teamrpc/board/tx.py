@@ -1,19 +1,24 @@
 """One transaction, and the connection that it is made for."""
 
-import json
-from collections.abc import Callable
-from functools import lru_cache
-from typing import Any, TypeVar
+from __future__ import annotations
 
-from teamrpc.board.model import OWNER_ID, Card, Member
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING, TypeVar, cast
+
+from teamrpc.board.facts import Facts
+from teamrpc.board.model import OWNER_ID, Card, Member, Presence
 from teamrpc.board.settings import Settings
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.store.base import Bell, Store, encode, storable
+from teamrpc.protocol.remedies import Advice, Remedy, run, spell
+from teamrpc.store.base import Bell, Store, storable
 from teamrpc.workspace.checkout import Checkout
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+    from teamrpc.protocol.methods import Awaited
+    from teamrpc.protocol.vocabulary import Listening, Mode
 
-_parse = lru_cache(maxsize=32)(json.loads)
+T = TypeVar("T")
 
 
 class ConnectionState:
@@ -27,55 +32,64 @@ class ConnectionState:
         self.checkout = checkout
         """The caller's. Over ssh it is on another machine, and only its methods can look into it."""
         self.own = checkout
-        """This process's."""
+        """The checkout that this process runs in."""
         self.identity = identity
         self.transient = transient
-        self.mode = "off"
-        self.changes = False
+        self.mode: Mode = "act"
+        self.listening: Listening = "off"
+        self.wants_changes = False
         self.wake_rank = 0
-        self.waits: list[str] = []
-        """The methods of the requests that are waiting."""
+        """Of a member's connections that listen for wakes, the one with the highest rank gets them."""
+        self.awaited: list[Awaited] = []
+        """What each waiting request waits for."""
         self.member: int | None = None
-        """Who the identity was at the last call; only ever a hint."""
+        """The caller's member id at its last call. It is only used to prefetch."""
         self.link = ""
+        """The id of this connection's row, and of its bell."""
         self.bell: Bell | None = None
-        self.buffers: dict[str, Any] = {}
+        self.buffers: dict[str, IO[bytes]] = {}
         """The files of an export or import that is under way."""
+
+    @property
+    def is_subscribed(self) -> bool:
+        return self.listening != "off" or self.wants_changes
 
 
 class RunOutsideLock(Exception):
-    """Slow work that must not hold the store's lock. The transaction is dropped and run again after it."""
+    """Slow work that must not hold the store's lock. The transaction is dropped, and run again after the work."""
 
-    def __init__(self, key: str, work: Callable[[], Any]) -> None:
+    def __init__(self, key: str, work: Callable[[], object]) -> None:
         self.key = key
         self.work = work
 
 
 class Tx:
-    def __init__(self, connection: ConnectionState, facts: dict[str, str], fetched: dict[str, Any]) -> None:
+    def __init__(self, connection: ConnectionState, facts: dict[str, str], fetched: dict[str, object]) -> None:
         self.connection = connection
         self.store = connection.store
         self.now = connection.store.now
         self.caller: Member | None = None
-        self.counters: dict[str, Any] = json.loads(facts.get("counters", "{}"))
+        self.facts = Facts(self.store, facts)
+        self.counters = dict(self.facts.counters or {})
         self.warnings: list[str] = []
+        self.advice: list[Advice] = []
         self.afterwards: list[Callable[[], str | None]] = []
-        """Checks to make once the lock is free; each may return a warning."""
+        """Things to do once the lock is free. Each may return a warning."""
         self.members: dict[int, Member] = {}
-        self.presences: dict[int, Any] = {}
+        self.presences: dict[int, Presence] = {}
         self.cards: dict[str, Card] = {}
         self.before: dict[str, Card | None] = {}
-        """Each changed card as this turn found it; None for a new one."""
+        """Each changed card as this transaction found it; None for a new one."""
         self.written: set[str] = set()
         """The cards that the caller itself acted on."""
-        self.concerned: set[int] = set()
+        self.to_ring: set[int] = set()
         """The members whose bells ring after the commit."""
         self.changed = False
         """Whether the round looks different now."""
         self.edges_changed = False
-        self._facts = facts
+        """Whether blockers changed in a way that may have closed a cycle."""
         self._fetched = fetched
-        self.settings = Settings(self.fact("settings") or {})
+        self.settings = Settings(self.facts.settings or {})
 
     @property
     def me(self) -> Member:
@@ -101,35 +115,40 @@ class Tx:
         """Whether the caller has the lead's powers."""
         return self.caller is not None and (self.caller.id == OWNER_ID or self.is_lead(self.caller))
 
-    def fact(self, name: str) -> Any:
-        """A stored value. It is shared between turns, so it is replaced and never changed in place."""
-        return _parse(self._facts.get(name, "null"))
+    @property
+    def in_plan_mode(self) -> bool:
+        """Either the connection says so, or the caller's agent host has reported it."""
+        return self.connection.mode == "plan" or bool(self.caller and self.now < (self.caller.planning_until or 0))
 
-    def set_fact(self, name: str, value: Any) -> None:
-        text = encode(value)
-        if text != self._facts.get(name, "null"):
-            self.store.run("facts.set", id=name, value=text)
-            self._facts[name] = text
-            if name == "settings":
-                self.settings = Settings(value)
+    def count(self, counter: stored.Counter) -> int:
+        return self.counters.get(counter, 0)
 
-    def count(self, counter: str) -> int:
-        return int(self.counters.get(counter, 0))
+    def set_count(self, counter: stored.Counter, value: int) -> int:
+        self.counters[counter] = value
+        return value
 
-    def advance(self, counter: str, step: int = 1) -> int:
-        self.counters[counter] = self.count(counter) + step
-        return self.count(counter)
+    def advance(self, counter: stored.Counter) -> int:
+        return self.set_count(counter, self.count(counter) + 1)
+
+    def tally(self, *stages: stored.Stage) -> int:
+        """How many cards are in these stages."""
+        return sum(self.counters.get(f"in {stage}", 0) for stage in stages)
+
+    def add_to_tally(self, stage: stored.Stage, step: int) -> None:
+        self.counters[f"in {stage}"] = self.tally(stage) + step
 
     def outside(self, key: str, work: Callable[[], T]) -> T:
-        """The result of `work`, run once and with no transaction open."""
+        """The result of `work`, which is run once for each key, with no transaction open."""
         if key not in self._fetched:
             raise RunOutsideLock(key, work)
-        result: T = self._fetched[key]
-        return result
+        return cast("T", self._fetched[key])
 
-    def warn(self, warning: str) -> None:
+    def warn(self, message: str, *remedies: Remedy) -> None:
+        warning = f"{message}: {spell(remedies)}" if remedies else message
         if warning not in self.warnings:
             self.warnings.append(warning)
+            if remedies:
+                self.advice.append({"warning": warning, "message": message, "remedies": list(remedies)})
 
     def log(self, kind: str, card: str | None = None, detail: str = "") -> None:
         event = {"at": self.now, "actor": self.caller_name, "kind": kind, "card": card, "detail": storable(detail)}
@@ -139,4 +158,4 @@ class Tx:
 
 def nobody(id: str = "caller.nobody") -> Refusal:
     message = "this call has no identity: TEAM_ID names no member, and no person is at a terminal"
-    return Refusal(id, message, "export TEAM_ID=NAME")
+    return Refusal(id, message, run("export TEAM_ID=NAME"))

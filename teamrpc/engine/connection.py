@@ -6,34 +6,40 @@ It does no I/O of its own but the store's. Whoever drives it calls `poll` when `
 import os
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from teamrpc.board.members import members, presence
+from teamrpc.board.members import links, members
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.engine import dispatch
+from teamrpc.engine.dispatch import Params, Result
 from teamrpc.engine.location import Location
 from teamrpc.protocol import limits
-from teamrpc.protocol.methods import ACTS, METHODS, READS
+from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Cancelled, Refusal
+from teamrpc.protocol.remedies import run
+from teamrpc.protocol.vocabulary import Mode
 from teamrpc.store.base import Unreachable
 from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
     from teamrpc.engine.listener import Listener
-    from teamrpc.remote.checkout import Description
+    from teamrpc.protocol.params.connection import CheckoutParams
 
 RECHECK = 2.0
 """The longest that a listener goes without looking: a writer may die between its commit and the bell."""
 
 T = TypeVar("T")
 RequestId = int | str
-Outcome = dispatch.Result | Refusal
+Outcome = Result | Refusal
 
 
 class _Wait:
-    def __init__(self, name: str, params: dict[str, Any], first: dispatch.Result, deadline: float) -> None:
+    def __init__(self, name: str, params: Params, first: Result, deadline: float) -> None:
         self.name, self.params, self.first, self.deadline = name, params, first, deadline
+        self.method = METHODS[name]
+        assert self.method.wait
+        self.awaited = self.method.wait.awaited
 
 
 class Connection:
@@ -42,16 +48,16 @@ class Connection:
         root: str,
         identity: str | None,
         respond: Callable[[RequestId, Outcome], None],
-        notify: Callable[[str, Any], None],
+        notify: Callable[[str, object], None],
         transient: bool = False,
-        mode: str = "act",
+        mode: Mode = "act",
         environ: Mapping[str, str] = os.environ,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.mode = mode
         self.identity = identity
-        self.remote_checkout: Description | None = None
-        """The client's own checkout, if it has described one."""
+        self.remote_checkout: CheckoutParams | None = None
+        """The client's own checkout, if it is on another machine and has described it."""
         self._root, self._transient, self._environ, self._clock = root, transient, environ, clock
         self._respond, self._notify = respond, notify
         self._state: ConnectionState | None = None
@@ -65,26 +71,29 @@ class Connection:
         return bool(self._state or (checkout and Location(checkout, self._environ).has_team()))
 
     def greet(self) -> None:
-        """Show a member that resumes as present at once. Whatever is wrong, its first request will say."""
+        """Mark a returning member as present at once. If that fails, its first request will say why."""
         try:
             if not self._transient and self.has_team():
-                dispatch.touch(self._open("initialize"))
+                dispatch.touch(self.open("initialize"))
         except Refusal:
             pass
 
-    def _open(self, name: str, only_to_look: bool = False) -> ConnectionState:
+    def open(self, name: str, make_store: bool = True) -> ConnectionState:
+        """Open the store for the command `name`. Without `make_store`, a repository with no team gets an empty one."""
         if self._state:
+            self._state.mode = self.mode
             return self._state
         if fault := limits.text_fault(self.identity or ""):
-            raise Refusal("caller.identity", f"the identity {fault}", "export TEAM_ID=NAME")
+            raise Refusal("caller.identity", f"the identity {fault}", run("export TEAM_ID=NAME"))
         if self.remote_checkout and not Checkout.find(self._root):
             message = f"the server is not inside a git repository: there is none at {self._root} on its machine"
             raise Refusal(f"{name}.not-a-repo", message, "give the server's command --root FOLDER")
         state = ConnectionState(Checkout.require(self._root, name), self.identity, self._transient)
+        state.mode = self.mode
         location = Location(state.checkout, self._environ, self._clock)
         state.store_in_repository = location.in_repository
         state.store_is_shared = bool(location.url)
-        if only_to_look and not location.has_team():
+        if not make_store and not location.has_team():
             state.store = location.open_empty()
             state.transient = True
         else:
@@ -92,54 +101,60 @@ class Connection:
             self._state = state
         return state
 
-    def call(self, name: str, params: dict[str, Any]) -> dispatch.Result:
+    def call(self, name: str, params: Params) -> Result:
         """A method's first result, without waiting. The params must have the method's types."""
+        return self._call(name, params, renews=True)
+
+    def peek(self, name: str, params: Params) -> Result:
+        """Call a method that reads, on the server's own account: it does not renew the member's lease."""
+        assert METHODS[name].access == "reads"
+        return self._call(name, params, renews=False)
+
+    def _call(self, name: str, params: Params, renews: bool) -> Result:
         method = METHODS[name]
-        if self.mode == "plan" and method.access == ACTS:
-            raise dispatch.in_plan_mode(name)
-        # Neither needs a store to be made: one only reads, and the other is refused without a team file.
-        state = self._open(name, only_to_look=method.access == READS or name == "next")
+        will_be_refused = self.mode == "plan" and method.access == "acts"
+        state = self.open(name, make_store=method.makes_store and not will_be_refused)
         if self.remote_checkout:
-            self._place_caller(state, self.remote_checkout)
+            self._use_remote_checkout(state, self.remote_checkout)
         try:
-            result = dispatch.call(state, name, params)
+            if not renews:
+                state.checkout.answers = None  # Nobody is there to answer a question.
+            result = dispatch.call_method(state, name, params, renews)
         finally:
             state.checkout.answers = None
-        if name == "listen":
+        if method.subscription == "sets":
             self._begin_listening(state, params)
         return result
 
-    def _place_caller(self, state: ConnectionState, far: "Description") -> None:
+    def _use_remote_checkout(self, state: ConnectionState, described: "CheckoutParams") -> None:
         from teamrpc.remote.checkout import RemoteCheckout
 
-        is_own = (far["machine"], far["root"]) == (state.own.machine, state.own.root)
-        state.checkout = state.own if is_own else RemoteCheckout(state.own, far, self._notify)
-        far.pop("answers", None)
+        is_own = (described["machine"], described["root"]) == (state.own.machine, state.own.root)
+        state.checkout = state.own if is_own else RemoteCheckout(state.own, described, self._notify)
+        described.pop("answers", None)
 
     def look(self, work: Callable[[Tx], T]) -> T:
-        """Read the board on the server's own account. It is no call of the member's, so it renews no lease."""
-
-        def run(tx: Tx) -> T:
+        def entered(tx: Tx) -> T:
             dispatch.enter(tx)
             return work(tx)
 
-        return transact(self._open("look", only_to_look=True), run)
+        return transact(self.open("look", make_store=False), entered)
 
-    def _begin_listening(self, state: ConnectionState, params: dict[str, Any]) -> None:
+    def _begin_listening(self, state: ConnectionState, params: Params) -> None:
         from teamrpc.engine.listener import Listener
 
         self._listener = self._listener or Listener(state, self._notify)
         if params.get("busy") is False:
             self._listener.turn_ended()
-        self._listener.note_the_present()
+        self._listener.start_counting_changes()
         self._look_at = 0
 
-    def request(self, id: RequestId, name: str, params: dict[str, Any]) -> None:
+    def request(self, id: RequestId, name: str, params: Params) -> None:
         """Answer through `respond`, exactly once: now, or when the wait is over."""
         try:
             length = limits.timeout(params["timeout"]) if "timeout" in params else float("inf")
             outcome: Outcome | None = self.call(name, params)
-            if isinstance(outcome, dict) and (name == "wait" or params.get("wait")):
+            if isinstance(outcome, dict) and METHODS[name].waits(params):
                 outcome = self._begin_waiting(id, _Wait(name, params, outcome, time.monotonic() + length))
         except Refusal as refusal:
             outcome = refusal
@@ -147,32 +162,31 @@ class Connection:
             self._respond(id, outcome)
 
     def _begin_waiting(self, id: RequestId, wait: _Wait) -> Outcome | None:
-        state = self._open(wait.name)
-        if wait.first.get("status") == "claimed":
+        state = self.open(wait.name)
+        if wait.awaited == "card" and wait.first["card"]:
             return wait.first
-        if result := dispatch.resume(state, wait.name, wait.params, wait.first):
+        if result := dispatch.resume(state, wait.method, wait.params, wait.first):
             return result
-        state.waits.append(wait.name)
+        state.awaited.append(wait.awaited)
         try:
             cadence = transact(state, self._update_link, write=True)
         except Refusal:
-            state.waits.remove(wait.name)
+            state.awaited.remove(wait.awaited)
             raise
         self._waits[id] = wait
-        self._look_at = self._recheck_at = 0  # something may have come before the bell was there to ring
-        self._notify(
-            "team/waiting", {"id": id, "result": wait.first, "every": cadence if wait.name == "next" else None}
-        )
+        self._look_at = self._recheck_at = 0  # Something may have come before there was a bell to ring.
+        every = cadence if wait.awaited == "card" else None
+        self._notify("team/waiting", {"id": id, "result": wait.first, "every": every})
         return None
 
     def _update_link(self, tx: Tx) -> float | None:
         if member := members.identified(tx, self.identity):
-            presence.update_link(tx, member)
+            links.update(tx, member)
         return tx.settings.cadence
 
     def _end_wait(self, id: RequestId, outcome: Outcome) -> None:
         assert self._state
-        self._state.waits.remove(self._waits.pop(id).name)
+        self._state.awaited.remove(self._waits.pop(id).awaited)
         self._respond(id, outcome)
         try:
             transact(self._state, self._update_link, timeout=1)
@@ -191,7 +205,7 @@ class Connection:
         return self._state.bell.fileno() if self._state and self._state.bell else None
 
     def _is_attentive(self) -> bool:
-        return bool(self._state and (self._waits or self._state.mode != "off" or self._state.changes))
+        return bool(self._state and (self._waits or self._state.is_subscribed))
 
     def poll_timeout(self) -> float | None:
         """Seconds until `poll` is due even if no bell rings; None if it never is."""
@@ -213,9 +227,9 @@ class Connection:
             self._recheck_at = now + RECHECK
         try:
             if state.bell.lapsed:
-                transact(state, presence.reattach, write=True, timeout=1)
+                transact(state, links.reattach, write=True, timeout=1)
                 state.bell.lapsed = False
-            if self._listener and (state.mode != "off" or state.changes):
+            if self._listener and state.is_subscribed:
                 self._listener.look(recheck)
                 if self._listener.again_in is not None:
                     self._look_at = now + self._listener.again_in
@@ -225,7 +239,7 @@ class Connection:
             self._beat_at = now + RECHECK  # What is owed stays in the store, and the recheck tries again.
         for id, wait in list(self._waits.items()):
             try:
-                outcome: Outcome | None = dispatch.resume(state, wait.name, wait.params, wait.first)
+                outcome: Outcome | None = dispatch.resume(state, wait.method, wait.params, wait.first)
             except Unreachable:
                 outcome = None  # The wait outlasts it.
             except Refusal as refusal:
@@ -237,18 +251,18 @@ class Connection:
 
     def _keep_time(self, state: ConnectionState, now: float) -> None:
         settings, moment = transact(state, lambda tx: (tx.settings, tx.now))
-        pulls = [id for id, wait in self._waits.items() if wait.name == "next"]
+        pulls = [id for id, wait in self._waits.items() if wait.awaited == "card"]
         self._recheck_at = min(self._recheck_at, now + (settings.cadence or RECHECK) if pulls else self._recheck_at)
         if moment == self._checked_at:
             for id in pulls:  # Under a clock that does not advance, no lease would ever run out.
                 self._end_wait(id, {**self._waits[id].first, "summary": "stopped waiting"})
         self._checked_at = moment
-        if any(wait.name == "ask" for wait in self._waits.values()):
+        if "answer" in state.awaited:
             dispatch.touch(state)  # A holder that waits for an answer is at work, and keeps its lease.
             self._recheck_at = min(self._recheck_at, now + settings.lease / 4)
         if now >= self._beat_at:
             if self._beat_at:
-                transact(state, presence.beat, write=True, timeout=1)
+                transact(state, links.beat, write=True, timeout=1)
             self._beat_at = now + settings.beat
 
     def close(self) -> None:
@@ -258,7 +272,7 @@ class Connection:
 
         def hang_up(tx: Tx) -> None:
             if member := members.identified(tx, self.identity):
-                presence.hang_up(tx, member)
+                links.hang_up(tx, member)
 
         if state.bell:
             try:

@@ -1,25 +1,33 @@
-"""The one way to call a method: refresh the board, admit the caller, run the rule, all in one transaction."""
+"""The one way to call a method: refresh the board, admit the caller and run the rule, all in one transaction."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib import import_module
 
 from teamrpc.board import clock
-from teamrpc.board.members import admission, members, presence
+from teamrpc.board.members import admission, links, members, presence
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx, nobody
 from teamrpc.engine.location import not_connected
-from teamrpc.protocol import card_fields, limits
-from teamrpc.protocol.methods import ACTS, ANYBODY, ITSELF, MEMBER, METHODS, READS
-from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol import limits
+from teamrpc.protocol.card_fields import card_id
+from teamrpc.protocol.methods import METHODS, Method
+from teamrpc.protocol.refusal import Refusal, in_plan_mode
+from teamrpc.protocol.remedies import READ_MAIL, call
 from teamrpc.protocol.text import counted
 from teamrpc.sources.refresh import refresh
+from teamrpc.store.base import StoreFault
 
-Result = dict[str, Any]
-_ABOUT_MAIL = ("inbox", "me", "wait", "listen", "round", "guard", "turn", "vigil")
+Params = Mapping[str, object]
+Result = dict[str, object]
 
 
-def in_plan_mode(name: str) -> Refusal:
-    return Refusal("mode.plan", f"{name} changes the board, and this is plan mode", "leave plan mode first")
+@cache
+def rule(name: str) -> Callable[..., Result | None]:
+    """The function that the method table names. It is imported on first use."""
+    module, _, function = name.rpartition(".")
+    found: Callable[..., Result | None] = getattr(import_module(f"teamrpc.board.{module}"), function)
+    return found
 
 
 def prefetch_caller(connection: ConnectionState) -> None:
@@ -28,48 +36,50 @@ def prefetch_caller(connection: ConnectionState) -> None:
         connection.store.prefetch("links.of_member", member=connection.member)
 
 
-def _prefetch_subjects(connection: ConnectionState, params: dict[str, Any]) -> None:
-    """What the params name is read together with the transaction's opening."""
+def _prefetch_subjects(connection: ConnectionState, params: Params) -> None:
+    """Read the card, member or mail that the params name in the same round trip as the transaction's start."""
     if "card" in params:
-        connection.store.prefetch("cards.by_id", id=card_fields.card_id(params["card"]))
-    if "to" in params:
-        connection.store.prefetch("members.by_name", name_key=members.key_of(params["to"]))
-    for id in params.get("ids", ()):
+        connection.store.prefetch("cards.by_id", id=card_id(params["card"]))
+    if isinstance(to := params.get("to"), str):
+        connection.store.prefetch("members.by_name", name_key=members.key_of(to))
+    for id in ids if isinstance(ids := params.get("ids"), list) else ():
         connection.store.prefetch("mail.by_id", id=limits.number("ids", id))
 
 
-def enter(tx: Tx, to_export: bool = False) -> None:
+def enter(tx: Tx, needs_connect: bool = True) -> None:
+    """How every transaction that serves a caller begins."""
     clock.keep_up(tx)
     refresh(tx)
-    if tx.settings.store == "remote" and tx.connection.store_in_repository and not to_export:
+    if needs_connect and tx.settings.store == "remote" and tx.connection.store_in_repository:
         raise not_connected()
     tx.caller = members.identified(tx, tx.connection.identity)
 
 
-def call(connection: ConnectionState, name: str, params: dict[str, Any]) -> Result:
+def call_method(connection: ConnectionState, name: str, params: Params, renews: bool = True) -> Result:
+    """A read with `renews` off does not count as a call by the member, and so does not renew its lease."""
     method = METHODS[name]
-    function = method.function
+    function = rule(method.rule)
     limits.check(params)
     _prefetch_subjects(connection, params)
 
-    def read(tx: Tx) -> Result:
-        _keep_alive(tx)
-        result: Result = function(tx, params)
-        return result
+    def read(tx: Tx) -> Result | None:
+        if renews:
+            _keep_alive(tx)
+        return function(tx, params)
 
-    def act(tx: Tx) -> Result:
-        if method.access == ACTS and tx.caller and tx.now < (tx.caller.planning_until or 0):
+    def write(tx: Tx) -> Result | None:
+        if method.access == "acts" and tx.in_plan_mode:
             raise in_plan_mode(name)
-        if "to" in params:
-            members.named(tx, params["to"])  # before the caller's own row is written, which outdates that read
-        if method.caller != ITSELF:
-            if not connection.identity and method.caller != ANYBODY:
+        if isinstance(to := params.get("to"), str):
+            members.named(tx, to)  # Use its prefetched row now: a write to the caller's row would discard that.
+        if method.caller != "custom":
+            if not connection.identity and method.caller != "anybody":
                 raise nobody()
-            admission.arrive(tx, even_unjoined=method.caller != MEMBER)
-        if "key" in params:
+            admission.admit(tx, even_unjoined=method.caller != "member")
+        if isinstance(key := params.get("key"), str):
             from teamrpc.engine import idempotency
 
-            result: Result = idempotency.once(tx, name, params, lambda: function(tx, params))
+            result = idempotency.once(tx, key, name, params, lambda: function(tx, params))
         else:
             result = function(tx, params)
         if tx.changed and abs(tx.now - tx.count("pruned at")) > 60:
@@ -78,53 +88,51 @@ def call(connection: ConnectionState, name: str, params: dict[str, Any]) -> Resu
             mail.prune(tx)
         return result
 
-    if method.access == READS:
-        return _with_warnings(connection, name, read, write=False) or {}
+    if method.access == "reads":
+        return _run(connection, method, read, write=False) or {}
     try:
-        return _with_warnings(connection, name, act, write=True) or {}
-    except Refusal as refusal:
-        # A refusal undoes everything, and yet it was a call, which renews the caller's lease.
-        if not refusal.id.startswith("store."):
-            touch(connection)
+        return _run(connection, method, write, write=True) or {}
+    except StoreFault:
+        raise
+    except Refusal:
+        touch(connection)  # The refusal undid everything, but it was still a call, which renews the caller's lease.
         raise
 
 
-def resume(connection: ConnectionState, name: str, params: dict[str, Any], first: Result) -> Result | None:
+def resume(connection: ConnectionState, method: Method, params: Params, first: Result) -> Result | None:
     """Try a waiting request again. It takes the write lock only once there is something to write."""
-    until = METHODS[name].until
-    assert until
+    assert method.wait
+    until = rule(method.wait.until)
 
     def attempt(tx: Tx) -> Result | None:
         if not tx.caller:
-            raise Refusal("caller.replaced", "another process has taken this member's place", "team join NAME")
-        result: Result | None = until(tx, params, first)
-        return result
+            raise Refusal("caller.replaced", "another process has taken this member's place", call("join", name=...))
+        return until(tx, params, first)
 
-    return _with_warnings(connection, name, attempt, write=False)
+    return _run(connection, method, attempt, write=False)
 
 
-def _with_warnings(
-    connection: ConnectionState, name: str, work: Callable[[Tx], Result | None], write: bool
+def _run(
+    connection: ConnectionState, method: Method, work: Callable[[Tx], Result | None], write: bool
 ) -> Result | None:
-    def run(tx: Tx) -> tuple[Result | None, Tx]:
-        enter(tx, to_export=name == "snapshot")
-        result = work(tx)
-        if (fault := (tx.fact("team file") or {}).get("fault")) and name != "next":
-            tx.warn(f"{fault}; the last good settings stay in force")
-        if name in ("round", "list", "lines"):
-            source = tx.fact("source") or {}
-            fault = source.get("fault")
-            tx.warnings += [f"{fault['message']}; {fault['repair']}"] if fault else source.get("problems", [])
-        return result, tx
+    """Run the work in a transaction, and add the warnings to its result."""
+
+    def attempt(tx: Tx) -> tuple[Result | None, Tx]:
+        enter(tx, method.needs_connect)
+        return work(tx), tx
 
     prefetch_caller(connection)
-    result, tx = transact(connection, run, write)
+    result, tx = transact(connection, attempt, write)
     connection.member = tx.caller.id if tx.caller else None
+    if (team_file := tx.facts.team_file) and team_file["fault"]:
+        tx.warn(f"{team_file['fault']}; the last good settings stay in force")
     # A client that follows both mail and changes is a live view, which shows the count itself.
-    is_live_view = connection.changes and connection.mode != "off"
-    if tx.caller and tx.caller.unread and name not in _ABOUT_MAIL and not is_live_view:
-        tx.warn(f"you have {counted(tx.caller.unread, 'unread message')}: team inbox --ack")
-    return {**result, "warnings": tx.warnings} if result is not None and tx.warnings else result
+    is_live_view = connection.wants_changes and connection.listening != "off"
+    if tx.caller and tx.caller.unread and method.reminds and not is_live_view:
+        tx.warn(f"you have {counted(tx.caller.unread, 'unread message')}", READ_MAIL)
+    if result is None or not tx.warnings:
+        return result
+    return {**result, "warnings": tx.warnings, **({"advice": tx.advice} if tx.advice else {})}
 
 
 def touch(connection: ConnectionState) -> None:
@@ -140,17 +148,17 @@ def touch(connection: ConnectionState) -> None:
 def _keep_alive(tx: Tx) -> None:
     """A reading call renews the lease now and then. It gives way to writers, unless the lease is at stake."""
     member, connection = tx.caller, tx.connection
-    if not member or not presence.call_is_worth_recording(tx, member):
+    if not member or not links.call_is_worth_recording(tx, member):
         return
-    standing, settings = presence.of(tx, member), tx.settings
+    found, settings = presence.of(tx, member), tx.settings
     overdue = tx.now - member.called_at > min(settings.lease, settings.quiet) / 2
-    urgent = overdue or standing.state != "live" or standing.dead or (not connection.transient and not connection.bell)
+    urgent = overdue or found.state != "live" or found.dead or (not connection.transient and not connection.bell)
 
     def record(tx: Tx) -> None:
         clock.keep_up(tx)
         tx.caller = members.identified(tx, connection.identity)
         if tx.caller:
-            presence.record_call(tx, tx.caller)
+            links.record_call(tx, tx.caller)
 
     def try_to_record() -> None:
         try:

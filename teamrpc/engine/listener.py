@@ -1,18 +1,21 @@
-"""What a listening connection is owed: new mail, a wake, word of changes."""
+"""The notifications of a listening connection: new mail, wakes and changes."""
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
-from teamrpc.board.cards import views
 from teamrpc.board.mail import mail, wakes
 from teamrpc.board.members import members, presence
+from teamrpc.board.sessions import listening
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.engine import dispatch
 from teamrpc.protocol.refusal import Refusal
 
-Notice = tuple[str, Any]
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+
+Notice = tuple[str, object]
 
 _BURST = 0.35
 """After a wake, further mail waits this long for the host to say that it is busy."""
@@ -21,7 +24,7 @@ _MOST_CHANGED = 200
 
 
 class Listener:
-    def __init__(self, connection: ConnectionState, notify: Callable[[str, Any], None]) -> None:
+    def __init__(self, connection: ConnectionState, notify: Callable[[str, object], None]) -> None:
         self._connection = connection
         self._notify = notify
         self._last_mail = 0
@@ -29,7 +32,7 @@ class Listener:
         self._presences: object = None
         self._woken_at = -_BURST
         self._woken_for: list[int] = []
-        self._unmarked: tuple[Any, int] | None = None
+        self._unmarked: tuple[results.Wake, int] | None = None
         self.again_in: float | None = None
         """Seconds until there is more to send, whether or not the bell rings."""
 
@@ -39,7 +42,7 @@ class Listener:
         self._mark_woken()
         told = self._last_mail, self._seen, self._presences
 
-        def gather(tx: Tx) -> tuple[list[Notice], Any, int]:
+        def gather(tx: Tx) -> "tuple[list[Notice], results.Wake | None, int]":
             self._last_mail, self._seen, self._presences = told  # an attempt that was cut short has told nothing
             return self._gather(tx, recheck)
 
@@ -55,7 +58,7 @@ class Listener:
             self._notify("team/wake", wake)
             self._woken_at, self._woken_for = time.monotonic(), [each["id"] for each in wake["mail"]]
             self._unmarked = wake, last_mail
-            time.sleep(0.0005)  # A pipe's reader is woken on its writer's core, and would wait there for the mark.
+            time.sleep(0.0005)  # Let the client run first: Linux wakes it on this core, behind our commit.
             self._mark_woken()
 
     def _mark_woken(self) -> None:
@@ -69,27 +72,27 @@ class Listener:
             transact(self._connection, mark, write=True)
             self._unmarked = None
 
-    def _gather(self, tx: Tx, recheck: bool) -> tuple[list[Notice], Any, int]:
+    def _gather(self, tx: Tx, recheck: bool) -> "tuple[list[Notice], results.Wake | None, int]":
         dispatch.enter(tx)
         member, connection = tx.caller, self._connection
         if not member:
             return [], None, 0
         notices: list[Notice] = []
         wake = None
-        if connection.mode != "off":
-            wakes.post_what_time_has_brought(tx, member)
-            if connection.mode == "wake":
+        if connection.listening != "off":
+            listening.post_timed_notices(tx, member)
+            if connection.listening == "wake":
                 wakes.prefetch_owed(tx, member)
             new = mail.select(tx, "mail.unread", member=member.id, after=self._last_mail, limit=_MAIL_AT_ONCE)
-            notices += [("team/mail", {"mail": views.mail(tx, each)}) for each in new]
-            if connection.mode == "wake" and wakes.is_the_one_to_wake(tx, member):
+            notices += [("team/mail", {"mail": mail.view(tx, each)}) for each in new]
+            if connection.listening == "wake" and wakes.is_the_one_to_wake(tx, member):
                 wake = wakes.owed(tx, member)
             if wake and (rest := self._rest_of_burst(tx)):
                 wake, self.again_in = None, rest
             if len(new) == _MAIL_AT_ONCE:
                 self.again_in = 0
             self._last_mail = new[-1].id if new else self._last_mail
-        if not connection.changes:
+        if not connection.wants_changes:
             self._seen = None
         elif changed := self._changes(tx, recheck):
             notices.append(("team/changed", changed))
@@ -100,15 +103,14 @@ class Listener:
         unread = rest > 0 and any(not each.read_at for each in mail.select(tx, "mail.by_id", id=self._woken_for[-1]))
         return rest if unread else 0
 
-    def note_the_present(self) -> None:
-        """Changes count from the moment that they were asked for."""
-        if self._connection.changes and not self._seen:
+    def start_counting_changes(self) -> None:
+        if self._connection.wants_changes and not self._seen:
             transact(self._connection, lambda tx: self._changes(tx, recheck=True))
 
     def turn_ended(self) -> None:
         self._woken_at = -_BURST
 
-    def _changes(self, tx: Tx, recheck: bool) -> dict[str, Any] | None:
+    def _changes(self, tx: Tx, recheck: bool) -> "results.Changed | None":
         seen, self._seen = self._seen, (tx.count("rev"), tx.count("event"))
         moved = False
         if recheck or not seen:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 
 from teamrpc.engine import saved_connections
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import run
 from teamrpc.store.base import Store
 from teamrpc.store.postgres import url as database_url
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
@@ -71,4 +72,4 @@ class Location:
 
 def not_connected() -> Refusal:
     message = "the team file says `store: remote`, and this clone is not connected to the team's board"
-    return Refusal("store.remote", message, "team connect postgresql://… (or: team connect server 'ssh …')")
+    return Refusal("store.remote", message, run("team connect postgresql://…"), run("team connect server 'ssh …'"))

@@ -1,29 +1,84 @@
-"""A record: the part of a card that a source, or `add`, supplies. Its form, and the order that it is pulled in."""
+"""A card's own fields: those that a source or `add` supplies, as opposed to its lane and holder.
+
+A new field is a line in each of `Given`, `Stored` and `Shown`. Everything else follows from those.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Literal, TypedDict, cast, get_args
 
 from teamrpc.protocol.limits import LONGEST_TITLE, text_fault
 from teamrpc.protocol.text import quoted
+from teamrpc.protocol.vocabulary import Status
 
-TEXTS = ("priority", "assignee", "milestone", "deadline", "url")
-LISTS = ("blocked_by", "repos", "needs")
+
+class Given(TypedDict, total=False):
+    """As `add`, `edit` and the task file take them."""
+
+    priority: Annotated[str | int | float, "a number, a word such as high, or P0 to P4"]
+    assignee: Annotated[str, "the member that pulls it"]
+    milestone: Annotated[str | int, "a milestone's name"]
+    deadline: Annotated[str, "a date, kept as typed"]
+    blocked_by: Annotated[list[str | int], "ids of the cards that must land first"]
+    repos: Annotated[list[str], "the repositories that a seat must have to pull it"]
+    needs: Annotated[list[str], "what a seat must have to pull it"]
+    description: Annotated[str, "the details, in as many lines as it takes"]
+    status: Annotated[Status, "done adds a card that is finished already"]
+
+
+class Stored(TypedDict, total=False):
+    """As the store and an export keep them. Title and description have columns of their own."""
+
+    priority: str
+    assignee: str
+    milestone: str
+    deadline: str
+    url: str
+    blocked_by: list[str]
+    repos: list[str]
+    needs: list[str]
+    status: Literal["done"]
+
+
+class Shown(TypedDict):
+    """As results give them, in the order in which they are printed."""
+
+    priority: str | None
+    assignee: str | None
+    milestone: str | None
+    deadline: str | None
+    blocked_by: list[str]
+    repos: list[str]
+    needs: list[str]
+    description: str | None
+    url: str | None
+
+
+class Content(TypedDict):
+    """The columns of a card that hold its fields."""
+
+    title: str
+    fields: Stored
+    description: str | None
+
+
+TEXTS = tuple(name for name, kind in Stored.__annotations__.items() if kind is str)
+LISTS = tuple(name for name, kind in Stored.__annotations__.items() if kind == list[str])
 FIELDS = ("id", "title", *TEXTS, *LISTS, "description", "status")
-STATUSES = ("open", "done")
 
-PRIORITY_WORDS = {
-    word: level
-    for level, words in enumerate(("p0 urgent critical", "p1 high", "p2 medium normal", "p3 low", "p4"))
-    for word in words.split()
-}
+Record = dict[str, str | list[str] | None]
+"""Fields by name, each as `clean` gives it."""
 
 
 class BadField(ValueError):
     def __init__(self, field: str, reason: str) -> None:
         super().__init__(f"{field.replace('_', '-')} {reason}")
         self.field = field
+
+
+class TooLong(BadField):
+    pass
 
 
 def card_id(value: object) -> str:
@@ -49,54 +104,49 @@ def _checked_id(field: str, value: object) -> str:
 def _one_line(field: str, value: object) -> str:
     text = str(value).strip()
     if len(text) > LONGEST_TITLE:
-        raise BadField(field, f"has {len(text):,} characters; the limit is {LONGEST_TITLE}")
+        raise TooLong(field, f"has {len(text):,} characters; the limit is {LONGEST_TITLE}")
     if not text.isprintable() and (fault := "must be one line" if len(text.splitlines()) > 1 else text_fault(text)):
         raise BadField(field, fault)
     return text
 
 
-def clean(field: str, value: Any) -> Any:
+def clean(field: str, value: object) -> str | list[str] | None:
     """A field in its stored form, or None when it says nothing."""
     if field == "id":
         return _checked_id(field, value)
     if field == "description":
-        if fault := text_fault(value):
+        if fault := text_fault(text := str(value)):
             raise BadField(field, fault)
-        return value.strip("\n") if value.strip() else None
+        return text.strip("\n") if text.strip() else None
     if field == "blocked_by":
-        ids = [_checked_id(field, word) for item in value for word in str(item).replace(",", " ").split()]
+        ids = [_checked_id(field, word) for item in _items(value) for word in str(item).replace(",", " ").split()]
         return list(dict.fromkeys(ids)) or None
     if field in LISTS:
-        words = [word for item in value for part in str(item).split(",") if (word := _one_line(field, part))]
+        words = [word for item in _items(value) for part in str(item).split(",") if (word := _one_line(field, part))]
         return list(dict.fromkeys(words)) or None
     text = _one_line(field, value)
     if field == "title" and not text:
         raise BadField(field, "is required")
     if field == "status":
-        if text and text.lower() not in STATUSES:
+        if text and text.lower() not in get_args(Status):
             raise BadField(field, f"must be open or done, not {quoted(text)}")
         return "done" if text.lower() == "done" else None
     return text or None
 
 
-def columns(record: Mapping[str, Any]) -> dict[str, Any]:
+def _items(value: object) -> Iterable[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def content(record: Mapping[str, object]) -> Content:
     """A clean record as a card's columns."""
-    fields = {name: record[name] for name in (*TEXTS, *LISTS, "status") if record.get(name) is not None}
-    return {"title": record["title"], "fields": fields, "description": record.get("description")}
+    fields = {name: record[name] for name in Stored.__annotations__ if record.get(name) is not None}
+    return cast(Content, {"title": record["title"], "fields": fields, "description": record.get("description")})
 
 
-@lru_cache(maxsize=256)
-def priority_rank(priority: str) -> str:
-    """A text that sorts numbers first, then the usual words by meaning, then other words."""
-    word = priority.casefold()
-    if word in PRIORITY_WORDS:
-        return f"2{PRIORITY_WORDS[word]}"
-    if re.fullmatch(r"[+-]?([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)", word):
-        return f"1{round(float(word) * 10**6) + 10**22:023}"
-    return f"3{word}"
+def shown(fields: Stored, description: str | None) -> Shown:
+    values = {**_NO_TEXTS, **{name: [] for name in LISTS}, **fields, "description": description}
+    return cast(Shown, values)
 
 
-def pool(fields: Mapping[str, Any]) -> str:
-    """Who may pull a card: its assignee, then all that it requires. Cards of one pool are all takeable or all not."""
-    required = {word.casefold() for name in ("needs", "repos") for word in fields.get(name, ())}
-    return "\n".join([fields.get("assignee", "").removeprefix("@").lower(), *sorted(required)])
+_NO_TEXTS = dict.fromkeys(TEXTS)

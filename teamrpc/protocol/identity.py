@@ -1,9 +1,13 @@
-"""Who is calling, as far as the environment tells."""
+"""Who is calling, as far as the environment tells, and what a member may be called."""
 
 import re
 from collections.abc import Mapping
 
+from teamrpc.protocol.vocabulary import Mode
+
 OWNER = "owner"
+NAME_RULE = "a name is 1 to 40 letters, digits, dots, dashes or underscores, and starts with a letter or digit"
+RESERVED = ("owner", "all")
 
 # Innermost first: Claude Code is the likeliest to have started one of the others.
 _SESSION_VARIABLES = ("CODEX_THREAD_ID", "PI_SESSION_ID", "CLAUDE_CODE_SESSION_ID")
@@ -12,6 +16,10 @@ _HOST_VARIABLES = (*_SESSION_VARIABLES, "CLAUDECODE", "GEMINI_CLI", "GEMINI_SESS
 
 def under_agent_host(environ: Mapping[str, str]) -> bool:
     return any(environ.get(variable) for variable in _HOST_VARIABLES)
+
+
+def is_name(text: str) -> bool:
+    return bool(re.fullmatch("[A-Za-z0-9][A-Za-z0-9._-]{0,39}", text)) and text.lower() not in RESERVED
 
 
 def is_uuid(text: str) -> bool:
@@ -35,7 +43,7 @@ def of_person(environ: Mapping[str, str]) -> str:
     return environ.get("TEAM_ID", "").strip() or OWNER
 
 
-def mode(environ: Mapping[str, str]) -> str:
+def mode(environ: Mapping[str, str]) -> Mode:
     return "plan" if environ.get("TEAM_MODE", "").strip().lower() == "plan" else "act"
 
 

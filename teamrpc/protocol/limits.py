@@ -1,7 +1,6 @@
 """Limits and forms of the values that callers pass, whichever transport they came by."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from teamrpc.protocol import times
 from teamrpc.protocol.refusal import Invalid, Refusal
@@ -10,6 +9,8 @@ from teamrpc.protocol.text import quoted
 LONGEST_TITLE = 500
 LARGEST_TEXT = 256 * 1024
 LONGEST_LIST = 1000
+LARGEST_PAGE = 1024 * 1024
+"""A page of cards or mail ends early once its texts have this many characters."""
 
 
 def text_fault(text: str) -> str | None:
@@ -22,13 +23,14 @@ def text_fault(text: str) -> str | None:
     return f"has {size:,} bytes; the limit is 256 KiB" if size > LARGEST_TEXT else None
 
 
-def check(params: Mapping[str, Any]) -> None:
+def check(params: Mapping[str, object]) -> None:
     for field, value in params.items():
         if isinstance(value, list) and len(value) > LONGEST_LIST:
             raise Refusal("limit.list", f"{field} has {len(value):,} items; the limit is 1,000", "use several calls")
         for each in value if isinstance(value, list) else (value,):
             if isinstance(each, str) and (fault := text_fault(each)):
-                repair = "put it in a file, and name the file" if "limit" in fault else "pass plain text, in UTF-8"
+                too_large = len(each.encode(errors="replace")) > LARGEST_TEXT
+                repair = "put it in a file, and name the file" if too_large else "pass plain text, in UTF-8"
                 raise Refusal("limit.text", f"{field} {fault}", repair)
             if isinstance(each, int) and abs(each) > 2**31 - 1:
                 raise Invalid("params.range", f"{field} is out of range", "pass a smaller number")
@@ -47,7 +49,7 @@ def duration(field: str, text: str) -> float:
         raise Invalid("params.duration", f"{field}: {quoted(text)} {error}", f"{field} 10m") from None
 
 
-def timeout(value: str | float) -> float:
+def timeout(value: object) -> float:
     """A duration, or a number of seconds."""
     try:
         length = float(str(value))  # As text, a huge integer is infinite and no overflow.
@@ -66,8 +68,7 @@ def since(text: str, now: float) -> float:
         raise Invalid("params.time", f"since: {quoted(text)} is not an RFC 3339 time", "since 12h") from None
 
 
-def page(params: Mapping[str, Any], default: int) -> int:
-    limit: int = params.get("limit", default)
+def page(limit: int) -> int:
     if not 1 <= limit <= LONGEST_LIST:
         raise Invalid("params.limit", "limit must be from 1 to 1,000", "page on with cursor")
     return limit

@@ -1,169 +1,221 @@
 """The one table of methods. The server, the shell, its help, MCP's tools and the reference all come from it.
 
-A method's params and result are the types in its function's signature.
+Whatever sets one method apart from the others is a column here, so that no other code tests a method's name.
+Types and rules are named by text and imported on first use, because a shell command can afford to load only its own.
 """
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from importlib import import_module
-from typing import Any
+from typing import Literal
 
-READS = "reads"
-ATTENDS = "attends"  # writes only about the caller's own attention, so plan mode allows it
-ACTS = "acts"
+Access = Literal[
+    "reads",
+    "attends",  # It writes only what the caller has seen or wants to hear of, so plan mode allows it.
+    "acts",
+]
+Caller = Literal[
+    "member",  # The caller joins the team first, and if it cannot, the call is refused.
+    "unjoined",  # A caller that cannot join is only warned, so that no work is lost.
+    "anybody",  # It needs no identity.
+    "custom",  # The rule admits its caller itself.
+]
+Awaited = Literal["card", "answer", "mail", "wake"]
 
-# Who may call a method that writes.
-MEMBER = "member"  # the caller joins first, and a refused join refuses the call
-UNJOINED = "unjoined"  # a refused join only warns, so that no work is lost
-ANYBODY = "anybody"  # even a shell with no identity
-ITSELF = "itself"  # the method admits its caller by its own rules
+
+class Wait:
+    """How a method waits. Its rule `until` takes the first result, and returns the last, or None to go on waiting."""
+
+    def __init__(self, awaited: Awaited, until: str, always: bool = False) -> None:
+        self.awaited = awaited
+        self.until = until
+        self.always = always
+        """Otherwise it waits only when the param `wait` is set."""
 
 
 class Method:
     def __init__(
         self,
-        function: str,
-        access: str,
-        caller: str,
+        rule: str,
+        params: str,
+        result: str,
+        access: Access,
+        caller: Caller,
         summary: str,
         example: str,
-        until: str = "",
-        plumbing: bool = False,
+        *,
+        wait: Wait | None = None,
+        reminds: bool = True,
+        makes_store: bool = True,
+        needs_connect: bool = True,
+        subscription: Literal["sets", "ends"] | None = None,
+        lighter: str | None = None,
     ) -> None:
-        self._function = function
-        self._until = until
+        self.rule = rule
+        """The function under `teamrpc.board` that carries it out."""
+        self._params, self._result = params, result
         self.access = access
         self.caller = caller
         self.summary = summary
         self.example = example
-        self.plumbing = plumbing
-        """It serves a shell-only command, and is not a command or a tool itself."""
+        self.wait = wait
+        self.reminds = reminds
+        """Whether its result warns of unread mail."""
+        self.makes_store = makes_store and access != "reads"
+        """Whether calling it in a repository with no team starts a board there."""
+        self.needs_connect = needs_connect
+        """Whether it is refused in a clone whose team file says `store: remote`, until `team connect`."""
+        self.subscription = subscription
+        """What it does to the notifications that its connection gets."""
+        self.lighter = lighter
+        """A quicker method with the same params, whose result is enough to print."""
 
     @property
-    def function(self) -> Callable[..., Any]:
-        return _load(self._function)
+    def params(self) -> type:
+        return _type(f"params.{self._params}")
 
     @property
-    def until(self) -> Callable[..., Any] | None:
-        """For a method that can wait: given its first result, the final one, or None while there is none yet."""
-        return _load(self._until) if self._until else None
+    def result(self) -> type:
+        return _type(f"results.{self._result}")
 
-    @property
-    def params(self) -> Any:
-        return self.function.__annotations__["params"]
+    def waits(self, params: Mapping[str, object]) -> bool:
+        return bool(self.wait and (self.wait.always or params.get("wait")))
 
 
-_loaded: dict[str, Callable[..., Any]] = {}
-
-
-def _load(name: str) -> Callable[..., Any]:
-    """Imported on first use, so that a shell command loads only the rules that it needs."""
-    if name not in _loaded:
-        module, _, function = name.rpartition(".")
-        _loaded[name] = getattr(import_module(f"teamrpc.board.{module}"), function)
-    return _loaded[name]
+def _type(name: str) -> type:
+    module, _, shape = name.rpartition(".")
+    found: type = getattr(import_module(f"teamrpc.protocol.{module}"), shape)
+    return found
 
 
 # fmt: off
-METHODS = {
-    "next": Method("work.pulling.next_card", ACTS, ITSELF,
-        "Renew your lease, or take the best takeable card.", "next --mine", until="work.pulling.await_card"),
-    "me": Method("cards.listing.me", READS, ANYBODY,
-        "Your name, cards, holds and mail, and what to run next.", "me"),
-    "done": Method("work.progress.done", ACTS, UNJOINED,
+GROUPS = {
+"Doing the work": {
+    "next": Method("work.pulling.next_card", "work.NextParams", "Pulled", "acts", "custom",
+        "Renew your lease, or take the best takeable card.", "next --mine",
+        wait=Wait("card", "work.pulling.await_card"), makes_store=False),
+    "me": Method("round.me.me", "NoParams", "Me", "reads", "anybody",
+        "Your name, cards, holds and mail, and what to run next.", "me", reminds=False),
+    "done": Method("work.progress.done", "work.DoneParams", "CardResult", "acts", "unjoined",
         "Finish a card; a gated one goes to review.", 'done 4 note "split into three jobs"'),
-    "note": Method("cards.editing.note", ACTS, UNJOINED,
+    "note": Method("cards.editing.note", "cards.NoteParams", "CardResult", "acts", "unjoined",
         "Write on a card, for whoever holds it next.", 'note 4 text "the parser is done; tests remain"'),
-    "claim": Method("work.assignment.claim", ACTS, UNJOINED,
+    "claim": Method("work.assignment.claim", "CardParams", "CardResult", "acts", "unjoined",
         "Take a backlog card for yourself.", "claim 4"),
-    "start": Method("work.progress.start", ACTS, UNJOINED,
+    "start": Method("work.progress.start", "MoveParams", "CardResult", "acts", "unjoined",
         "Move a card from plan to execute.", "start 4"),
-    "block": Method("work.progress.block", ACTS, UNJOINED,
+    "block": Method("work.progress.block", "work.BlockParams", "CardResult", "acts", "unjoined",
         "Say that a card cannot go on, and wake the lead.", 'block 4 kind decision note "which currency?"'),
-    "unblock": Method("work.progress.unblock", ACTS, UNJOINED,
+    "unblock": Method("work.progress.unblock", "MoveParams", "CardResult", "acts", "unjoined",
         "Return a blocked card to its lane.", 'unblock 4 note "use EUR"'),
-    "pause": Method("sessions.joining.pause", ACTS, MEMBER,
-        "Keep a lease and holds through a rate limit or a long job.", "pause 2h"),
-    "hold": Method("work.path_holds.hold", ACTS, MEMBER,
-        "Keep peers off files or folders: all of them, or none.", "hold src/billing docs/billing.md"),
-    "unhold": Method("work.path_holds.unhold", ACTS, MEMBER,
+    "pause": Method("sessions.joining.pause", "sessions.PauseParams", "MemberResult", "acts", "member",
+        "Keep your lease and holds through a rate limit or a long job.", "pause 2h"),
+    "hold": Method("work.path_holds.hold", "work.HoldParams", "Paths", "acts", "member",
+        "Keep peers off files or folders. If a peer holds one, you get none.", "hold src/billing docs/billing.md"),
+    "unhold": Method("work.path_holds.unhold", "work.PathsParams", "Paths", "acts", "member",
         "Let go of paths; with none named, of all your own.", "unhold src/billing"),
-    "holds": Method("work.path_holds.holds", READS, ANYBODY,
+    "holds": Method("work.path_holds.holds", "work.PathsParams", "Paths", "reads", "anybody",
         "Who holds which paths.", "holds src"),
-
-    "round": Method("round.round.look", READS, ANYBODY,
-        "The team at a glance: agents, what needs you, lanes and mail.", "round since 12h"),
-    "assign": Method("work.assignment.assign", ACTS, MEMBER,
+},
+"Leading": {
+    "round": Method("round.round.round", "round.RoundParams", "Round", "reads", "anybody",
+        "The team at a glance: agents, what needs you, lanes and mail.", "round since 12h", reminds=False),
+    "assign": Method("work.assignment.assign", "work.AssignParams", "Handoff", "acts", "member",
         "Hand a backlog card to a member, and wake it.", 'assign 4 to billing-core note "start with the tests"'),
-    "offer": Method("work.assignment.offer", ACTS, MEMBER,
+    "offer": Method("work.assignment.offer", "work.OfferParams", "Handoff", "acts", "member",
         "Tell every live member of a card; the first claim wins.", 'offer 5 note "whoever is free"'),
-    "reclaim": Method("work.assignment.reclaim", ACTS, UNJOINED,
+    "reclaim": Method("work.assignment.reclaim", "CardParams", "Reclaimed", "acts", "unjoined",
         "Take a card back to backlog, with its notes.", "reclaim 4"),
-    "contract": Method("work.gates.contract", ACTS, UNJOINED,
-        "Write a card's terms, which gates it.",
+    "contract": Method("work.gates.contract", "work.ContractParams", "CardResult", "acts", "unjoined",
+        "Write a card's terms. It then needs an approval and a review.",
         'contract 4 goal "Split the job" acceptance "Three jobs run" scope-out "The UI" verify "pytest -q"'),
-    "approve": Method("work.gates.approve", ACTS, MEMBER,
-        "Sign a contract as it stood at a rev.", "approve 4 rev 3"),
-    "reject": Method("work.gates.reject", ACTS, MEMBER,
+    "approve": Method("work.gates.approve", "work.ApproveParams", "CardResult", "acts", "member",
+        "Approve a contract, as it was when you read it.", "approve 4 rev 3"),
+    "reject": Method("work.gates.reject", "work.RejectParams", "CardResult", "acts", "member",
         "Send a contract, or finished work, back to its holder.", 'reject 4 reason "verify tests nothing"'),
-    "review": Method("work.gates.review", ACTS, MEMBER,
-        "Spot-check a card by its verify command; a pass closes it.", "review 4"),
-    "landed": Method("work.progress.landed", ACTS, UNJOINED,
+    "review": Method("work.gates.review", "work.ReviewParams", "CardResult", "acts", "member",
+        "Check a card's work with its verify command; a pass closes it.", "review 4"),
+    "landed": Method("work.landing.landed", "MoveParams", "CardResult", "acts", "unjoined",
         "Say that a done card has landed, after a squash or a pull request.", "landed 4"),
-
-    "add": Method("cards.editing.add", ACTS, ANYBODY,
+},
+"Cards": {
+    "add": Method("cards.editing.add", "cards.AddParams", "CardResult", "acts", "anybody",
         "Add a card to backlog.", 'add "Split the invoice job" priority high blocked-by 3'),
-    "list": Method("cards.listing.list_cards", READS, ANYBODY,
-        "Cards in pull order, done ones last, a page at a time.", "list --ready"),
-    "show": Method("cards.listing.show", READS, ANYBODY,
-        "One card, whole.", "show 4"),
-    "log": Method("round.history.log", READS, ANYBODY,
+    "list": Method("cards.listing.list_cards", "cards.ListParams", "Cards", "reads", "anybody",
+        "Cards in pull order, done ones last, a page at a time.", "list --ready", lighter="lines"),
+    "show": Method("cards.listing.show", "CardParams", "Shown", "reads", "anybody",
+        "One card, with all its notes.", "show 4"),
+    "log": Method("round.history.log", "round.LogParams", "Events", "reads", "anybody",
         "Every change, with who made it and when.", "log 4 since 12h"),
-    "edit": Method("cards.editing.edit", ACTS, UNJOINED,
+    "edit": Method("cards.editing.edit", "cards.EditParams", "CardResult", "acts", "unjoined",
         "Change a card's fields; an empty text clears one.", "edit 4 priority low"),
-    "reopen": Method("cards.editing.reopen", ACTS, MEMBER,
+    "reopen": Method("work.dropping.reopen", "MoveParams", "CardResult", "acts", "member",
         "Return a done or dropped card to backlog, unsigned.", 'reopen 4 note "it fails on leap days"'),
-    "drop": Method("cards.editing.drop", ACTS, MEMBER,
+    "drop": Method("work.dropping.drop", "MoveParams", "CardResult", "acts", "member",
         "Take a card off the board.", 'drop 4 note "no longer wanted"'),
-
-    "send": Method("mail.messages.send", ACTS, MEMBER,
+},
+"Mail and members": {
+    "send": Method("mail.messages.send", "mail.SendParams", "Sent", "acts", "member",
         "Mail a member and wake it; `to all` wakes nobody.", 'send to billing-core text "the schema has changed"'),
-    "ask": Method("mail.messages.ask", ACTS, MEMBER,
+    "ask": Method("mail.messages.ask", "mail.AskParams", "Asked", "acts", "member",
         "Put a question to a member, and optionally wait for the answer.",
-        'ask to billing-core question "what is left on #4?" --wait', until="mail.messages.await_answer"),
-    "answer": Method("mail.messages.answer", ACTS, MEMBER,
+        'ask to billing-core question "what is left on #4?" --wait', wait=Wait("answer", "mail.messages.await_answer")),
+    "answer": Method("mail.messages.answer", "mail.AnswerParams", "MailResult", "acts", "member",
         "Answer a question that was put to you.", 'answer 12 text "only the tests"'),
-    "inbox": Method("mail.messages.inbox", READS, ANYBODY,
-        "Your unread mail, oldest first. Looking consumes nothing.", "inbox"),
-    "ack": Method("mail.messages.ack", ATTENDS, MEMBER,
+    "inbox": Method("mail.messages.inbox", "mail.InboxParams", "Inbox", "reads", "anybody",
+        "Your unread mail, oldest first. It stays unread until you ack it.", "inbox", reminds=False),
+    "ack": Method("mail.messages.ack", "mail.AckParams", "Acked", "attends", "member",
         "Mark your mail read.", "ack 12 13"),
-    "wait": Method("mail.wakes.wait", ATTENDS, MEMBER,
-        "Block until mail comes that wakes you.", "wait --timeout 10m", until="mail.wakes.await_mail"),
-    "listen": Method("mail.wakes.listen", ATTENDS, MEMBER,
-        "Choose this connection's notifications, and say whether you are busy.", "listen wake"),
-    "join": Method("sessions.joining.join", ACTS, ITSELF,
+    "wait": Method("sessions.listening.wait", "mail.WaitParams", "Wake", "attends", "member",
+        "Block until mail comes that wakes you.", "wait --timeout 10m",
+        wait=Wait("mail", "sessions.listening.await_mail", always=True), reminds=False),
+    "listen": Method("sessions.listening.listen", "mail.ListenParams", "MemberResult", "attends", "member",
+        "Choose this connection's notifications, and say whether you are busy.", "listen wake",
+        reminds=False, subscription="sets"),
+    "join": Method("sessions.joining.join", "sessions.JoinParams", "MemberResult", "acts", "custom",
         "Pick or change your name, or inherit a gone member's.", "join billing-core"),
-    "leave": Method("sessions.joining.leave", ACTS, MEMBER,
-        "Leave the team. Your cards and mail wait for you.", "leave"),
+    "leave": Method("sessions.joining.leave", "NoParams", "MemberResult", "acts", "member",
+        "Leave the team. Your cards and mail wait for you.", "leave", subscription="ends"),
+}}
+"""The methods that are also commands of the shell and actions over MCP, under their headings in the help."""
 
-    "lines": Method("cards.listing.list_lines", READS, ANYBODY,
-        "As list, but only what a line shows of each card, which is much quicker.", "list", plumbing=True),
-    "records": Method("cards.listing.source_records", READS, ANYBODY,
-        "The source's records in its own order, and its bad ones.", "issues", plumbing=True),
-    "snapshot": Method("transfer.exporting.snapshot", READS, ANYBODY,
-        "One moment of the whole board as JSON Lines, a part at a time.", "export", plumbing=True),
-    "restore": Method("transfer.importing.restore", ACTS, MEMBER,
-        "Take an export in parts, and at the last make the board equal to it.", "import board.jsonl", plumbing=True),
-    "seat": Method("sessions.seats.record_panes", ACTS, ITSELF,
-        "Record a pane identity for each seat that is not running.", "up --no-launch", plumbing=True),
-    "health": Method("round.health.health", READS, ANYBODY,
-        "The seats, and what is wrong with the team file, the source or the broker.", "doctor", plumbing=True),
-    "guard": Method("sessions.agent_hosts.guard", READS, ANYBODY,
-        "Around a tool call: peers' holds on its paths, and whether `turn` has anything to do.", "hook claude",
-        plumbing=True),
-    "turn": Method("sessions.agent_hosts.report", ATTENDS, ITSELF,
-        "Report a moment of an agent host's session, and get the mail to show in it.", "hook claude", plumbing=True),
-    "vigil": Method("sessions.agent_hosts.vigil", ATTENDS, ITSELF,
-        "Wait until you are idle and owed a wake; with no senders, until a newer vigil or your leaving.",
-        "hook claude --wait", until="sessions.agent_hosts.await_wake", plumbing=True),
+PLUMBING = {
+    "lines": Method("cards.listing.list_lines", "cards.ListParams", "CardLines", "reads", "anybody",
+        "As list, but only what a line shows of each card, which is much quicker.", "list"),
+    "states": Method("cards.listing.states", "cards.PageParams", "CardStates", "reads", "anybody",
+        "The lane and holder of every card, hidden ones too, a page at a time.", "", reminds=False),
+    "members": Method("round.round.list_members", "NoParams", "Members", "reads", "anybody",
+        "Every member and seat, with its state.", "", reminds=False),
+    "overview": Method("round.health.overview", "NoParams", "Overview", "reads", "anybody",
+        "The board's rev, which rises with every change, and the path of its task file.", "", reminds=False),
+    "records": Method("cards.listing.source_records", "cards.PageParams", "Records", "reads", "anybody",
+        "The task source's records in its own order, and the problems with its bad ones.", "issues"),
+    "snapshot": Method("transfer.exporting.snapshot", "transfer.SnapshotParams", "Snapshot", "reads", "anybody",
+        "The whole board at one moment, as JSON Lines, a part at a time.", "export", needs_connect=False),
+    "restore": Method("transfer.importing.restore", "transfer.RestoreParams", "Restored", "acts", "member",
+        "Take an export in parts, and after the last, make the board equal to it.", "import board.jsonl"),
+    "seat": Method("sessions.seats.record_panes", "sessions.SeatParams", "Seats", "acts", "custom",
+        "Give each seat that is not running an identity to start under.", "up --no-launch"),
+    "health": Method("round.health.health", "NoParams", "Health", "reads", "anybody",
+        "The seats, and what is wrong with the team file, the source or the broker.", "doctor"),
+    "guard": Method("sessions.agent_hosts.guard", "sessions.GuardParams", "Guard", "reads", "anybody",
+        "Before or after a tool call: the peers that hold its paths, and whether to call `turn`.", "hook claude",
+        reminds=False),
+    "turn": Method("sessions.agent_hosts.report", "sessions.TurnParams", "Report", "attends", "custom",
+        "Report an event in an agent host's session, and get the mail to show to its model.", "hook claude",
+        reminds=False),
+    "vigil": Method("sessions.agent_hosts.vigil", "sessions.VigilParams", "Vigil", "attends", "custom",
+        "Wait until mail should wake your idle session, and get its senders. "
+        "There are none if a newer `vigil` took over, or you left.", "hook claude --wait",
+        wait=Wait("wake", "sessions.agent_hosts.await_wake"), reminds=False),
 }
+"""The methods behind other commands and the editor features. Each example is the command that uses it."""
 # fmt: on
+
+ACTIONS = {name: method for group in GROUPS.values() for name, method in group.items()}
+METHODS = ACTIONS | PLUMBING
+
+
+def methods_taking(field: str) -> list[str]:
+    from teamrpc.protocol.params import fields
+
+    return [name for name, method in METHODS.items() if field in fields(method.params)]

@@ -5,21 +5,20 @@
 
 import keyword
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+from types import UnionType
+from typing import Literal, Union, get_args, get_origin, is_typeddict
 
 from teamrpc.protocol import results
-from teamrpc.protocol.meanings import MEANINGS
 from teamrpc.protocol.methods import METHODS
-from teamrpc.protocol.openrpc import result_of
+from teamrpc.protocol.openrpc import JSON_TYPES
+from teamrpc.protocol.params import fields
 
 MARK = "<!-- The rest is written from the method table by `python -m teamrpc.protocol.reference`. -->"
-_JSON_NAMES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null", Any: "any"}
 
 
-def _type(kind: Any, named: list[Any]) -> str:
+def _type(kind: object, named: list[type]) -> str:
     origin, arguments = get_origin(kind), get_args(kind)
-    if is_typeddict(kind):
+    if isinstance(kind, type) and is_typeddict(kind):
         named += [] if kind in named else [kind]
         return f"[{kind.__name__}](#{kind.__name__.lower()})"
     if origin is Literal:
@@ -28,28 +27,39 @@ def _type(kind: Any, named: list[Any]) -> str:
         return " or ".join(_type(each, named) for each in arguments)
     if origin in (list, dict):
         return f"{'list' if origin is list else 'map'} of {_type(arguments[-1], named)}"
-    return _JSON_NAMES[kind]
+    return "any" if kind is object else JSON_TYPES[kind]
 
 
-def _fields(shape: Any, named: list[Any]) -> list[tuple[str, str]]:
-    hints = get_type_hints(shape).items()
-    return [(name + "?" * (name not in shape.__required_keys__), _type(kind, named)) for name, kind in hints]
+def _fields(shape: type, named: list[type]) -> list[tuple[str, str, str]]:
+    """Each field's name, type and meaning."""
+    return [
+        (name + "?" * (not each.required), _type(each.kind, named), each.meaning)
+        for name, each in fields(shape).items()
+    ]
 
 
-def _inline(shape: Any, named: list[Any]) -> str:
-    return "; ".join(f"`{name}` {kind}" for name, kind in _fields(shape, named) if name != "warnings?")
+def _inline(shape: type, named: list[type]) -> str:
+    return "; ".join(
+        f"`{name}` {kind}" for name, kind, _ in _fields(shape, named) if name not in ("warnings?", "advice?")
+    )
 
 
 def protocol() -> str:
-    named: list[Any] = []
-    lines = [MARK, "", "## Methods", "", "A field with `?` may be left out. Any result may carry `warnings`."]
+    named: list[type] = []
+    lines = [
+        MARK,
+        "",
+        "## Methods",
+        "",
+        "A field with `?` may be left out. Any result may carry `warnings` and `advice`.",
+    ]
     for name, method in METHODS.items():
-        traits = f"It {method.access}{', and can wait' if method.until else ''}."
+        traits = f"It {method.access}{', and can wait' if method.wait else ''}."
         lines += ["", f"### team/{name}", "", f"{method.summary} {traits}", ""]
-        if fields := _fields(method.params, named):
+        if rows := _fields(method.params, named):
             lines += ["| Param | Type | Meaning |", "|---|---|---|"]
-            lines += [*(f"| `{field}` | {kind} | {MEANINGS[field.rstrip('?')]} |" for field, kind in fields), ""]
-        lines.append(f"Result: {_inline(result_of(method), named)}.")
+            lines += [*(f"| `{field}` | {kind} | {meaning} |" for field, kind, meaning in rows), ""]
+        lines.append(f"Result: {_inline(method.result, named)}.")
     lines += ["", "## Params of notifications", ""]
     lines += [f"- `{name}`: {_inline(shape, named)}." for name, shape in results.NOTIFICATIONS.items()]
     lines += ["", "## Types"]
@@ -58,7 +68,7 @@ def protocol() -> str:
     return "\n".join(lines) + "\n"
 
 
-def _python(kind: Any) -> str:
+def _python(kind: object) -> str:
     if get_origin(kind) is list:
         return f"Sequence[{_python(get_args(kind)[0])}]"
     return str(kind.__name__ if isinstance(kind, type) else kind).replace("typing.", "").replace("'", '"')
@@ -74,7 +84,7 @@ def client_stub() -> str:
         "# fmt: off",
     ]
     lines += [
-        "from collections.abc import Sequence",
+        "from collections.abc import Callable, Mapping, Sequence",
         "from typing import Literal",
         "",
         "from teamrpc.protocol import results",
@@ -82,18 +92,19 @@ def client_stub() -> str:
     for kind, prefix in (("Calls", "def"), ("AsyncCalls", "async def")):
         lines += ["", f"class {kind}:"]
         for name, method in METHODS.items():
-            fields = [
-                f"{spelled(field)}: {_python(hint)}{'' if field in method.params.__required_keys__ else ' = ...'}"
-                for field, hint in get_type_hints(method.params).items()
+            params = [
+                f"{spelled(param)}: {_python(field.kind)}{'' if field.required else ' = ...'}"
+                for param, field in fields(method.params).items()
             ]
-            arguments = ", ".join(["self", *(["*", *fields] if fields else [])])
-            lines.append(f"    {prefix} {spelled(name)}({arguments}) -> results.{result_of(method).__name__}: ...")
+            arguments = ", ".join(["self", *(["*", *params] if params else [])])
+            lines.append(f"    {prefix} {spelled(name)}({arguments}) -> results.{method.result.__name__}: ...")
+    lines += ["", "def through(call: Callable[[str, Mapping[str, object]], object]) -> Calls: ..."]
     return "\n".join(lines) + "\n"
 
 
 def files(root: Path) -> dict[Path, str]:
     prose = (root / "protocol.md").read_text(encoding="utf-8").partition(MARK)[0]
-    return {root / "protocol.md": prose + protocol(), root / "clients/python/teamclient/calls.pyi": client_stub()}
+    return {root / "protocol.md": prose + protocol(), root / "teamrpc/protocol/calls.pyi": client_stub()}
 
 
 if __name__ == "__main__":

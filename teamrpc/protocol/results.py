@@ -1,14 +1,13 @@
 """What methods return and notifications carry. Times are RFC 3339 in UTC.
 
-The board imports this for type checking only, so that a shell command does not pay for building the classes.
+Import this under TYPE_CHECKING only, so that a shell command does not pay for building the classes.
 """
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-Lane = Literal["backlog", "plan", "execute", "blocked", "review", "done", "dropped"]
-State = Literal["live", "quiet", "gone", "absent"]
-Listening = Literal["off", "on", "wake"]
-Band = Literal["signature", "unclaimed", "stalled"]
+from teamrpc.protocol import card_fields
+from teamrpc.protocol.remedies import Remedy, Warned
+from teamrpc.protocol.vocabulary import Band, BlockKind, Cause, Lane, Listening, MailKind, Role, Source, State, Status
 
 
 class Note(TypedDict):
@@ -42,7 +41,7 @@ class Review(TypedDict):
 
 
 class Block(TypedDict):
-    kind: str
+    kind: BlockKind
     note: str
     by: str | None
 
@@ -73,16 +72,18 @@ class BriefCard(CardLine):
     block: Block | None
 
 
-class Card(BriefCard):
-    assignee: str | None
-    milestone: str | None
-    deadline: str | None
-    blocked_by: list[str]
-    repos: list[str]
-    needs: list[str]
-    description: str | None
-    status: Literal["open", "done"]
-    url: str | None
+class CardState(TypedDict):
+    id: str
+    lane: Lane
+    holder: str | None
+    waits_on: list[str]
+    source: str
+    hidden: bool
+    landed: bool
+
+
+class Card(BriefCard, card_fields.Shown):
+    status: Status
     source: str
     contract: Contract | None
     approval: Approval | None
@@ -98,7 +99,7 @@ Mail = TypedDict(
     "Mail",
     {
         "id": int,
-        "kind": Literal["message", "ask", "answer", "handoff", "offer", "event"],
+        "kind": MailKind,
         "from": str | None,
         "to": str,
         "text": str,
@@ -144,13 +145,14 @@ class Outcome(Event):
 
 class Need(TypedDict):
     band: Band
-    cause: str
+    cause: Cause
     card: str | None
     title: str | None
     member: str | None
     mail: int | None
     reason: str
     since: str
+    remedies: list[Remedy]
     command: str
 
 
@@ -176,11 +178,23 @@ class Seat(TypedDict):
 class Fault(TypedDict):
     id: str
     message: str
+    remedies: list[Remedy]
     repair: str
 
 
-class Result(TypedDict):
-    warnings: NotRequired[list[str]]
+class Run(TypedDict):
+    """What the shell is to run, and where. The refusals `done.unverified` and `review.unrun` carry it."""
+
+    command: str
+    worktree: str | None
+    commit: str | None
+    limit: float
+    source: Source | None
+    rev: NotRequired[int]
+
+
+class Result(Warned):
+    pass
 
 
 class CardResult(Result):
@@ -245,13 +259,14 @@ class Wake(Result):
 
 class Me(Result):
     name: str | None
-    role: Literal["owner", "lead", "seat", "member"]
+    role: Role
     project: str
     paused_until: str | None
     cards: list[Card]
     holds: list[str]
     mail: list[Mail]
     unread: int
+    next_step: Remedy
     next: str
 
 
@@ -265,6 +280,21 @@ class CardLines(Result):
     cards: list[CardLine]
     total: int
     cursor: str | None
+
+
+class CardStates(Result):
+    cards: list[CardState]
+    cursor: str | None
+
+
+class Members(Result):
+    members: list[Member]
+    now: str
+
+
+class Overview(Result):
+    rev: int
+    task_file: str | None
 
 
 class Records(Result):
@@ -290,7 +320,7 @@ class Seats(Result):
     base: str
     worktrees: bool
     trust: list[str] | None
-    source: str | None
+    source: Source | None
     seats: list[Seat]
 
 
@@ -357,8 +387,13 @@ class Changed(TypedDict):
 
 class Waiting(TypedDict):
     id: int | str
-    result: dict[str, Any]
+    result: dict[str, object]
     every: float | None
 
 
-NOTIFICATIONS = {"team/mail": MailNotice, "team/wake": Wake, "team/changed": Changed, "team/waiting": Waiting}
+NOTIFICATIONS: dict[str, type] = {
+    "team/mail": MailNotice,
+    "team/wake": Wake,
+    "team/changed": Changed,
+    "team/waiting": Waiting,
+}

@@ -2,24 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, NotRequired, TypedDict
+from typing import cast
 
+from teamrpc.protocol.params.connection import CheckoutParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout, inside
-
-
-class Description(TypedDict):
-    machine: str
-    root: str
-    main: NotRequired[str]
-    branch: NotRequired[str]
-    answers: NotRequired[dict[str, Any]]
+from teamrpc.workspace.git import WorktreeState
 
 
 class RemoteCheckout(Checkout):
     """A question that has no answer yet is a refusal, upon which the client answers it and asks again."""
 
-    def __init__(self, own: Checkout, described: Description, notify: Callable[[str, Any], None]) -> None:
+    def __init__(self, own: Checkout, described: CheckoutParams, notify: Callable[[str, object], None]) -> None:
         self.git_dir, self.common_dir = own.git_dir, own.common_dir
         self.machine, self.root, self.main = described["machine"], described["root"], described.get("main")
         self.is_remote = True
@@ -35,7 +29,13 @@ class RemoteCheckout(Checkout):
             raise self._outside(path)
         return relative
 
-    def ask(self, question: str) -> Any:
+    def digest(self, path: str) -> str | None:
+        return cast(str | None, self._ask(f"digest {path}"))
+
+    def state(self) -> WorktreeState:
+        return cast(WorktreeState, self._ask("state"))
+
+    def _ask(self, question: str) -> object:
         if self.answers is None or question not in self.answers:
             message = "the server cannot see your checkout, and must be told more of it"
             raise Refusal("checkout.question", message, "answer it in team/checkout", question=question)
@@ -44,3 +44,8 @@ class RemoteCheckout(Checkout):
     def lacking(self, commits: Mapping[str, str]) -> None:
         """The change is committed by now, so the client is left to look, and to warn."""
         self._notify("team/expects", {"commits": commits})
+
+
+def answer(checkout: Checkout, question: str) -> object:
+    """The client's side of a `RemoteCheckout`'s question."""
+    return checkout.state() if question == "state" else checkout.digest(question.removeprefix("digest "))

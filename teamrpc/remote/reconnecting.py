@@ -10,8 +10,10 @@ from typing import Any
 
 from teamrpc.protocol import limits
 from teamrpc.protocol.frames import Malformed
-from teamrpc.protocol.methods import METHODS, READS
+from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.params import fields
 from teamrpc.protocol.refusal import Cancelled, Refusal
+from teamrpc.remote.checkout import answer
 from teamrpc.remote.process import ServerProcess
 from teamrpc.workspace.checkout import Checkout
 
@@ -29,6 +31,7 @@ class _Request:
         self.id = message["id"]
         self.params: Any = message.get("params")
         self.name = message["method"].removeprefix("team/") if message["method"].startswith("team/") else ""
+        self.method = METHODS.get(self.name)
         self.answers: dict[str, Any] = {}
         self.began = time.monotonic()
         self.sent = self.cancelled = False
@@ -97,11 +100,11 @@ class ReconnectingServer:
     def _transmit(self, request: _Request) -> None:
         params = request.params
         try:
-            if request.name in METHODS and isinstance(params or {}, dict):
+            if request.method and isinstance(params or {}, dict):
                 checkout = Checkout.require(self._root, request.name)
                 params = request.params = _from_root(checkout, params or {})
-                if request.name == "ask" and params.get("wait"):
-                    params.setdefault("key", os.urandom(16).hex())  # so that taking it up again does not ask twice
+                if request.method.waits(params) and "key" in fields(request.method.params):
+                    params.setdefault("key", os.urandom(16).hex())  # so that sending it again does not act twice
                 if request.deadline < float("inf"):
                     params = {**params, "timeout": max(0.0, request.deadline - time.monotonic())}
                 self._describe(checkout, request.answers)
@@ -176,9 +179,11 @@ class ReconnectingServer:
         unknown = f"{refusal.message}; whether it carried out the request is not known"
         for request in list(self._requests.values()):
             was_sent, request.sent = request.sent, False
-            writes = request.name in METHODS and METHODS[request.name].access != READS
+            writes = request.method and request.method.access != "reads"
             if request.waiting is None or request.cancelled:
-                self._refuse(request, Refusal(refusal.id, unknown, refusal.repair) if was_sent and writes else refusal)
+                self._refuse(
+                    request, Refusal(refusal.id, unknown, *refusal.remedies) if was_sent and writes else refusal
+                )
 
     def _receive(self, message: Message) -> None:
         method, id = message.get("method"), message.get("id")
@@ -222,7 +227,7 @@ class ReconnectingServer:
         data = response.get("error", {}).get("data")
         if isinstance(data, dict) and data.get("id") == "checkout.question" and data["question"] not in request.answers:
             try:
-                request.answers[data["question"]] = Checkout.require(self._root).ask(data["question"])
+                request.answers[data["question"]] = answer(Checkout.require(self._root), data["question"])
             except Refusal as refusal:
                 self._refuse(request, refusal)
             else:
@@ -230,9 +235,10 @@ class ReconnectingServer:
             return
         del self._requests[request.id]
         if isinstance(result := response.get("result"), dict):
-            if request.name == "listen":
+            subscription = request.method and request.method.subscription
+            if subscription == "sets":
                 self._listening |= request.params or {"mode": "on"}
-            elif request.name == "leave":
+            elif subscription == "ends":
                 self._listening = {}
             if self._warnings:
                 result["warnings"], self._warnings = [*result.get("warnings", ()), *self._warnings], []

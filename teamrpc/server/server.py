@@ -6,7 +6,7 @@ methods go straight to the connection, the editor features' to the editor, and t
 
 import os
 import uuid
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import cattrs
 from lsprotocol import types
@@ -17,9 +17,9 @@ from teamrpc import __version__
 from teamrpc.engine.connection import Connection, Outcome, RequestId
 from teamrpc.protocol import frames, identity, limits, validate
 from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.params.connection import CheckoutParams, InitializationOptions, ModeParams
 from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
 from teamrpc.protocol.text import gist
-from teamrpc.remote.checkout import Description
 from teamrpc.server import editor
 from teamrpc.server.faults import fault
 
@@ -40,19 +40,6 @@ _DOCUMENT_METHODS = (
 
 class _Unknown(Refusal):
     code = -32601
-
-
-class _Options(TypedDict, total=False):
-    identity: str
-    mode: Literal["plan", "act"]
-    transient: bool
-    anonymous: bool
-    tethered: bool
-    editor: bool
-
-
-class _ModeParams(TypedDict):
-    mode: Literal["plan", "act"]
 
 
 def _folder_to_serve(given: types.InitializeParams) -> str:
@@ -129,8 +116,8 @@ class TeamServer(LanguageServer):
         self._relay("team/changed", {"rev": rev, "cards": [], "more": True})
 
     def _checked(self, method: str, given: Any) -> tuple[str, dict[str, Any]]:
-        checked = validate.check(name := _TEAM_METHODS[method], METHODS[name].params, given)
-        if name == "listen":
+        checked = validate.check_call(name := _TEAM_METHODS[method], given)
+        if METHODS[name].subscription == "sets":
             self._taken |= {"listen", "team/mail", *(["team/changed"] if checked.get("changes") else [])}
         return name, checked
 
@@ -170,9 +157,9 @@ class TeamServer(LanguageServer):
             if self.editor:
                 self.editor.cancel(given["id"])
         elif method == "team/mode":
-            self.connection.mode = validate.check("mode", _ModeParams, given)["mode"]
+            self.connection.mode = validate.check("mode", ModeParams, given)["mode"]
         elif method == "team/checkout":
-            described: Any = validate.check("checkout", Description, given)
+            described: Any = validate.check("checkout", CheckoutParams, given)
             self.connection.remote_checkout = described
         elif method in _TEAM_METHODS:
             self.connection.call(*self._checked(method, given))
@@ -209,7 +196,7 @@ class TeamServer(LanguageServer):
             self._start_editor().execute(self._structure(message).params)
             self.respond(id, None)
         elif method == "team/mode":
-            connection.mode = validate.check("mode", _ModeParams, given)["mode"]
+            connection.mode = validate.check("mode", ModeParams, given)["mode"]
             self.respond(id, {"mode": connection.mode})
         elif method == types.SHUTDOWN:
             self.disconnect()
@@ -243,7 +230,7 @@ class TeamServer(LanguageServer):
         given = message.get("params") or {}
         if not isinstance(given, dict):
             raise Invalid("initialize.invocation", "params must be an object", "see protocol.md")
-        options = validate.check("initializationOptions", _Options, given.get("initializationOptions"))
+        options = validate.check("initializationOptions", InitializationOptions, given.get("initializationOptions"))
         limits.check(options)
         request = self._structure({**message, "params": {**given, "capabilities": given.get("capabilities") or {}}})
         self.root = self.root or _folder_to_serve(request.params)

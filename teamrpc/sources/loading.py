@@ -1,55 +1,71 @@
 """Taking a changed file or branch into the board."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from teamrpc.board import home, worktrees
 from teamrpc.board.cards import cards
+from teamrpc.board.settings import Settings
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.store.base import LOCK_TIMEOUT, Busy
 from teamrpc.workspace import file_stamp
-from teamrpc.workspace.checkout import TEAM_FILE, Checkout, inside
+from teamrpc.workspace.checkout import TEAM_FILE, inside
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 _ATTEMPTS = 5
 _MOST_PROBLEMS = 20
 
-Apply = Callable[[Tx], dict[str, Any]]
+State = TypeVar("State", bound="stored.FileVersion")
+Apply = Callable[[Tx], State]
+"""Writes what a file holds to the board, and returns the state to record for that file."""
 
 
 def _follow(
-    connection: ConnectionState, fact: str, folder: str, path: str, parse: Callable[[file_stamp.Reading], Apply]
+    connection: ConnectionState,
+    fact: Literal["team_file", "source"],
+    folder: str,
+    path: str,
+    parse: Callable[[file_stamp.Reading], Apply[State]],
 ) -> None:
     """Parse outside the lock, then apply under it, unless the file or the board has moved on in between."""
     for _ in range(_ATTEMPTS):
-        known = transact(connection, lambda tx: tx.fact(fact))
+        known = transact(connection, lambda tx: getattr(tx.facts, fact))
         if _attempt(connection, fact, known, folder, file_stamp.Reading(f"{folder}/{path}"), parse):
             return
 
 
 def _attempt(
     connection: ConnectionState,
-    fact: str,
-    known: Any,
+    fact: Literal["team_file", "source"],
+    known: State | None,
     folder: str,
     reading: file_stamp.Reading,
-    parse: Callable[[file_stamp.Reading], Apply],
+    parse: Callable[[file_stamp.Reading], Apply[State]],
 ) -> bool:
-    unchanged = bool(known) and known.get("digest") == reading.digest
+    known_digest = known.get("digest") if known else None
+    unchanged = known_digest == reading.digest
     if unchanged and not reading.stamp:
         return True
-    apply = (lambda tx: known) if unchanged else parse(reading)
+    apply: Apply[State] = (lambda tx: known.copy()) if known and unchanged else parse(reading)
 
     def commit(tx: Tx) -> bool:
         if home.folder(tx) != folder:
             return True  # Another clone has become the home meanwhile.
-        if (tx.fact(fact) or {}).get("digest") != (known or {}).get("digest") or not reading.is_current():
+        current = getattr(tx.facts, fact)
+        if (current.get("digest") if current else None) != known_digest or not reading.is_current():
             return False
-        if not tx.fact("home"):
+        if not tx.facts.home:
             home.record(tx, folder)
-        tx.set_fact(fact, {**apply(tx), "stamp": reading.stamp, "digest": reading.digest})
+        state = apply(tx)
+        state["stamp"], state["digest"] = reading.stamp, reading.digest
+        setattr(tx.facts, fact, state)
         return True
 
     if not unchanged:
@@ -61,7 +77,7 @@ def _attempt(
 
 
 def load_team_file(connection: ConnectionState, folder: str) -> None:
-    def parse(reading: file_stamp.Reading) -> Apply:
+    def parse(reading: file_stamp.Reading) -> Apply[stored.TeamFileState]:
         if reading.fault:
             why = "is not there" if reading.fault == file_stamp.ABSENT else f"cannot be read: {reading.fault}"
             return lambda tx: {"fault": f"the team file {why} ({TEAM_FILE})"}
@@ -72,20 +88,20 @@ def load_team_file(connection: ConnectionState, folder: str) -> None:
             return lambda tx: {"fault": parsed.problems[0].located(TEAM_FILE)}
         return lambda tx: _adopt(tx, parsed.settings)
 
-    _follow(connection, "team file", folder, TEAM_FILE, parse)
+    _follow(connection, "team_file", folder, TEAM_FILE, parse)
 
 
-def _adopt(tx: Tx, settings: dict[str, Any]) -> dict[str, Any]:
+def _adopt(tx: Tx, settings: dict[str, object]) -> stored.TeamFileState:
     from teamrpc.board.sessions import seats
     from teamrpc.sources import mirror
 
     old = tx.settings
-    tx.changed |= settings != tx.fact("settings")
-    tx.set_fact("settings", settings)
-    new = tx.settings
+    tx.changed |= settings != tx.facts.settings
+    tx.facts.settings = settings
+    new = tx.settings = Settings(settings)
     seats.declare(tx)
     if (old.source, old.path, old.tracker, old.policy) != (new.source, new.path, new.tracker, new.policy):
-        tx.set_fact("source", None)
+        tx.facts.source = None
         if old.source and old.source != new.source:
             mirror.apply(tx, mirror.difference(tx, old.source, {}))
     if (old.fallback, old.gates) != (new.fallback, new.gates):
@@ -95,10 +111,10 @@ def _adopt(tx: Tx, settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def load_task_file(connection: ConnectionState, folder: str, path: str) -> None:
-    def refused(id: str, message: str, repair: str) -> Apply:
+    def refused(id: str, message: str, repair: str) -> Apply[stored.SourceState]:
         return lambda tx: {"fault": {"id": id, "message": message, "repair": repair}}
 
-    def parse(reading: file_stamp.Reading) -> Apply:
+    def parse(reading: file_stamp.Reading) -> Apply[stored.SourceState]:
         if inside(folder, os.path.realpath(reading.path)) is None:
             return refused("file", "tasks.path must stay inside the checkout", f"make {path} a file, not a link")
         if reading.fault == file_stamp.ABSENT:
@@ -109,16 +125,16 @@ def load_task_file(connection: ConnectionState, folder: str, path: str) -> None:
         from teamrpc.sources.files.rereading import reread
         from teamrpc.sources.files.yaml_nodes import NotAList, Problem
 
-        stored = transact(connection, mirror.outline)
+        outline = transact(connection, mirror.outline)
         try:
-            parsed = reread(reading.data, {row["digest"]: id for id, row in stored.items()})
+            parsed = reread(reading.data, {row["digest"]: id for id, row in outline.items()})
         except NotAList as problem:
             return refused("shape", "the task file is not a list", problem.located(path))
         except Problem as problem:
             return refused("shape", f"the task file is not a list: {problem.located(path)}", f"mend {path}")
-        changes = transact(connection, lambda tx: mirror.difference(tx, "file", parsed.records, stored))
+        changes = transact(connection, lambda tx: mirror.difference(tx, "file", parsed.records, outline))
 
-        def apply(tx: Tx) -> dict[str, Any]:
+        def apply(tx: Tx) -> stored.SourceState:
             used = mirror.apply(tx, changes)
             problems = [problem.located(path) for problem in parsed.problems] + [
                 f"{id} is not a task: `team add` has used that id ({path}, line {parsed.lines[id] + 1})" for id in used
@@ -132,61 +148,38 @@ def load_task_file(connection: ConnectionState, folder: str, path: str) -> None:
     _follow(connection, "source", folder, path, parse)
 
 
-def load_plan(connection: ConnectionState, card_id: str, place: str, root: str, path: str) -> None:
-    reading = file_stamp.Reading(f"{root}/{path}")
-    digest = None if reading.fault else reading.digest
+def load_plan(connection: ConnectionState, card_id: str, plan: stored.WatchedPlan, folder: str) -> None:
+    from teamrpc.board.work import plan_files
+
+    reading = file_stamp.Reading(f"{folder}/{plan['path']}")
 
     def apply(tx: Tx) -> None:
-        checkout = worktrees.checkout(tx, place) if reading.is_current() else None
-        _compare_plan(tx, card_id, (place, path), checkout, digest, reading.stamp)
+        checkout = worktrees.checkout(tx, plan["root"]) if reading.is_current() else None
+        digest = None if reading.fault else reading.digest
+        plan_files.compare(tx, card_id, {**plan, "stamp": reading.stamp}, digest, checkout)
 
     transact(connection, apply)
 
 
-def load_remote_plan(connection: ConnectionState, card_id: str, place: str, path: str) -> None:
+def load_remote_plan(connection: ConnectionState, card_id: str, plan: stored.WatchedPlan) -> None:
     """A plan on the client's machine is looked at whenever that worktree calls."""
-    digest = connection.checkout.ask(f"digest {path}")
-    transact(connection, lambda tx: _compare_plan(tx, card_id, (place, path), connection.checkout, digest, None))
+    from teamrpc.board.work import plan_files
 
-
-def _compare_plan(
-    tx: Tx, card_id: str, plan: tuple[str, str], checkout: Checkout | None, digest: str | None, stamp: str | None
-) -> None:
-    """A changed plan file is a changed contract."""
-    from teamrpc.board.work import gates
-
-    card = cards.require(tx, card_id, even_hidden=True)
-    terms = card.contract or {}
-    if card_id not in tx.fact("plans") or (terms["plan_root"], terms["plan"]) != plan:
-        return
-    if digest != terms["plan_digest"] and not gates.is_set_aside(card, checkout, bool(digest)):
-        gates.revise(tx, card, {**terms, "plan_digest": digest}, f"the plan file {terms['plan']}")
-    gates.watch_plan(tx, card, stamp)
+    checkout = connection.checkout
+    digest = checkout.digest(plan["path"])
+    transact(connection, lambda tx: plan_files.compare(tx, card_id, {**plan, "stamp": None}, digest, checkout))
 
 
 def load_landings(connection: ConnectionState, folder: str, base: str, stamp: str) -> None:
     """Mark as landed the finished cards whose commits the base now contains."""
+    from teamrpc.board.work import landing
     from teamrpc.workspace import git
 
-    def unlanded(tx: Tx) -> dict[str, str]:
-        found = cards.select(tx, "cards.in_stage", stage="unlanded", after="", limit=2**31)
-        return {card.id: card.work["commit"] for card in found if card.work and card.work.get("commit")}
-
-    commits = transact(connection, unlanded)
+    commits = transact(connection, landing.unlanded_commits)
     contained = git.contained(folder, base, list(commits.values()))
-
-    def apply(tx: Tx) -> None:
-        current = unlanded(tx)
-        for id, commit in current.items():
-            if commit in contained:
-                card = tx.cards[id]
-                cards.change(tx, card, landed_at=tx.now, work={**(card.work or {}), "landed": commit})
-                tx.log("landed", id, f"{commit[:12]} is in {base}")
-        if current.items() <= commits.items():
-            tx.set_fact("landing", {"stamp": stamp, "unlanded": cards.tally(tx, "unlanded")})
-
     try:
-        transact(connection, apply, timeout=LOCK_TIMEOUT if contained else 0)
+        timeout = LOCK_TIMEOUT if contained else 0
+        transact(connection, lambda tx: landing.record_check(tx, commits, contained, base, stamp), timeout=timeout)
     except Busy:
         if contained:
             raise

@@ -40,7 +40,7 @@ def difference(tx: Tx, source: str, wanted: Mapping[str, Mapping[str, Any]], sto
     for (id, record), position in zip(wanted.items(), positions, strict=True):
         row, columns = stored.get(id), {}
         if record:
-            columns = {**card_fields.columns(record), "digest": record.get("digest")}
+            columns = {**card_fields.content(record), "digest": record.get("digest")}
             if contents.get(id) == {**columns, "fields": encode(columns["fields"])}:
                 columns = {}
         if columns or not row or row["position"] != position or row["missing"] or row["source"] != source:
@@ -80,7 +80,7 @@ def _positions(stored: list[int | None]) -> list[int]:
 
 def apply(tx: Tx, changes: Changes) -> list[str]:
     """Write the difference. Returns the ids that were refused because `add` has used them."""
-    if len(changes) > 200 + cards.tally(tx, *(stage for stages in cards.STAGES.values() for stage in stages)) // 4:
+    if len(changes) > 200 + tx.tally(*(stage for stages in cards.STAGES.values() for stage in stages)) // 4:
         cards.select(tx, "cards.all")
         found = {id: tx.cards.get(id) for id in changes}
     else:
@@ -89,7 +89,7 @@ def apply(tx: Tx, changes: Changes) -> list[str]:
     drafts, events = [], []
     for id, card in found.items():
         if not card:
-            drafts.append(cards.draft(tx, id, **changes[id]))
+            drafts.append(cards.draft(tx, id, changes[id]))
             events.append(("listed", id))
         elif card.source != "board":
             content = json.dumps([card.title, card.fields, card.description])
@@ -104,7 +104,7 @@ def apply(tx: Tx, changes: Changes) -> list[str]:
                 events.append(("edited", id))
     for card in drafts:
         vars(card).update(blockers.waiting(tx, blockers.open_edges(card)))
-    cards.store(tx, drafts)
+    cards.insert(tx, drafts)
     tx.edges_changed = True
     if len(events) > _LOGGED_SINGLY:
         tx.log("synced", detail=f"{counted(len(events), 'record')} changed in the source")

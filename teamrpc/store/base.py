@@ -3,15 +3,17 @@
 import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from teamrpc.protocol.refusal import Refusal
 
-FORMAT = 1
+FORMAT = 2
 LOCK_TIMEOUT = 30.0
 
 Row = dict[str, Any]
+"""Columns by name. The board gives them types in its model."""
+Argument = str | int | float | None
 _FOLDER = os.path.dirname(__file__)
 _statements: dict[str, str] = {}
 
@@ -20,7 +22,11 @@ class NeedsWrite(Exception):
     """A reading transaction came to write; it is run again as a writing one."""
 
 
-class Busy(Refusal):
+class StoreFault(Refusal):
+    """The store itself failed, as opposed to a rule refusing."""
+
+
+class Busy(StoreFault):
     def __init__(self) -> None:
         super().__init__(
             "store.busy",
@@ -29,7 +35,7 @@ class Busy(Refusal):
         )
 
 
-class Unreachable(Refusal):
+class Unreachable(StoreFault):
     def __init__(self, url: str, reason: str) -> None:
         super().__init__(
             "store.unreachable",
@@ -60,7 +66,7 @@ def statement(name: str) -> str:
 def migrations(stored_format: int) -> list[str]:
     """The scripts that bring a store to this release's format. Each ends by recording its own number."""
     if stored_format > FORMAT:
-        raise Refusal(
+        raise StoreFault(
             "store.format",
             f"the store has format {stored_format}, and this teamrpc reads up to format {FORMAT}",
             "upgrade teamrpc; the store was not touched",
@@ -76,11 +82,11 @@ def storable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def encode(value: Any) -> str:
+def encode(value: object) -> str:
     return storable(_to_json(value))
 
 
-def _columns(row: Row) -> Row:
+def _columns(row: Mapping[str, object]) -> Row:
     return {name: encode(value) if isinstance(value, (dict, list)) else value for name, value in row.items()}
 
 
@@ -141,10 +147,10 @@ class Store(ABC):
     @abstractmethod
     def _execute(self, sql: str, each: Sequence[Row]) -> None: ...
 
-    def prefetch(self, name: str, /, **arguments: Any) -> None:  # noqa: B027
+    def prefetch(self, name: str, /, **arguments: Argument) -> None:  # noqa: B027
         """A hint that this read may follow in the open or next transaction, so that it can share a round trip."""
 
-    def rows(self, name: str, /, **arguments: Any) -> list[Row]:
+    def rows(self, name: str, /, **arguments: Argument) -> list[Row]:
         return self._query(statement(name), arguments)
 
     def rows_of_each(self, name: str, each: Sequence[Row]) -> list[list[Row]]:
@@ -153,23 +159,23 @@ class Store(ABC):
             self.prefetch(name, **arguments)
         return [self._query(statement(name), arguments) for arguments in each]
 
-    def row(self, name: str, /, **arguments: Any) -> Row | None:
+    def row(self, name: str, /, **arguments: Argument) -> Row | None:
         found = self._query(statement(name), arguments)
         return found[0] if found else None
 
-    def values(self, name: str, /, **arguments: Any) -> list[Any]:
+    def values(self, name: str, /, **arguments: Argument) -> list[Any]:
         """The only column of each row."""
         return [value for row in self._query(statement(name), arguments) for value in row.values()]
 
-    def run(self, name: str, /, **arguments: Any) -> None:
+    def run(self, name: str, /, **arguments: Argument) -> None:
         self._write(statement(name), [arguments])
 
-    def insert(self, table: str, *rows: Row) -> None:
+    def insert(self, table: str, *rows: Mapping[str, object]) -> None:
         if rows:
             names = list(rows[0])
             self._write(f"INSERT INTO {table} ({', '.join(names)}) VALUES (:{', :'.join(names)})", rows)
 
-    def update(self, table: str, id: object, changes: Row) -> None:
+    def update(self, table: str, id: object, changes: Mapping[str, object]) -> None:
         """Set only the columns given, so that indexes on the others are left alone."""
         assignments = ", ".join([f"{name} = :{name}" for name in changes])
         self._write(f"UPDATE {table} SET {assignments} WHERE id = :id", [{**changes, "id": id}])
@@ -180,7 +186,7 @@ class Store(ABC):
     def clear(self, table: str) -> None:
         self._write(f"DELETE FROM {table}", [{}])
 
-    def _write(self, sql: str, each: Sequence[Row]) -> None:
+    def _write(self, sql: str, each: Sequence[Mapping[str, object]]) -> None:
         if not self.writing:
             raise NeedsWrite
         self._execute(sql, [_columns(row) for row in each])

@@ -2,9 +2,14 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import card_list
+from teamrpc.workspace import file_stamp
+
+if TYPE_CHECKING:
+    from teamrpc.workspace.git import WorktreeState
 
 TEAM_FILE = ".agents/team.yaml"
 
@@ -27,8 +32,8 @@ class Checkout:
     """One worktree of a repository."""
 
     is_remote = False
-    answers: dict[str, Any] | None = None
-    """While a far client's request is under way: what it has told of its checkout."""
+    answers: dict[str, object] | None = None
+    """During a remote client's request: its answers to the server's questions about its checkout."""
 
     def __init__(self, root: str, git_dir: str) -> None:
         self.machine = os.environ.get("TEAM_MACHINE", "").strip().replace("/", "-") or os.uname().nodename
@@ -97,12 +102,21 @@ class Checkout:
     def _outside(path: str) -> Refusal:
         return Refusal("path.outside", f"{path} is outside this repository", "name a path inside the checkout")
 
-    def ask(self, question: str) -> Any:
-        from teamrpc.workspace import probes
+    def digest(self, path: str) -> str | None:
+        """The SHA-256 of a file in this worktree; None if there is no such file."""
+        whole = os.path.normpath(os.path.join(self.root, path))
+        reading = file_stamp.Reading(whole) if inside(self.root, whole) else None
+        return reading.digest if reading and not reading.fault else None
 
-        return probes.answer(self.root, question)
+    def state(self) -> "WorktreeState":
+        from teamrpc.workspace import git
+
+        return git.state(self.root)
 
     def lacking(self, commits: Mapping[str, str]) -> str | None:
-        from teamrpc.workspace import probes
+        """A warning if HEAD lacks any of the commits, each of which is mapped to its card."""
+        from teamrpc.workspace import git
 
-        return probes.lacking(self.root, commits)
+        present = git.contained(self.root, "HEAD", list(commits))
+        absent = [card for commit, card in commits.items() if commit not in present]
+        return f"your HEAD lacks the commits of {card_list(absent)}; merge or rebase first" if absent else None

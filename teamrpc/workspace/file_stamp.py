@@ -26,7 +26,7 @@ class Reading:
         self.data = b""
         self.fault = ""
         began = time.time_ns()
-        seen = stamp(path)
+        seen = self._seen = stamp(path)
         try:
             status = os.stat(path)
             if not stat.S_ISREG(status.st_mode):
@@ -43,7 +43,9 @@ class Reading:
             self.fault = ABSENT if isinstance(error, (FileNotFoundError, NotADirectoryError)) else f"{error.strerror}"
             settled = True
         self.stamp = seen if settled else None
+        """None if the file is so new that it could change again under the same stamp."""
         self.digest = self.fault or sha256(self.data).hexdigest()
 
     def is_current(self) -> bool:
-        return stamp(self.path) == self.stamp or Reading(self.path).digest == self.digest
+        """It only compares stamps, so it is cheap enough to ask under the store's lock."""
+        return stamp(self.path) == self._seen

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
 
@@ -39,6 +40,19 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
 
 def uncommitted(folder: str) -> list[str]:
     return [line[3:] for line in output(folder, "status", "--porcelain", "--untracked-files=normal").splitlines()]
+
+
+class WorktreeState(TypedDict):
+    commit: str | None
+    changes: int
+    """How many paths have uncommitted changes."""
+    changed: list[str]
+    """The first of those paths."""
+
+
+def state(folder: str) -> WorktreeState:
+    changed = uncommitted(folder)
+    return {"changes": len(changed), "changed": changed[:20], "commit": commit_of(folder)}
 
 
 def contained(folder: str, name: str, commits: list[str]) -> set[str]:

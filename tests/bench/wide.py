@@ -57,7 +57,7 @@ class Board:
             for _ in range(count):
                 mail.post(tx, members.require(tx, name), "message", "hello", wakes=False)
 
-        transact(self.team.lead.client.channel._line, post, write=True)
+        transact(self.team.lead.client.channel.open("bench"), post, write=True)
 
     def timed_command(self, *words):
         began = time.perf_counter()

@@ -1,10 +1,11 @@
 import re
 import shlex
+from typing import get_args
 
 import pytest
 
 from harness import CONTRACT
-from teamrpc.board.round.needs import CAUSES
+from teamrpc.protocol.vocabulary import Cause
 
 
 def rows(team, **params):
@@ -100,7 +101,7 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize("cause", CAUSES)
+@pytest.mark.parametrize("cause", get_args(Cause))
 def test_each_cause_has_a_row_whose_command_clears_it(team, cause):
     bring_about, band, filling = SCENES[cause]
     team.lead.add()

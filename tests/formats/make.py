@@ -1,6 +1,6 @@
 """Save a small board in the current store format and export version: `python tests/formats/make.py`.
 
-Run it once for each new format. A released format's files are never made again.
+Run it once for each new format. It leaves the files of released formats as they are.
 """
 
 import os
@@ -17,6 +17,7 @@ from harness import CONTRACT, Team  # noqa: E402
 from teamrpc.board.transfer.export_format import VERSION  # noqa: E402
 from teamrpc.store.base import FORMAT  # noqa: E402
 
+RELEASED = ("store-1.sql", "export-1.jsonl")
 MOMENT = 1_800_000_000.0
 TASKS = [{"id": "m1", "title": "From the file", "priority": "high"}, {"id": "m2", "blocked-by": "m1"}]
 
@@ -52,7 +53,8 @@ def main():
             dump = "".join(f"{line}\n" for line in database.iterdump())
     for name, text in {f"store-{FORMAT}.sql": dump, f"export-{VERSION}.jsonl": export}.items():
         anywhere = text.replace(str(team.folder), "/srv").replace(f'"{os.uname().nodename}"', '"box"')
-        (HERE / name).write_text(anywhere, encoding="utf-8")
+        if name not in RELEASED:
+            (HERE / name).write_text(anywhere, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 from fuzz.properties import FRAGMENTS, rereading_agrees
 from teamagents.hook_events import EVENTS, HookEvent
+from teamrpc.board.cards import ordering
 from teamrpc.protocol import card_fields, frames, limits, times, validate
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Refusal
@@ -100,7 +101,7 @@ def task_file(data):
         problem.located("file").encode()
         return
     for record in parsed.records.values():
-        storable([card_fields.columns(record), card_fields.priority_rank(record.get("priority") or "")])
+        storable([card_fields.content(record), ordering.priority_rank(record.get("priority") or "")])
         assert all(value is None or card_fields.clean(field, value) == value for field, value in record.items())
 
 

@@ -13,6 +13,7 @@ import apsw
 import pytest
 
 from harness import PROJECT, SERVER, TEAM, Team, eventually, program
+from teamrpc.store.base import FORMAT
 from teamrpc.store.sqlite import write_lock
 
 WRITER = """
@@ -62,7 +63,7 @@ def test_a_migration_runs_once_in_a_crowd_and_the_older_release_then_refuses_the
     before = contents(team.store)
     run = team.shell("add", "x")
     assert run.code == 1
-    assert "the store has format 2, and this teamrpc reads up to format 1" in run.err
+    assert f"the store has format {FORMAT + 1}, and this teamrpc reads up to format {FORMAT}" in run.err
     assert team.lead.refused("list") == "store.format"
     assert contents(team.store) == before
 
@@ -92,7 +93,7 @@ def test_a_result_follows_the_sync_of_its_commit(team):
 def test_a_sender_killed_between_commit_and_bell_still_wakes(team):
     receiver = team.server("api-core")
     receiver.call("listen", mode="wake")
-    dies = "import os; from teamrpc.store.sqlite import SQLite; from teamshell.main import main\n"
+    dies = "import os; from teamrpc.store.sqlite.driver import SQLite; from teamshell.main import main\n"
     dies += "SQLite._ring = lambda store, ids: ids and not store._db.in_transaction and os.kill(os.getpid(), 9); main()"
     assert team.python(dies, "send", "api-core", "hello", id="lead").wait(60) == -signal.SIGKILL
     assert receiver.notification("team/wake")["mail"][0]["text"] == "hello"

@@ -67,12 +67,15 @@ def test_bad_params_name_their_field_and_change_nothing(team):
     card, server = team.lead.add(), team.server("api-core")
     for name, params, message in BAD_PARAMS:
         error = server.request(f"team/{name}", params)["error"]
-        assert (error["code"], list(error["data"])) == (-32602, ["id", "repair"])
+        assert (error["code"], list(error["data"])) == (-32602, ["id", "repair", "remedies"])
         assert error["message"].startswith(message)
     server.write({"id": "lua", "method": "team/list", "params": []})
     assert server.response("lua")["result"]["cards"] == [card]
     refused = server.request("team/claim", {"card": 7})["error"]
-    assert (refused["code"], refused["data"]) == (-32803, {"id": "card.unknown", "repair": "team list"})
+    assert (refused["code"], refused["data"]) == (
+        -32803,
+        {"id": "card.unknown", "repair": "team list", "remedies": [{"method": "list", "params": {}}]},
+    )
 
 
 BAD_MESSAGES = [

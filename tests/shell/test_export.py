@@ -245,7 +245,7 @@ def test_every_stored_column_is_exported_or_follows_from_those_that_are():
             "unknown_blockers",
             "cycle",
             "stage",
-            "place",
+            "sort_key",
             "pool",
             "watched",
             "search",

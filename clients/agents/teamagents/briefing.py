@@ -1,12 +1,10 @@
 """What a model is told when its context is new: `team me`, and how the team works."""
 
-import os
 import shlex
 import sys
 from typing import Any
 
-from teamclient import Client
-from teamrpc.engine.location import Location
+from teamclient import Client, location
 from teamrpc.protocol.text import clip, printable
 from teamrpc.workspace.checkout import Checkout
 from teamshell.render import details
@@ -38,7 +36,7 @@ def for_pi(client: Client) -> dict[str, Any]:
     """What the pi extension cannot work out itself."""
     from teamagents import tools
 
-    server = Location(Checkout.require(client.root), os.environ).server
+    server = location.server_command(Checkout.require(client.root))
     return {
         "identity": client.identity,
         "server": shlex.split(server or "") or [sys.executable, "-P", "-m", "teamrpc.server"],

@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from teamagents import sessions
 from teamagents.installation import HOSTS, Installation
 from teamagents.seats import launches
+from teamclient import location
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import counted
 from teamshell.shell import Line, Shell
@@ -53,8 +53,8 @@ def doctor(shell: Shell, params: DoctorParams) -> int:
 def _examine(shell: Shell) -> Iterator[Finding]:
     checkout = shell.checkout
     try:
-        store = sessions.store_folder(checkout)
-        if not sessions.has_team(checkout.root):
+        store = location.store_folder(checkout)
+        if not location.has_team(checkout.root):
             yield _found("files", "fault", "this repository has no team", "team init")
             return
         team: results.Health = shell.call("health", {})

@@ -9,7 +9,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from teamagents import sessions
 from teamagents.hook_events import SHELL_TOOLS, HookEvent
-from teamclient import Client
+from teamclient import Client, location
 from teamrpc.protocol import identity
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist, quoted
@@ -69,7 +69,7 @@ def read_event(host: str) -> HookEvent:
 def connect(event: HookEvent) -> Client | None:
     """None where there is no team. A session that has changed into another folder stays with its project's."""
     project = os.environ.get("CLAUDE_PROJECT_DIR") if event.host == "claude" else None
-    folder = next((each for each in (project, event.folder) if each and sessions.has_team(each)), None)
+    folder = next((each for each in (project, event.folder) if each and location.has_team(each)), None)
     if not folder or not event.kind:
         return None
     who = sessions.explicit_identity() or (event.session and identity.of_session(event.session))

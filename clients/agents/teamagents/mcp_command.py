@@ -17,6 +17,6 @@ def mcp(shell: Shell, params: McpParams) -> None:
     import asyncio
 
     from teamagents.mcp_server import McpServer
-    from teamagents.sessions import has_team
+    from teamclient.location import has_team
 
     asyncio.run(McpServer(shell.folder, offers_tools=not params.get("if_team") or has_team(shell.folder)).serve())

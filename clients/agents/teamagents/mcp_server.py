@@ -15,10 +15,10 @@ from teamrpc.protocol import identity
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
 from teamrpc.protocol.text import gist, printable
-from teamrpc.protocol.validate import check
+from teamrpc.protocol.validate import check_call
 from teamshell.render import blocks
 from teamshell.render.wording import WORDING
-from teamshell.shell import FOR_WORDING, Line
+from teamshell.shell import Line
 
 _INSTRUCTIONS = (
     "One board for the agents on this repository. `look` with action `me` says who you are and what to do next; "
@@ -63,7 +63,7 @@ class McpServer:
         try:
             action, params = _request(call.name, call.arguments or {})
             client = self._client((call.meta or {}).get("threadId"))
-            result = await client.call(FOR_WORDING.get(action, action), params, checked=True)
+            result = await client.call(METHODS[action].lighter or action, params, checked=True)
             client.inbound.clear()
             return _text(_lines(action, params, result), is_error=False)
         except Refusal as refusal:
@@ -107,8 +107,8 @@ def _request(tool: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]
     for field in tools.SHELL_FIELDS:
         if field in params:
             raise Invalid("mcp.invocation", f"{field} comes only from a run of verify", f"team {action} in your shell")
-    params = check(action, METHODS[action].params, params)
-    if action == "wait" or params.get("wait"):
+    params = check_call(action, params)
+    if METHODS[action].waits(params):
         params.setdefault("timeout", _DEFAULT_WAIT)
     return action, params
 

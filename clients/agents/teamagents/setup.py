@@ -4,9 +4,9 @@ import difflib
 from collections.abc import Iterator
 from typing import Literal, NotRequired, TypedDict
 
-from teamagents import sessions
 from teamagents.installation import Installation
 from teamagents.settings_file import TextFile
+from teamclient import location
 from teamrpc.protocol.refusal import Invalid
 from teamrpc.workspace.checkout import Checkout
 from teamshell.shell import Shell
@@ -38,7 +38,7 @@ def setup(shell: Shell, params: SetupParams) -> None:
     if params.get("wake") and host != "gemini":
         raise Invalid("setup.invocation", f"--wake is only for gemini; {host} is always woken")
     checkout = Checkout.find(shell.folder)
-    store = sessions.store_folder(checkout) if checkout else None
+    store = location.store_folder(checkout) if checkout else None
     installation = Installation(host, store, wanted, params.get("wake", False))
     files = installation.changed_files()
     warnings = [
@@ -50,7 +50,7 @@ def setup(shell: Shell, params: SetupParams) -> None:
         warnings.append("run it again in each repository with a team, to open its store to the sandbox")
     if not dry_run:
         if wanted and checkout and store:
-            sessions.make_store(checkout)  # Codex's sandbox cannot start while a folder that it opens is missing.
+            location.make_store(checkout)  # Codex's sandbox cannot start while a folder that it opens is missing.
         for file in files:
             file.save()
 

@@ -2,36 +2,36 @@
 
 from typing import Any
 
-from teamrpc.protocol import openrpc
-from teamrpc.protocol.meanings import MEANINGS
-from teamrpc.protocol.methods import METHODS, READS
-from teamrpc.protocol.validate import fields
+from teamrpc.protocol import methods, openrpc
+from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.params import Field, fields
 
-# They vouch for a run of verify, which only the shell makes.
-SHELL_FIELDS = ("verified", "exit", "commit", "output")
-
-ACTIONS = [name for name, method in METHODS.items() if not method.plumbing and name != "listen"]
-LOOKS = [name for name in ACTIONS if METHODS[name].access == READS]
+# A tool call cannot receive notifications.
+ACTIONS = [name for name, method in methods.ACTIONS.items() if method.subscription != "sets"]
+LOOKS = [name for name in ACTIONS if METHODS[name].access == "reads"]
 ACTS = [name for name in ACTIONS if name not in LOOKS]
+SHELL_FIELDS = {
+    name for action in ACTIONS for name, field in fields(METHODS[action].params).items() if field.from_a_run
+}
 
 _PREFACE = "Pass `action` and that action's fields (? is optional). `team ACTION FIELD VALUE` in any text means this."
 
 
-def offered_fields(action: str) -> dict[str, Any]:
+def offered_fields(action: str) -> dict[str, Field]:
     return {name: kind for name, kind in fields(METHODS[action].params).items() if name not in SHELL_FIELDS}
 
 
 def _signature(action: str) -> str:
     method = METHODS[action]
-    names = [name + "?" * (name not in method.params.__required_keys__) for name in offered_fields(action)]
+    names = [name + "?" * (not field.required) for name, field in offered_fields(action).items()]
     return f"{action}({' '.join(names)}): {method.summary}"
 
 
 def definition(purpose: str, actions: list[str]) -> dict[str, Any]:
     properties: dict[str, Any] = {"action": {"type": "string", "enum": actions}}
     for action in actions:
-        for name, kind in offered_fields(action).items():
-            properties.setdefault(name, {**openrpc.schema(kind, {}), "description": MEANINGS[name]})
+        for name, field in offered_fields(action).items():
+            properties.setdefault(name, {**openrpc.schema(field.kind, {}), "description": field.meaning})
     return {
         "description": "\n".join([f"{purpose} {_PREFACE}", *map(_signature, actions)]),
         "inputSchema": {"type": "object", "properties": properties, "required": ["action"]},

@@ -2,15 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from teamclient.base import BaseClient, Notification
+from teamrpc.protocol.calls import AsyncCalls
 from teamrpc.protocol.refusal import Refusal
-
-if TYPE_CHECKING:
-    from teamclient.calls import AsyncCalls
-else:
-    from teamclient.client import Calls as AsyncCalls
 
 
 class AsyncClient(BaseClient, AsyncCalls):
@@ -21,7 +17,7 @@ class AsyncClient(BaseClient, AsyncCalls):
     _polled: asyncio.Event | None = None
     _fault: Refusal | None = None
 
-    async def call(self, name: str, params: Mapping[str, Any] | None = None, checked: bool = False) -> Any:
+    async def call(self, name: str, params: Mapping[str, object] | None = None, checked: bool = False) -> Any:
         id = self.begin(name, params or {}, checked)
         self._watch()
         try:
@@ -58,7 +54,7 @@ class AsyncClient(BaseClient, AsyncCalls):
         self._descriptor = self._timer = self._polled = None
 
     def _watch(self) -> None:
-        """Let waiting tasks look again, and tend the channel when it is next due, whether or not any is waiting."""
+        """Let waiting tasks look again, and poll the channel when it is next due, whether or not any is waiting."""
         self._unwatch()
         loop = asyncio.get_running_loop()
         self._descriptor, patience = self.channel.fileno(), self.channel.poll_timeout()

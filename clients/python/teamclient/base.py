@@ -10,6 +10,8 @@ from teamrpc.engine import saved_connections
 from teamrpc.protocol import identity as identities
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
+from teamrpc.protocol.remedies import run
+from teamrpc.protocol.vocabulary import Mode
 from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ Notification = tuple[str, dict[str, Any]]
 """A notification's method, such as `team/wake`, and its params."""
 
 
-def _as_json(value: Any) -> Any:
+def _as_json(value: object) -> object:
     return list(value) if isinstance(value, tuple) else value
 
 
@@ -41,14 +43,14 @@ class BaseClient:
         server: str | Sequence[str] | None = None,
         transient: bool = False,
         anonymous: bool = False,
-        mode: str | None = None,
+        mode: Mode | None = None,
         environ: Mapping[str, str] = os.environ,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.root = os.path.abspath(root)
         self.identity = None if anonymous else identity or identities.from_environment(environ) or os.urandom(16).hex()
         self.inbound: deque[Notification] = deque()
-        self._outcomes: dict[int | str, dict[str, Any] | Refusal] = {}
+        self._outcomes: dict[int | str, dict[str, object] | Refusal] = {}
         self._last_id = 0
         mode = mode or identities.mode(environ)
         ends = (self._arrive, self._notify)
@@ -63,25 +65,26 @@ class BaseClient:
             self.channel = connection.Connection(self.root, self.identity, *ends, transient, mode, environ, clock)
             self.channel.greet()
 
-    def _arrive(self, id: int | str, outcome: dict[str, Any] | Refusal) -> None:
+    def _arrive(self, id: int | str, outcome: dict[str, object] | Refusal) -> None:
         self._outcomes[id] = outcome
 
     def _notify(self, method: str, params: Any) -> None:
         self.inbound.append((method, params))
 
-    def begin(self, name: str, params: Mapping[str, Any], checked: bool = False) -> int:
+    def begin(self, name: str, params: Mapping[str, object], checked: bool = False) -> int:
         """Start a request, and return its id. `checked` vouches for the params' types."""
         if name not in METHODS:
-            raise Invalid("method.unknown", f"there is no method {name}{did_you_mean(name, METHODS)}", "team --help")
-        if not checked:
-            from teamrpc.protocol.validate import check
-
-            # `for` is a keyword in Python, so it is spelled `for_`.
-            params = check(
-                name, METHODS[name].params, {field.rstrip("_"): _as_json(value) for field, value in params.items()}
+            raise Invalid(
+                "method.unknown", f"there is no method {name}{did_you_mean(name, METHODS)}", run("team --help")
             )
+        # `for` is a keyword in Python, so it is spelled `for_`.
+        params = {field.rstrip("_"): _as_json(value) for field, value in params.items()}
+        if not checked:
+            from teamrpc.protocol.validate import check_call
+
+            params = check_call(name, params)
         self._last_id += 1
-        self.channel.request(self._last_id, name, dict(params))
+        self.channel.request(self._last_id, name, params)
         return self._last_id
 
     def is_answered(self, id: int) -> bool:

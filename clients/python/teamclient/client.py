@@ -2,26 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from teamclient.base import BaseClient, Notification
-from teamrpc.protocol.methods import METHODS
-
-if TYPE_CHECKING:
-    from teamclient.calls import Calls
-else:
-
-    class Calls:
-        def __getattr__(self, name):
-            if name.rstrip("_") not in METHODS:
-                raise AttributeError(name)
-            return lambda **params: self.call(name.rstrip("_"), params)
+from teamrpc.protocol.calls import Calls, through
 
 
 class Client(BaseClient, Calls):
     """Each method of the table is a method here: `client.assign(card=4, to="billing-core")`. A refusal is raised."""
 
-    def call(self, name: str, params: Mapping[str, Any] | None = None, checked: bool = False) -> Any:
+    def call(self, name: str, params: Mapping[str, object] | None = None, checked: bool = False) -> Any:
         id = self.begin(name, params or {}, checked)
         try:
             self.pump(lambda: self.is_answered(id))
@@ -30,13 +20,18 @@ class Client(BaseClient, Calls):
             raise
         return self.result(id)
 
+    @property
+    def typed(self) -> Calls:
+        """The same methods with no check of their params, for code that mypy has checked. It imports much less."""
+        return through(lambda name, params: self.call(name, params, checked=True))
+
     def notifications(self, timeout: float | None = None) -> Iterator[Notification]:
         """Notifications as they come, until none has come for `timeout` seconds. `listen` turns them on."""
         while self.pump(lambda: bool(self.inbound), timeout):
             yield self.inbound.popleft()
 
     def pump(self, until: Callable[[], bool], timeout: float | None = None, interrupt: int | None = None) -> bool:
-        """Tend the channel until `until` holds. False if the time ran out or `interrupt` became readable first."""
+        """Poll the channel until `until` holds. False if the time ran out or `interrupt` became readable first."""
         deadline = None if timeout is None else time.monotonic() + timeout
         while not until():
             import select

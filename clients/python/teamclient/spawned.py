@@ -46,7 +46,7 @@ class Spawned(ReconnectingServer):
         elif message["id"] is not None:
             self._respond(message["id"], outcome)
 
-    def request(self, id: int | str, name: str, params: dict[str, Any]) -> None:
+    def request(self, id: int | str, name: str, params: Mapping[str, object]) -> None:
         self.send({"id": id, "method": f"team/{name}", "params": params})
 
     def cancel(self, id: int | str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from teamrpc.protocol.methods import ACTS, METHODS
+from teamrpc.protocol.methods import ACTIONS, METHODS
 
 # Methods with which the shell does more than call and print.
 _SPECIAL = {
@@ -62,11 +62,11 @@ class Command:
             METHODS[name].summary,
             METHODS[name].example,
         )
-        self.acts = name in _SHELL_ACTIONS if name in SHELL_ONLY else METHODS[name].access == ACTS
+        self.acts = name in _SHELL_ACTIONS if name in SHELL_ONLY else METHODS[name].access == "acts"
         module, _, function = (target or "teamshell.shell:call_and_print").partition(":")
         self.run: Callable[..., int | None] = getattr(import_module(module), function)
         self.params: Any = self.run.__annotations__["params"] if target else METHODS[name].params
 
 
 def names() -> list[str]:
-    return [*(name for name, method in METHODS.items() if not method.plumbing), *SHELL_ONLY]
+    return [*ACTIONS, *SHELL_ONLY]

@@ -1,8 +1,10 @@
 """From words to params. A field is `FIELD VALUE`, `--FIELD VALUE` or `--FIELD=VALUE`, and the first may stand bare."""
 
 import sys
-from typing import Any, Literal, NotRequired, Required, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
+from teamrpc.protocol.methods import methods_taking
+from teamrpc.protocol.params import fields as params_of
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import quoted
 
@@ -11,8 +13,7 @@ _STDIN_LIMIT = 256 * 1024
 
 
 def fields(shape: Any) -> dict[str, Any]:
-    hints = shape.__annotations__.items()
-    return {name: get_args(kind)[0] if get_origin(kind) in (Required, NotRequired) else kind for name, kind in hints}
+    return {name: field.kind for name, field in params_of(shape).items()}
 
 
 def bare_fields(shape: Any) -> list[str]:
@@ -107,15 +108,13 @@ class _Reader:
         field = self._open_bare_field()
         if not flag and field and (not self._words or _is_list(self._kinds[field])):
             return
-        from teamrpc.protocol.meanings import MEANINGS
-
         name = word.lstrip("-").partition("=")[0].replace("-", "_")
-        if name in MEANINGS and (flag or not field or not self._is_marked(self._words[-1])):
+        if methods_taking(name) and (flag or not field or not self._is_marked(self._words[-1])):
             from teamrpc.protocol.validate import stray_field
 
             stray = stray_field(self._command, name, list(self._kinds))
             if self._command == "next":  # Its lines are fixed.
-                stray.message, stray.repair = f"unexpected {quoted(word)}", stray.message
+                raise Invalid(stray.id, f"unexpected {quoted(word)}", stray.message)
             raise stray
         if flag:
             raise self._bad(f"unexpected {quoted(word)}")

@@ -5,8 +5,8 @@ import textwrap
 from typing import Literal, TypedDict, get_args, get_origin
 
 from teamrpc import __version__
-from teamrpc.protocol.meanings import MEANINGS
 from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.params import fields
 from teamrpc.protocol.text import printable
 from teamshell import catalog, grammar
 from teamshell.catalog import Command
@@ -21,7 +21,12 @@ _GROUPS = {
     "init": "Setting up",
 }
 _MEANINGS = {
-    **MEANINGS,
+    "seats": "seats' names; left out, all that are not stopped",
+    "home": "make this checkout the one whose team file and task file count",
+    "replace": "erase this board's own history",
+    "card": "a card's id",
+    "rev": "the card's rev when you looked at it",
+    "timeout": "stop after this duration",
     "ack": "mark read what has been printed",
     "shell": "the shell that will read it",
 }
@@ -30,7 +35,7 @@ _MEANINGS = {
 def _meaning(command: Command, field: str) -> str:
     """A shell-only command explains its own fields in its params' docstring, one `field: meaning` a line."""
     own = dict(line.strip().split(": ", 1) for line in (command.params.__doc__ or "").splitlines() if ": " in line)
-    return own.get(field) or _MEANINGS[field]
+    return own.get(field) or fields(command.params)[field].meaning or _MEANINGS[field]
 
 
 def _spelled(field: str, kind: object, bare: bool = False) -> str:

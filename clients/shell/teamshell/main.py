@@ -56,7 +56,7 @@ def run(words: list[str]) -> int:
 
             return help.of_command(command)
         if identity.mode(os.environ) == "plan" and command.acts:
-            from teamrpc.engine.dispatch import in_plan_mode
+            from teamrpc.protocol.refusal import in_plan_mode
 
             raise in_plan_mode(name)  # before a verify command runs, or a file is written
         return command.run(shell, params) or 0

@@ -8,15 +8,14 @@ from typing import Any
 
 from teamclient import Client
 from teamrpc.protocol import identity
+from teamrpc.protocol.calls import Calls, through
+from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import printable
 from teamrpc.workspace.checkout import Checkout
 
 Line = str | list[str | tuple[str, str]]
 """Plain text, or pieces of which some have a Rich style."""
-
-FOR_WORDING = {"list": "lines"}
-"""A lighter method to call when a result is only to be put into words."""
 
 
 class Shell:
@@ -52,10 +51,15 @@ class Shell:
             self._client = Client(self.checkout.root, who, anonymous=not who, transient=True)
         return self._client
 
+    @property
+    def team(self) -> Calls:
+        """The methods, typed: `shell.team.show(card=4)`."""
+        return through(self.call)
+
     def call(self, name: str, params: Mapping[str, Any], on_waiting: Callable[[Any], None] | None = None) -> Any:
         """A stop signal cancels a wait; but a result that is already on its way beats it."""
         params = self._with_paths_from_root(params)
-        if not (name == "wait" or params.get("wait")):
+        if not METHODS[name].waits(params):
             return self.client.call(name, params, checked=True)
         signals, client = self.catch_stop_signals(), self.client
         id = client.begin(name, params, checked=True)
@@ -147,7 +151,7 @@ class Shell:
 
 
 def call_and_print(shell: Shell, params: Mapping[str, Any]) -> None:
-    method = shell.command if shell.as_json else FOR_WORDING.get(shell.command, shell.command)
+    method = shell.command if shell.as_json else METHODS[shell.command].lighter or shell.command
     print_result(shell, params, shell.call(method, params))
 
 

@@ -1,14 +1,17 @@
 """The blocked-by graph. Each unfinished card stores what it still waits on, so that pulling never walks the graph."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
 
 from teamrpc.board.cards import cards
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
+from teamrpc.protocol import cycles
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.text import card_list
 
-_LONGEST_SHOWN = 12
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 
 def open_edges(card: Card | None) -> list[str]:
@@ -16,28 +19,28 @@ def open_edges(card: Card | None) -> list[str]:
     return card.fields.get("blocked_by", []) if card and not finished else []
 
 
-def _meaning(card: Card | None) -> str:
-    """All that a blocker is to those that wait on it."""
+def _state(card: Card | None) -> Literal["landed", "open", "unknown"]:
+    """All that matters about a blocker to the cards that wait on it."""
     if card and card.landed_at is not None:
         return "landed"
     return "unknown" if not card or card.stage == "hidden" else "open"
 
 
-def waiting(tx: Tx, blocked_by: list[str]) -> dict[str, Any]:
+def waiting(tx: Tx, blocked_by: list[str]) -> stored.Waiting:
     """The columns of a card that has these blockers."""
-    meanings = {id: _meaning(cards.find(tx, id)) for id in blocked_by}
+    states = {id: _state(cards.find(tx, id)) for id in blocked_by}
     return {
-        "waits_on": [id for id, meaning in meanings.items() if meaning != "landed"] or None,
-        "unknown_blockers": [id for id, meaning in meanings.items() if meaning == "unknown"] or None,
+        "waits_on": [id for id, state in states.items() if state != "landed"] or None,
+        "unknown_blockers": [id for id, state in states.items() if state == "unknown"] or None,
     }
 
 
 def follow(tx: Tx) -> None:
-    """Bring the edges, and the cards at their ends, in line with this turn's changes."""
+    """Bring the edges, and the cards at their ends, in line with this transaction's changes."""
     edges, shifted, relinked = [], [], []
     for id, before in tx.before.items():
         card = tx.cards[id]
-        if _meaning(before) != _meaning(card):
+        if _state(before) != _state(card):
             shifted.append(id)
         if open_edges(before) != open_edges(card):
             if open_edges(before):
@@ -56,24 +59,18 @@ def follow(tx: Tx) -> None:
     # A new card was stored with its blockers counted already.
     for card in [*dependents, *(card for card in relinked if tx.before[card.id])]:
         cards.change(tx, card, **waiting(tx, open_edges(card)))
-    if relinked and (tx.edges_changed or tx.fact("cycles")):
+    if relinked and (tx.edges_changed or tx.facts.cycles):
         _mark_cycles(tx)
 
 
 def link_all(tx: Tx, drafts: list[Card]) -> None:
-    """Give a whole board's new cards their edges, and what follows from those."""
+    """For an import: store every card's edges, and work out what each waits on."""
     graph = {card.id: open_edges(card) for card in drafts if open_edges(card)}
-    found = cycles(graph)
+    found = cycles.find(graph)
     for id, blocked_by in graph.items():
         vars(tx.cards[id]).update(waiting(tx, blocked_by), cycle=found.get(id))
     tx.store.insert("blockers", *({"blocker": each, "card": id} for id in graph for each in graph[id]))
-    tx.set_fact("cycles", sorted(found))
-
-
-def refuse_while_waiting(card: Card) -> None:
-    if card.waits_on:
-        message = f"#{card.id} waits on {card_list(card.waits_on)}, not landed yet"
-        raise Refusal("card.waits", message, f"team show {card.waits_on[0]}")
+    tx.facts.cycles = sorted(found)
 
 
 def refuse_cycle(tx: Tx, id: str, blocked_by: list[str]) -> None:
@@ -86,7 +83,7 @@ def refuse_cycle(tx: Tx, id: str, blocked_by: list[str]) -> None:
             while cycle[-1] != id:
                 cycle.append(waits_for[cycle[-1]])
             raise Refusal(
-                "card.cycle", f"that would close a cycle: {describe(cycle)}", "leave one of these blockers out"
+                "card.cycle", f"that would close a cycle: {cycles.describe(cycle)}", "leave one of these blockers out"
             )
         for dependent in tx.store.values("blockers.dependent_ids", blocker=reached, limit=2**31):
             if dependent not in waits_for:
@@ -94,38 +91,11 @@ def refuse_cycle(tx: Tx, id: str, blocked_by: list[str]) -> None:
                 queue.append(dependent)
 
 
-def describe(cycle: list[str]) -> str:
-    ids = [f"#{id}" for id in cycle]
-    return " → ".join(ids if len(ids) <= _LONGEST_SHOWN else [*ids[: _LONGEST_SHOWN - 1], "…", ids[-1]])
-
-
-def cycles(graph: dict[str, list[str]]) -> dict[str, list[str]]:
-    """For each cycle, one of its cards with the way round; a long way is cut short before its last step."""
-    found: dict[str, list[str]] = {}
-    finished: set[str] = set()
-    graph = {id: sorted(graph[id]) for id in sorted(graph)}  # the same card, however the edges were stored
-    for start in graph:
-        path, depth_of, untried = [start], {start: 0}, [iter(graph[start])]
-        while path and start not in finished:
-            step = next(untried[-1], None)
-            if step is None:
-                untried.pop()
-                del depth_of[path[-1]]
-                finished.add(path.pop())
-            elif step in depth_of:
-                found.setdefault(step, [*path[depth_of[step] : depth_of[step] + _LONGEST_SHOWN], step])
-            elif step in graph and step not in finished:
-                depth_of[step] = len(path)
-                path.append(step)
-                untried.append(iter(graph[step]))
-    return found
-
-
 def _mark_cycles(tx: Tx) -> None:
     graph: dict[str, list[str]] = {}
     for edge in tx.store.rows("blockers.all"):
         graph.setdefault(edge["card"], []).append(edge["blocker"])
-    found = cycles(graph)
-    for id in {*found, *(tx.fact("cycles") or ())}:
+    found = cycles.find(graph)
+    for id in {*found, *(tx.facts.cycles or ())}:
         cards.change(tx, cards.require(tx, id, even_hidden=True), cycle=found.get(id))
-    tx.set_fact("cycles", sorted(found))
+    tx.facts.cycles = sorted(found)

@@ -1,17 +1,26 @@
 """Loading and changing cards. Every change passes through `change`, which keeps a card's columns consistent."""
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Unpack
 
 from teamrpc.board import worktrees
-from teamrpc.board.cards import signatures
+from teamrpc.board.cards import ordering, signatures
+from teamrpc.board.members import members
 from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
-from teamrpc.protocol import card_fields
+from teamrpc.protocol.card_fields import card_id
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import gist, quoted
+from teamrpc.store.base import Argument, Row
 
-# A stage is a lane, told apart where pulling needs it. The board counts its cards by stage.
-STAGES = {
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+    from teamrpc.protocol.vocabulary import Lane
+
+STAGES: dict[Lane, tuple[stored.Stage, ...]] = {
     "backlog": ("ready", "waiting"),
     "plan": ("plan",),
     "execute": ("execute",),
@@ -19,8 +28,9 @@ STAGES = {
     "review": ("review",),
     "done": ("unlanded", "done"),
 }
+"""The stages of each lane that the board shows."""
 OWN_POSITIONS = 2**50
-"""The board's own cards stand from here on, after every source's."""
+"""Cards from `add` have positions from here on, after every source's."""
 
 _BLANK = {
     **dict.fromkeys(("holder", "offered_at", "landed_at", "done_by", *Card.json_columns, "pool")),
@@ -30,11 +40,11 @@ _BLANK = {
 }
 
 
-def _load(tx: Tx, row: dict[str, Any]) -> Card:
+def _load(tx: Tx, row: Row) -> Card:
     return tx.cards.get(row["id"]) or tx.cards.setdefault(row["id"], Card(row))
 
 
-def select(tx: Tx, query: str, **arguments: Any) -> list[Card]:
+def select(tx: Tx, query: str, **arguments: Argument) -> list[Card]:
     return [_load(tx, row) for row in tx.store.rows(query, **arguments)]
 
 
@@ -43,14 +53,24 @@ def find(tx: Tx, id: str) -> Card | None:
 
 
 def require(tx: Tx, id: object, even_hidden: bool = False) -> Card:
-    card = find(tx, card_fields.card_id(id))
+    card = find(tx, card_id(id))
     if not card:
-        raise Refusal("card.unknown", f"there is no card {quoted(card_fields.card_id(id))}", "team list")
-    if card.stage == "hidden" and not even_hidden:
-        if card.lane == "dropped":
-            raise Refusal("card.dropped", f"#{card.id} was dropped", f"team reopen {card.id}")
-        raise Refusal("card.missing", f"#{card.id} is no longer in its source", "put its record back")
+        raise Refusal("card.unknown", f"there is no card {quoted(card_id(id))}", call("list"))
+    if not even_hidden and (refusal := hidden(card)):
+        raise refusal
     return card
+
+
+def hidden(card: Card) -> Refusal | None:
+    if card.stage != "hidden":
+        return None
+    if card.lane == "dropped":
+        return Refusal("card.dropped", f"#{card.id} was dropped", call("reopen", card=card.id))
+    return Refusal("card.missing", f"#{card.id} is no longer in its source", "put its record back")
+
+
+def holder_of(tx: Tx, card: Card) -> Member | None:
+    return None if card.holder is None else members.get(tx, card.holder)
 
 
 def held_by(tx: Tx, member: Member) -> list[Card]:
@@ -61,12 +81,13 @@ def leased_by(tx: Tx, member: Member) -> Card | None:
     return next(iter(select(tx, "cards.leased_by", holder=member.id)), None)
 
 
-def tally(tx: Tx, *stages: str) -> int:
-    return sum(tx.count(f"in {stage}") for stage in stages)
+def approved_by(tx: Tx, member: Member) -> list[Card]:
+    """The unfinished cards whose contracts the member has signed."""
+    return [card for card in select(tx, "cards.signed") if card.approval and card.approval["member"] == member.id]
 
 
-def draft(tx: Tx, id: str, **columns: Any) -> Card:
-    """A new card, known to this turn and not yet stored."""
+def draft(tx: Tx, id: str, columns: Mapping[str, object]) -> Card:
+    """A new card, which this transaction can find, and which `insert` is yet to store."""
     moments = dict.fromkeys(("created_at", "moved_at", "written_at"), tx.now)
     card = tx.cards[id] = Card({"id": id, **_BLANK, **moments, **columns})
     _settle(tx, card)
@@ -74,33 +95,42 @@ def draft(tx: Tx, id: str, **columns: Any) -> Card:
     return card
 
 
-def store(tx: Tx, drafts: list[Card]) -> None:
+def insert(tx: Tx, drafts: list[Card]) -> None:
     for card in drafts:
         if card.waits_on:
             _settle(tx, card)
-        tx.advance(f"in {card.stage}")
+        tx.add_to_tally(card.stage, 1)
     tx.store.insert("cards", *map(vars, drafts))
     tx.changed |= bool(drafts)
 
 
-def change(tx: Tx, card: Card, **columns: Any) -> None:
-    stored = dict(vars(card))
-    vars(card).update(columns)
+def change(tx: Tx, card: Card, lane: Lane | None = None, /, **columns: Unpack[stored.CardChanges]) -> None:
+    old = dict(vars(card))
+    vars(card).update(columns, lane=lane or card.lane)
     _settle(tx, card)
-    if vars(card) == stored:
+    if vars(card) == old:
         return
     if card.id not in tx.before:
-        tx.before[card.id] = Card(stored)
+        tx.before[card.id] = Card(old)
         card.rev += 1
-    if (card.lane, card.holder) != (stored["lane"], stored["holder"]):
+    if (card.lane, card.holder) != (old["lane"], old["holder"]):
         card.moved_at = tx.now
-    tx.advance(f"in {stored['stage']}", -1)
-    tx.advance(f"in {card.stage}")
-    tx.store.update("cards", card.id, {name: value for name, value in vars(card).items() if value != stored[name]})
+    tx.add_to_tally(old["stage"], -1)
+    tx.add_to_tally(card.stage, 1)
+    tx.store.update("cards", card.id, {name: value for name, value in vars(card).items() if value != old[name]})
     tx.changed = True
 
 
-def write(tx: Tx, card: Card, event: str, detail: str = "", note: str | None = None, **columns: Any) -> None:
+def write(
+    tx: Tx,
+    card: Card,
+    event: str,
+    detail: str,
+    note: str | None,
+    lane: Lane | None,
+    /,
+    **columns: Unpack[stored.CardChanges],
+) -> None:
     """A change that the caller makes: it is logged, may carry a note, and shows that the card is being worked on."""
     if note and note.strip():
         row = {"card": card.id, "author": tx.caller_name, "at": tx.now, "text": note}
@@ -108,53 +138,52 @@ def write(tx: Tx, card: Card, event: str, detail: str = "", note: str | None = N
         columns["note_count"] = card.note_count + 1
         detail = f"{detail}: {gist(note)}" if detail else gist(note)
     checkout = tx.connection.checkout
-    if tx.is_caller(columns.get("holder", card.holder)) and "work" not in columns:
-        work = card.work or {}
-        # The holder's worktree is where the work is, even if it stops by the main one to say something.
-        if not work or (not work.get("commit") and checkout.root != checkout.main):
-            columns["work"] = worktrees.work_in(tx, checkout)
-    change(tx, card, written_at=tx.now, **columns)
+    # The holder may write from the main worktree in passing; that does not move the work there.
+    works_here = not card.work or (not card.commit and checkout.root != checkout.main)
+    if works_here and tx.is_caller(columns.get("holder", card.holder)) and "work" not in columns:
+        columns["work"] = worktrees.work_in(tx, checkout)
+    columns["written_at"] = tx.now
+    change(tx, card, lane, **columns)
     tx.written.add(card.id)
     tx.log(event, card.id, detail)
 
 
 def _settle(tx: Tx, card: Card) -> None:
-    """Apply the rules that hold whatever was changed, then derive the columns that indexes answer from."""
-    closed_by_source = card.fields.get("status") == "done"
-    if closed_by_source and card.holder is None and card.lane not in ("done", "dropped"):
+    _apply_standing_rules(tx, card)
+    _derive_columns(tx, card)
+
+
+def _apply_standing_rules(tx: Tx, card: Card) -> None:
+    """The rules that hold after any change, whoever made it."""
+    if card.closed_in_source and card.holder is None and card.lane not in ("done", "dropped"):
         card.lane, card.landed_at, card.block = "done", tx.now, None
-    elif card.lane == "done" and card.done_by is None and not closed_by_source:
+    elif card.lane == "done" and card.done_by is None and not card.closed_in_source:
         card.lane, card.landed_at = "backlog", None
-    gated = signatures.is_gated(card, tx.settings)
-    if gated and not signatures.is_approved(card):
+    if signatures.is_gated(card, tx.settings) and not signatures.is_approved(card):
         if card.lane in ("execute", "review"):
             card.lane = "plan"
         elif card.block and card.block["lane"] in ("execute", "review"):
             card.block = {**card.block, "lane": "plan"}
-    if card.work and len(card.work) > 2 and card.lane in ("backlog", "plan", "execute"):
-        card.work = {"worktree": card.work["worktree"], "branch": card.work["branch"]}  # no longer a submission
-    awaits_approval = gated and signatures.awaits_approval(card)
-    if card.holder is None or card.lane not in ("plan", "execute") or awaits_approval:
+    if card.work and card.lane in ("backlog", "plan", "execute"):
+        card.work = {"worktree": card.work["worktree"], "branch": card.work["branch"]}  # It is no longer submitted.
+    if card.holder is None or card.lane not in ("plan", "execute") or signatures.awaits_approval(card):
         card.leased = 0
     if card.holder is None:
         card.ousted = None
     if card.lane != "backlog":
         card.offered_at = None
 
+
+def _derive_columns(tx: Tx, card: Card) -> None:
+    """The columns that only exist so that an index can answer a query."""
     if card.lane == "dropped" or (card.missing and card.holder is None):
         card.stage = "hidden"
     elif card.lane == "backlog":
         card.stage = "waiting" if card.waits_on else "ready"
     else:
         card.stage = "unlanded" if card.lane == "done" and card.landed_at is None else card.lane
-    card.pool = card_fields.pool(card.fields) if card.stage == "ready" else None
-    card.place = f"{int(card.lane == 'done')}{_rank(tx, card)} {card.position:013x}"
+    card.pool = ordering.pool(card.fields) if card.stage == "ready" else None
+    card.sort_key = ordering.sort_key(card, tx.settings)
     card.search = f"{card.id} {card.title}".casefold()
-    troubled = awaits_approval or card.offered_at or card.unknown_blockers or card.cycle
+    troubled = card.offered_at or card.unknown_blockers or card.cycle or signatures.awaits_approval(card)
     card.watched = int(card.stage not in ("hidden", "unlanded", "done") and (card.lane != "backlog" or bool(troubled)))
-
-
-def _rank(tx: Tx, card: Card) -> str:
-    if priority := card.fields.get("priority"):
-        return card_fields.priority_rank(priority)
-    return "5" if card.source == "board" else f"4{card.id}" if tx.settings.fallback == "id" else "4"

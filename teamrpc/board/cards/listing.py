@@ -1,50 +1,46 @@
-"""Looking at cards: list, show, the source's records, and the caller's own."""
+"""Looking at cards: list, show, and the source's records."""
 
+from __future__ import annotations
+
+import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from teamrpc.board import home
-from teamrpc.board.cards import cards, moves, views
-from teamrpc.board.mail import mail
+from teamrpc.board import source_status
+from teamrpc.board.cards import cards, moves, ordering, views
 from teamrpc.board.members import members
-from teamrpc.board.model import OWNER_ID, Card, CardLine
-from teamrpc.board.tx import Tx, nobody
+from teamrpc.board.model import Card, CardLine
+from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Invalid
 from teamrpc.protocol.text import quoted
-from teamrpc.protocol.times import rfc3339
+from teamrpc.protocol.vocabulary import LANES
+from teamrpc.store.base import Argument
 
 if TYPE_CHECKING:
+    from teamrpc.board import stored
     from teamrpc.protocol import results
+    from teamrpc.protocol.params import CardParams
+    from teamrpc.protocol.params.cards import ListParams, PageParams
 
 _NOTES_AT_ONCE = 25
+_STATES_AT_ONCE = 500
 Listed = TypeVar("Listed", bound=CardLine)
 
-_LARGEST_PAGE = 1024 * 1024
 
-
-class ListParams(TypedDict, total=False):
-    lane: Literal["backlog", "plan", "execute", "blocked", "review", "done"]
-    holder: str
-    ready: bool
-    text: str
-    limit: int
-    cursor: str
-
-
-def list_cards(tx: Tx, params: ListParams) -> "results.Cards":
+def list_cards(tx: Tx, params: ListParams) -> results.Cards:
     found, limit, total = _listed(tx, params, "cards.in_stage", cards.select)
     page = _page(tx, found[:limit])
-    return {"cards": page, "total": total, "cursor": found[len(page) - 1].place if len(found) > len(page) else None}
+    return {"cards": page, "total": total, "cursor": found[len(page) - 1].sort_key if len(found) > len(page) else None}
 
 
-def list_lines(tx: Tx, params: ListParams) -> "results.CardLines":
+def list_lines(tx: Tx, params: ListParams) -> results.CardLines:
     found, limit, total = _listed(tx, params, "cards.lines_in_stage", _select_lines)
     page = [views.card_line(tx, card) for card in found[:limit]]
-    return {"cards": page, "total": total, "cursor": found[limit - 1].place if len(found) > limit else None}
+    return {"cards": page, "total": total, "cursor": found[limit - 1].sort_key if len(found) > limit else None}
 
 
-def _select_lines(tx: Tx, query: str, **arguments: Any) -> list[CardLine]:
+def _select_lines(tx: Tx, query: str, **arguments: Argument) -> list[CardLine]:
     return [CardLine(row) for row in tx.store.rows(query, **arguments)]
 
 
@@ -52,59 +48,62 @@ def _listed(
     tx: Tx, params: ListParams, query: str, select: Callable[..., list[Listed]]
 ) -> tuple[list[Listed | Card], int, int]:
     """The page's cards and one more, the page's size, and how many pass the filters in all."""
-    limit, after = limits.page(params, 50), params.get("cursor", "")
-    if after and after[-14:-13] != " ":  # a card's place ends in its position
+    limit, after = limits.page(params.get("limit", 50)), params.get("cursor", "")
+    if after and not ordering.is_sort_key(after):
         raise Invalid("params.cursor", f"cursor: {quoted(after)} is not one that list gave", "pass it whole, in quotes")
-    lanes = [params["lane"]] if "lane" in params else cards.STAGES
+    source_status.warn_of_problems(tx)
+    lanes = [params["lane"]] if "lane" in params else LANES
     stages = [stage for lane in lanes for stage in cards.STAGES[lane] if stage == "ready" or not params.get("ready")]
     if "holder" in params or params.get("text"):
         ids, total = _matching(tx, params, stages, after, limit + 1)
         for id in ids:
             tx.store.prefetch("cards.by_id", id=id)
         return [cards.require(tx, id) for id in ids], limit, total
-    shares = _shares(tx, [stage for stage in stages if cards.tally(tx, stage)], after, limit + 1)
+    shares = _shares(tx, [stage for stage in stages if tx.tally(stage)], after, limit + 1)
     for stage, share in shares.items():
         tx.store.prefetch(query, stage=stage, after=after, limit=share)
     found = [card for stage in shares for card in select(tx, query, stage=stage, after=after, limit=shares[stage])]
-    return [*sorted(found, key=lambda card: card.place)], limit, cards.tally(tx, *stages)
+    return [*sorted(found, key=lambda card: card.sort_key)], limit, tx.tally(*stages)
 
 
-def _shares(tx: Tx, stages: list[str], after: str, count: int) -> dict[str, int]:
+def _shares(tx: Tx, stages: list[stored.Stage], after: str, count: int) -> dict[stored.Stage, int]:
     """How many of the next `count` cards each stage has, by its index entries alone."""
     if len(stages) < 2:
         return dict.fromkeys(stages, count)
     for stage in stages:
-        tx.store.prefetch("cards.places_in_stage", stage=stage, after=after, limit=count)
-    places = sorted(
-        (place, stage)
+        tx.store.prefetch("cards.keys_in_stage", stage=stage, after=after, limit=count)
+    keys = sorted(
+        (key, stage)
         for stage in stages
-        for place in tx.store.values("cards.places_in_stage", stage=stage, after=after, limit=count)
+        for key in tx.store.values("cards.keys_in_stage", stage=stage, after=after, limit=count)
     )
-    chosen = [stage for _, stage in places[:count]]
+    chosen = [stage for _, stage in keys[:count]]
     return {stage: chosen.count(stage) for stage in set(chosen)}
 
 
-def _matching(tx: Tx, params: ListParams, stages: list[str], after: str, count: int) -> tuple[list[str], int]:
+def _matching(tx: Tx, params: ListParams, stages: list[stored.Stage], after: str, count: int) -> tuple[list[str], int]:
     """The ids of the next cards that pass the filters, and how many pass in all."""
     text = params.get("text", "")[:500].casefold().removeprefix("#")
     pattern = "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
     if "holder" in params:
         holder = members.named(tx, params["holder"]) or members.require(tx, params["holder"])
-        held = tx.store.rows("cards.places_held_by", holder=holder.id, pattern=pattern)
+        held = tx.store.rows("cards.keys_held_by", holder=holder.id, pattern=pattern)
         rows = [row for row in held if row["stage"] in stages]
         total = len(rows)
     else:
         rows, total = [], 0
         for stage in stages:
-            if cards.tally(tx, stage) and (
+            if tx.tally(stage) and (
                 matches := tx.store.values("cards.count_matching", stage=stage, pattern=pattern)[0]
             ):
                 total += matches
-                rows += tx.store.rows("cards.places_matching", stage=stage, pattern=pattern, after=after, limit=count)
-    return [row["id"] for row in sorted(rows, key=lambda row: row["place"]) if row["place"] > after][:count], total
+                rows += tx.store.rows("cards.keys_matching", stage=stage, pattern=pattern, after=after, limit=count)
+    return [row["id"] for row in sorted(rows, key=lambda row: row["sort_key"]) if row["sort_key"] > after][
+        :count
+    ], total
 
 
-def _page(tx: Tx, found: list[Card]) -> "list[results.Card]":
+def _page(tx: Tx, found: list[Card]) -> list[results.Card]:
     """Views of the cards, ending early once long texts have filled a page."""
     page, size = [], 0
     for index, card in enumerate(found):
@@ -113,33 +112,23 @@ def _page(tx: Tx, found: list[Card]) -> "list[results.Card]":
                 tx.store.prefetch("cards.last_notes", card=coming.id, limit=1)
         page.append(view := views.card(tx, card, notes=1))
         size += len(card.description or "") + sum(len(note["text"]) for note in view["notes"])
-        if size > _LARGEST_PAGE:
+        if size > limits.LARGEST_PAGE:
             break
     return page
 
 
-class ShowParams(TypedDict):
-    card: str | int
-
-
-def show(tx: Tx, params: ShowParams) -> "results.Shown":
+def show(tx: Tx, params: CardParams) -> results.Shown:
     card = cards.require(tx, params["card"], even_hidden=True)
     return {
         "card": views.card(tx, card, notes=card.note_count),
         "holds_up": tx.store.values("blockers.dependent_ids", blocker=card.id, limit=limits.LONGEST_LIST),
-        "moves": moves.legal(tx, card),
+        "moves": moves.available(tx, card),
     }
 
 
-class RecordsParams(TypedDict, total=False):
-    cursor: str
-
-
-def source_records(tx: Tx, params: RecordsParams) -> "results.Records":
-    from teamrpc.board.work import pulling
-
-    pulling.require_team_file(tx, "issues")
-    problems = pulling.source_problems(tx, "issues")
+def source_records(tx: Tx, params: PageParams) -> results.Records:
+    source_status.require_team_file(tx, "issues")
+    problems = source_status.problems(tx, "issues")
     after = limits.number("cursor", params["cursor"]) if "cursor" in params else -1
     found = cards.select(tx, "cards.source_page", own=tx.settings.source is None, after=after, limit=5001)
     page = _page(tx, found[:5000])
@@ -152,35 +141,18 @@ def source_records(tx: Tx, params: RecordsParams) -> "results.Records":
     }
 
 
-class MeParams(TypedDict):
-    pass
-
-
-def me(tx: Tx, params: MeParams) -> "results.Me":
-    from teamrpc.board.members import admission, presence
-    from teamrpc.board.work import progress
-
-    if not tx.connection.identity:
-        raise nobody()
-    member = tx.caller
-    if not member and (
-        refusal := admission.off_its_pane(tx, tx.connection.identity)
-        or admission.name_in_use(tx, tx.connection.identity)
-    ):
-        raise refusal
-    held = cards.held_by(tx, member) if member else []
-    unread = mail.select(tx, "mail.unread", member=member.id, after=0, limit=20) if member else []
-    role: Literal["owner", "lead", "seat", "member"] = "member"
-    if member:
-        role = "owner" if member.id == OWNER_ID else "lead" if tx.leads else "seat" if tx.is_seat(member) else role
-    return {
-        "name": tx.caller_name,
-        "role": role,
-        "project": home.project(tx),
-        "paused_until": rfc3339(member.paused_until) if member and presence.is_paused(tx, member) else None,
-        "cards": [views.card(tx, card, notes=3) for card in held[:50]],
-        "holds": tx.store.values("holds.of_member", member=member.id) if member else [],
-        "mail": [views.mail(tx, each) for each in unread],
-        "unread": member.unread if member else 0,
-        "next": "team inbox --ack" if unread else progress.next_command(tx, held),
-    }
+def states(tx: Tx, params: PageParams) -> results.CardStates:
+    rows = tx.store.rows("cards.states", after=params.get("cursor", ""), limit=_STATES_AT_ONCE)
+    page: list[results.CardState] = [
+        {
+            "id": row["id"],
+            "lane": row["lane"],
+            "holder": members.name_of(tx, row["holder"]),
+            "waits_on": json.loads(row["waits_on"]) if row["waits_on"] else [],
+            "source": row["source"],
+            "hidden": row["stage"] == "hidden",
+            "landed": row["landed_at"] is not None,
+        }
+        for row in rows
+    ]
+    return {"cards": page, "cursor": page[-1]["id"] if len(page) == _STATES_AT_ONCE else None}

@@ -1,88 +1,177 @@
-"""Lane moves and who may make them: one table."""
+"""The table of moves: who may do what to a card in which lane, and which lane that takes it to."""
 
-from teamrpc.board.cards import cards, signatures
-from teamrpc.board.members import members
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, Unpack
+
+from teamrpc.board.cards import cards, preconditions, signatures
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import call
 
-ANYONE = "anyone"
-KEEPER = "keeper"  # the holder, the lead or the owner; anyone, while nobody holds the card
-LEAD = "lead"  # the lead or the owner
-SIGNER = "signer"  # the lead or the owner, and never a lead that holds the card
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+    from teamrpc.protocol.vocabulary import Lane
 
-_HELD = ("plan", "execute", "blocked", "review")
-_OPEN = ("backlog", *_HELD)
+    Who = Literal[
+        "anyone",
+        "keeper",  # the holder, the lead or the owner; anyone, while nobody holds the card
+        "lead",  # the lead or the owner
+        "signer",  # the lead or the owner, but never a lead that holds the card
+    ]
+    Destination = Lane | Callable[[Tx, Card], Lane] | None
+    Precondition = Callable[[Tx, Card], Refusal | None]
 
+
+class Move:
+    def __init__(
+        self,
+        action: str | None,
+        who: Who,
+        gated: bool | None,
+        lanes: tuple[Lane, ...],
+        to: Destination,
+        event: str,
+        *preconditions: Precondition,
+    ) -> None:
+        self.action = action
+        """The method that asks for it; None for one that the board makes in the course of another."""
+        self.who = who
+        self.gated = gated
+        """Whether it is for gated cards or for ungated ones; None for both."""
+        self.lanes = lanes
+        self.to = to
+        """None leaves the card in its lane."""
+        self.event = event
+        self.preconditions = preconditions
+
+    def fits(self, tx: Tx, card: Card) -> bool:
+        return card.lane in self.lanes and self.gated in (None, signatures.is_gated(card, tx.settings))
+
+
+def lane_when_pulled(tx: Tx, card: Card) -> Lane:
+    return "plan" if signatures.is_gated(card, tx.settings) else "execute"
+
+
+def _lane_when_resumed(tx: Tx, card: Card) -> Lane:
+    starts = not signatures.is_gated(card, tx.settings) and not preconditions.full_lane(tx, "execute")
+    return "execute" if starts else card.lane
+
+
+def _lane_before_block(tx: Tx, card: Card) -> Lane:
+    assert card.block
+    return card.block["lane"]
+
+
+_UNDER_WAY: tuple[Lane, ...] = ("plan", "execute")
+_HELD: tuple[Lane, ...] = (*_UNDER_WAY, "blocked", "review")
+_OPEN: tuple[Lane, ...] = ("backlog", *_HELD)
+_ANY: tuple[Lane, ...] = (*_OPEN, "done")
+_p = preconditions
+
+# A card that loses its approval also goes back to plan, by a rule of `cards.change` that holds after any change.
 # fmt: off
-MOVES: dict[str, tuple[str, tuple[str, ...], tuple[str, ...]]] = {
-    # action      who     from, ungated          from, gated                       to
-    "claim":    (ANYONE, ("backlog",),          ("backlog",)),                    # plan
-    "assign":   (ANYONE, ("backlog",),          ("backlog",)),                    # plan
-    "offer":    (ANYONE, ("backlog",),          ("backlog",)),
-    "contract": (KEEPER, _OPEN,                 _OPEN),                           # back to plan, from execute or review
-    "approve":  (SIGNER, (),                    ("backlog", "plan", "blocked")),
-    "start":    (KEEPER, ("plan",),             ("plan",)),                       # execute
-    "done":     (KEEPER, ("plan", "execute"),   ("execute",)),                    # done; gated, review
-    "review":   (SIGNER, (),                    ("execute", "review")),           # a pass in review: done
-    "reject":   (SIGNER, (),                    ("backlog", "plan", "execute", "review")),  # one step back
-    "block":    (KEEPER, ("backlog", "plan", "execute"), ("backlog", "plan", "execute", "review")),  # blocked
-    "unblock":  (KEEPER, ("blocked",),          ("blocked",)),                    # the lane that it came from
-    "reclaim":  (ANYONE, _HELD,                 _HELD),                           # backlog; by a peer, once it stops
-    "landed":   (KEEPER, ("done",),             ("done",)),
-    "reopen":   (LEAD,   ("done", "dropped"),   ("done", "dropped")),             # backlog
-    "drop":     (LEAD,   (*_OPEN, "done"),      (*_OPEN, "done")),                # dropped
-    "edit":     (KEEPER, (*_OPEN, "done"),      (*_OPEN, "done")),
-    "note":     (ANYONE, (*_OPEN, "done"),      (*_OPEN, "done")),
+MOVES = {
+    #                       action      who       gated  from                  to          logged as
+    "claim":           Move("claim",    "anyone", None,  ("backlog",),         "plan",     "claimed",
+                            _p.unblocked, _p.room_in_plan),
+    "assign":          Move("assign",   "anyone", None,  ("backlog",),         "plan",     "assigned",
+                            _p.unblocked, _p.room_in_plan),
+    "offer":           Move("offer",    "anyone", None,  ("backlog",),         None,       "offered", _p.unblocked),
+    "contract":        Move("contract", "keeper", None,  _OPEN,                None,       "contracted"),
+    "approve":         Move("approve",  "signer", True,  ("backlog", "plan", "blocked"), None, "approved",
+                            _p.complete_contract),
+    "start":           Move("start",    "keeper", None,  ("plan",),            "execute",  "started",
+                            _p.approved, _p.room_in_execute),
+    "finish":          Move("done",     "keeper", False, _UNDER_WAY,           "done",     "done"),
+    "submit":          Move("done",     "keeper", True,  ("execute",),         "review",   "submitted"),
+    "pass review":     Move("review",   "signer", True,  ("execute", "review"), None,      "verified"),
+    "reject contract": Move("reject",   "signer", True,  ("backlog", *_UNDER_WAY), None,   "rejected",
+                            _p.has_contract),
+    "reject work":     Move("reject",   "signer", True,  ("review",),          "execute",  "rejected"),
+    "block":           Move("block",    "keeper", None,  ("backlog", *_UNDER_WAY, "review"), "blocked", "blocked"),
+    "unblock":         Move("unblock",  "keeper", None,  ("blocked",), _lane_before_block, "unblocked"),
+    "reclaim":         Move("reclaim",  "anyone", None,  _HELD,                "backlog",  "reclaimed",
+                            _p.holder_has_stopped),
+    "land":            Move("landed",   "keeper", None,  ("done",),            None,       "landed", _p.unlanded),
+    "reopen":          Move("reopen",   "lead",   None,  ("done", "dropped"),  "backlog",  "reopened",
+                            _p.open_in_source),
+    "drop":            Move("drop",     "lead",   None,  _ANY,                 "dropped",  "dropped",
+                            _p.not_in_source),
+    "edit":            Move("edit",     "keeper", None,  _ANY,                 None,       "edited", _p.editable),
+    "note":            Move("note",     "anyone", None,  _ANY,                 None,       "noted"),
+
+    "pull":            Move(None,       "anyone", None,  ("backlog",), lane_when_pulled,   "pulled"),
+    "retake":          Move(None,       "anyone", None,  _UNDER_WAY,   lane_when_pulled,   "retaken"),
+    "resume":          Move(None,       "keeper", None,  _UNDER_WAY,   _lane_when_resumed, "leased"),
+    "release":         Move(None,       "keeper", None,  _UNDER_WAY,           "backlog",  "released"),
+    "give up":         Move(None,       "anyone", None,  _UNDER_WAY,           "blocked",  "blocked"),
+    "fail review":     Move(None,       "signer", True,  ("execute", "review"), "execute", "rejected"),
+    "close":           Move(None,       "signer", True,  ("review",),          "done",     "done"),
 }
 # fmt: on
 
 
-def legal(tx: Tx, card: Card) -> list[str]:
-    """The actions that the card's lane allows, to someone."""
-    column = 2 if signatures.is_gated(card, tx.settings) else 1
-    return [action for action, move in MOVES.items() if card.lane in move[column]]
+def move(
+    tx: Tx, card: Card, name: str, detail: str = "", note: str | None = None, **columns: Unpack[stored.CardChanges]
+) -> None:
+    """Make the move, with the other changes that go with it, and log it."""
+    row = MOVES[name]
+    assert row.fits(tx, card), f"{name} is not a move from {card.lane}"
+    lane = row.to(tx, card) if callable(row.to) else row.to
+    cards.write(tx, card, row.event, detail, note, lane, **columns)
 
 
 def require(tx: Tx, action: str, id: object) -> Card:
-    """The card, once it is certain that the caller may make this move with it."""
-    card = cards.require(tx, id, even_hidden=action in ("reopen", "drop"))
-    who = MOVES[action][0]
-    holder = members.name_of(tx, card.holder)
-    if who in (LEAD, SIGNER) and not tx.leads:
-        message = f"only the lead ({tx.settings.lead}) or the owner may {action} a card"
-        raise Refusal("card.lead-only", message, f"team ask to {tx.settings.lead}")
-    if who == SIGNER and card.holder and tx.is_caller(card.holder):
-        message = f"you hold #{card.id}, so your signature would not count"
-        raise Refusal("card.own-signature", message, f"the owner runs `team {action} {card.id}`")
-    if holder and "backlog" in MOVES[action][1] and who == ANYONE and action != "note":
-        raise Refusal("card.held", f"#{card.id} is held by {holder}", f"team reclaim {card.id}")
-    if card.ousted and tx.me.id in card.ousted and who in (ANYONE, KEEPER) and action != "reclaim":
-        message = f"your lease on #{card.id} ran out, and {holder} holds it now"
-        raise Refusal("card.retaken", message, f"team send to {holder} text …; then team next")
-    if who == KEEPER and holder and not (tx.is_caller(card.holder) or tx.leads):
-        raise Refusal("card.held", f"#{card.id} is held by {holder}", f"team ask to {holder}")
-    allowed = legal(tx, card)
-    if action not in allowed:
-        gated = "gated" if signatures.is_gated(card, tx.settings) else "ungated"
-        message = (
-            f"#{card.id} is in {card.lane} and {gated}, where {action} is not a move; these are: {', '.join(allowed)}"
-        )
-        raise Refusal("card.move", message, f"team show {card.id}")
+    """The card, once it is certain that the caller may do this to it."""
+    card = cards.require(tx, id, even_hidden=True)
+    if refusal := _refusal(tx, card, action):
+        raise refusal
     return card
 
 
-def lane_when_pulled(tx: Tx, card: Card) -> str:
-    return "plan" if signatures.is_gated(card, tx.settings) else "execute"
+def available(tx: Tx, card: Card) -> list[str]:
+    """The actions that `require` would let this caller take now."""
+    if tx.in_plan_mode or not tx.connection.identity:
+        return []
+    return [action for action in _actions_from_lane(tx, card) if not _refusal(tx, card, action)]
 
 
-def full_lane(tx: Tx, lane: str) -> Refusal | None:
-    limit = tx.settings.wip_plan if lane == "plan" else tx.settings.wip_execute
-    if limit is None or cards.tally(tx, lane) < limit:
+def _actions_from_lane(tx: Tx, card: Card) -> list[str]:
+    return [row.action for row in MOVES.values() if row.action and row.fits(tx, card)]
+
+
+def _refusal(tx: Tx, card: Card, action: str) -> Refusal | None:
+    rows = [row for row in MOVES.values() if row.action == action]
+    # Only the lead's own moves, drop and reopen, reach a card that is dropped or has left its source.
+    if refusal := (rows[0].who != "lead" and cards.hidden(card)) or _wrong_caller(tx, card, action, rows[0]):
+        return refusal
+    row = next((row for row in rows if row.fits(tx, card)), None)
+    if not row:
+        state = f"in {card.lane} and {'gated' if signatures.is_gated(card, tx.settings) else 'ungated'}"
+        message = f"#{card.id} is {state}, where {action} is not a move; these are: "
+        return Refusal("card.move", message + ", ".join(_actions_from_lane(tx, card)), call("show", card=card.id))
+    return next(filter(None, (check(tx, card) for check in row.preconditions)), None)
+
+
+def _wrong_caller(tx: Tx, card: Card, action: str, row: Move) -> Refusal | None:
+    if row.who in ("lead", "signer") and not tx.leads:
+        message = f"only the lead ({tx.settings.lead}) or the owner may {action} a card"
+        return Refusal("card.lead-only", message, call("ask", to=tx.settings.lead))
+    if row.who == "signer" and card.holder and tx.is_caller(card.holder):
+        message = f"you hold #{card.id}, so your signature would not count"
+        return Refusal("card.own-signature", message, {**call(action, card=card.id), "by": "owner"})
+    holder = cards.holder_of(tx, card)
+    if not holder or row.who in ("lead", "signer"):
         return None
-    return Refusal("lane.full", f"{lane} is at its limit of {limit} (board.wip.{lane})", f"team list lane {lane}")
-
-
-def refuse_full_lane(tx: Tx, lane: str) -> None:
-    if refusal := full_lane(tx, lane):
-        raise refusal
+    held = f"#{card.id} is held by {holder.name}"
+    if row.lanes == ("backlog",):
+        return Refusal("card.held", held, call("reclaim", card=card.id))
+    if row.to != "backlog" and any(map(tx.is_caller, card.ousted or ())):
+        message = f"your lease on #{card.id} ran out, and {holder.name} holds it now"
+        return Refusal("card.retaken", message, call("send", to=holder.name, text=...), call("next"))
+    if row.who == "keeper" and not (tx.is_caller(holder.id) or tx.leads):
+        return Refusal("card.held", held, call("ask", to=holder.name))
+    return None

@@ -1,25 +1,29 @@
-"""Stored rows as callers see them."""
+"""Cards as callers see them."""
 
-from typing import TYPE_CHECKING, Any, cast
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from teamrpc.board import worktrees
-from teamrpc.board.cards import signatures
+from teamrpc.board.cards import cards, signatures
 from teamrpc.board.members import members, presence
-from teamrpc.board.model import Card, CardLine, Mail, Member
+from teamrpc.board.model import Card, CardLine
 from teamrpc.board.tx import Tx
+from teamrpc.protocol import card_fields
 from teamrpc.protocol.times import rfc3339
 
 if TYPE_CHECKING:
+    from teamrpc.board import stored
     from teamrpc.protocol import results
 
-RECENT_NOTES = 10
+_RECENT_NOTES = 10
 
 
-def card_line(tx: Tx, card: CardLine) -> "results.CardLine":
+def card_line(tx: Tx, card: CardLine) -> results.CardLine:
     return {
         "id": card.id,
         "title": card.title,
-        "lane": cast("results.Lane", card.lane),
+        "lane": card.lane,
         "holder": members.name_of(tx, card.holder),
         "priority": card.fields.get("priority"),
         "waits_on": card.waits_on or [],
@@ -27,9 +31,8 @@ def card_line(tx: Tx, card: CardLine) -> "results.CardLine":
     }
 
 
-def brief_card(tx: Tx, card: Card) -> "results.BriefCard":
-    holder = None if card.holder is None else members.get(tx, card.holder)
-    block = card.block
+def brief_card(tx: Tx, card: Card) -> results.BriefCard:
+    holder, block = cards.holder_of(tx, card), card.block
     return {
         **card_line(tx, card),
         "lease_until": rfc3339(presence.lease_until(tx, holder)) if holder and card.leased else None,
@@ -41,25 +44,17 @@ def brief_card(tx: Tx, card: Card) -> "results.BriefCard":
     }
 
 
-def card(tx: Tx, card: Card, notes: int = RECENT_NOTES) -> "results.Card":
-    field = card.fields.get
+def card(tx: Tx, card: Card, notes: int = _RECENT_NOTES) -> results.Card:
     rows = tx.store.rows("cards.last_notes", card=card.id, limit=notes) if card.note_count and notes else []
     return {
         **brief_card(tx, card),
-        "assignee": field("assignee"),
-        "milestone": field("milestone"),
-        "deadline": field("deadline"),
-        "blocked_by": field("blocked_by", []),
-        "repos": field("repos", []),
-        "needs": field("needs", []),
-        "description": card.description,
-        "status": "done" if card.lane == "done" else field("status", "open"),
-        "url": field("url"),
+        **card_fields.shown(card.fields, card.description),
+        "status": "done" if card.lane == "done" or card.closed_in_source else "open",
         "source": card.source,
-        "contract": _pick(card.contract, *signatures.LINES, "plan", "rejected"),
-        "approval": _pick(card.approval, "by", "at", counts=signatures.is_approved(card)),
-        "review": _pick(card.review, "by", "at", "command", "exit", "commit", "reason"),
-        "work": _work(tx, card.work) if card.work else None,
+        "contract": None if card.contract is None else _contract(card.contract),
+        "approval": card.approval and _approval(card.approval, signatures.is_approved(card)),
+        "review": card.review and _review(card.review),
+        "work": card.work and _work(tx, card.work),
         "done_by": card.done_by,
         "landed_at": rfc3339(card.landed_at),
         "notes": [{"by": row["author"], "at": rfc3339(row["at"]), "text": row["text"]} for row in reversed(rows)],
@@ -67,59 +62,36 @@ def card(tx: Tx, card: Card, notes: int = RECENT_NOTES) -> "results.Card":
     }
 
 
-def _pick(stored: dict[str, Any] | None, *names: str, **more: Any) -> Any:
-    if stored is None:
-        return None
-    return {**{name: rfc3339(stored[name]) if name == "at" else stored.get(name) for name in names}, **more}
-
-
-def mail(tx: Tx, mail: Mail) -> "results.Mail":
+def _contract(contract: stored.Contract) -> results.Contract:
     return {
-        "id": mail.id,
-        "kind": cast("Any", mail.kind),
-        "from": members.name_of(tx, mail.sender),
-        "to": members.get(tx, mail.recipient).name,
-        "text": mail.text,
-        "card": mail.card,
-        "re": mail.re,
-        "at": rfc3339(mail.at),
-        "shown_at": rfc3339(mail.shown_at),
-        "read_at": rfc3339(mail.read_at),
+        "goal": contract.get("goal"),
+        "acceptance": contract.get("acceptance"),
+        "scope_out": contract.get("scope_out"),
+        "verify": contract.get("verify"),
+        "plan": contract.get("plan"),
+        "rejected": contract.get("rejected"),
     }
 
 
-def member(tx: Tx, member: Member) -> "results.Member":
-    standing = presence.of(tx, member)
+def _approval(approval: stored.Signature, counts: bool) -> results.Approval:
+    return {"by": approval["by"], "at": rfc3339(approval["at"]), "counts": counts}
+
+
+def _review(review: stored.Review) -> results.Review:
     return {
-        "name": member.name,
-        "state": standing.state,
-        "listening": standing.listening,
-        "seen_at": rfc3339(standing.seen_at or None),
-        "paused_until": rfc3339(member.paused_until) if presence.is_paused(tx, member) else None,
-        "busy": presence.is_busy(tx, member),
-        "lead": member.name_key == tx.settings.lead.lower(),
-        "seat": tx.is_seat(member),
-        "you": tx.is_caller(member.id),
-        "unread": member.unread,
+        "by": review["by"],
+        "at": rfc3339(review["at"]),
+        "command": review.get("command"),
+        "exit": review.get("exit"),
+        "commit": review.get("commit"),
+        "reason": review.get("reason"),
     }
 
 
-def event(row: dict[str, Any]) -> "results.Event":
+def _work(tx: Tx, work: stored.Work) -> results.Work:
     return {
-        "id": row["id"],
-        "at": rfc3339(row["at"]),
-        "by": row["actor"],
-        "kind": row["kind"],
-        "card": row["card"],
-        "detail": row["detail"],
-    }
-
-
-def _work(tx: Tx, work: dict[str, Any]) -> "results.Work":
-    worktree = worktrees.for_caller(tx, work["worktree"])
-    return {
-        "worktree": worktree,
-        "branch": work.get("branch"),
+        "worktree": worktrees.for_caller(tx, work["worktree"]),
+        "branch": work["branch"],
         "commit": work.get("commit"),
         "home": bool(work.get("home")),
     }

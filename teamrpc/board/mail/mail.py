@@ -1,11 +1,19 @@
 """Posting mail, marking it read and pruning it."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID, Card, Mail, Member
 from teamrpc.board.tx import Tx
-from teamrpc.protocol.times import DAY, span
+from teamrpc.protocol.times import DAY, rfc3339, span
+from teamrpc.store.base import Argument
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+    from teamrpc.protocol import results
+    from teamrpc.protocol.vocabulary import MailKind
 
 MOST_WAKES = 4
 """The first wake, and three reminders while the mail stays unread."""
@@ -13,23 +21,39 @@ MOST_WAKES = 4
 _PRUNED_AT_ONCE = 500
 
 
-def select(tx: Tx, query: str, **arguments: Any) -> list[Mail]:
+def select(tx: Tx, query: str, **arguments: Argument) -> list[Mail]:
     return [Mail(row) for row in tx.store.rows(query, **arguments)]
+
+
+def view(tx: Tx, mail: Mail) -> results.Mail:
+    return {
+        "id": mail.id,
+        "kind": mail.kind,
+        "from": members.name_of(tx, mail.sender),
+        "to": members.get(tx, mail.recipient).name,
+        "text": mail.text,
+        "card": mail.card,
+        "re": mail.re,
+        "at": rfc3339(mail.at),
+        "shown_at": rfc3339(mail.shown_at),
+        "read_at": rfc3339(mail.read_at),
+    }
 
 
 def post(
     tx: Tx,
     to: Member,
-    kind: str,
+    kind: MailKind,
     text: str,
     *,
     card: Card | None = None,
     re: int | None = None,
     wakes: bool = True,
-    by_name: bool = True,
+    expires: bool = False,
     passing: bool = False,
     from_board: bool = False,
 ) -> Mail:
+    """Mail that `expires` goes after a day even if it is unread. `Mail` explains `passing`."""
     sender = None if from_board else tx.caller
     if sender and kind in ("message", "ask", "answer"):
         wakes = wakes and _may_wake(tx, sender, to)
@@ -49,12 +73,12 @@ def post(
         "passing": int(passing),
         "wakes": MOST_WAKES if wakes else 0,
         "wake_at": 0 if wakes else None,
-        "expires_at": None if by_name else tx.now + DAY,
+        "expires_at": tx.now + DAY if expires else None,
         "text": text,
     }
     tx.store.insert("mail", row)
     members.change(tx, to, unread=to.unread + 1)
-    tx.concerned.add(to.id)
+    tx.to_ring.add(to.id)
     tx.changed = True
     return Mail(row)
 
@@ -85,12 +109,12 @@ def forget_chatter(tx: Tx, member: Member) -> None:
 
 
 def warn_if_unheard(tx: Tx, to: Member) -> None:
-    standing = presence.of(tx, to)
-    if standing.state == "absent":
+    found = presence.of(tx, to)
+    if found.state == "absent":
         tx.warn(f"{to.name} is absent (not on the bus); the mail waits until `team up {to.name}`")
-    elif standing.state != "live":
-        tx.warn(f"{to.name} is {standing.state}, last seen {span(tx.now - standing.seen_at)} ago; the mail waits")
-    elif standing.listening == "off" and to.id != OWNER_ID:
+    elif found.state != "live":
+        tx.warn(f"{to.name} is {found.state}, last seen {span(tx.now - found.seen_at)} ago; the mail waits")
+    elif found.listening == "off" and to.id != OWNER_ID:
         tx.warn(f"{to.name} is not listening; it will hear of the mail at its next call")
 
 
@@ -136,8 +160,8 @@ def retire_passing(tx: Tx, card: Card) -> None:
             mark_read(tx, mail)
 
 
-def set_idle(tx: Tx, member: Member, wants: str | None) -> None:
-    """Record which cards a member waits for, if any. Word of the last one that it was told of is now stale."""
+def set_idle(tx: Tx, member: Member, wants: stored.Wanted | None) -> None:
+    """Record which cards a member waits for, if any. Any earlier notice that it can take a card is marked read."""
     for notice in select(tx, "mail.passing", card=member.nudged) if member.nudged else ():
         if notice.kind == "event" and notice.recipient == member.id:
             mark_read(tx, notice)
@@ -154,4 +178,4 @@ def prune(tx: Tx) -> None:
             members.change(tx, recipient, unread=recipient.unread - 1)
     tx.store.run("replies.prune", before=tx.now - DAY)
     if len(expired) < _PRUNED_AT_ONCE:
-        tx.counters["pruned at"] = int(tx.now)
+        tx.set_count("pruned at", int(tx.now))

@@ -1,73 +1,57 @@
 """Sending, asking, answering and reading mail."""
 
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from __future__ import annotations
 
-from teamrpc.board.cards import cards, views
+from typing import TYPE_CHECKING
+
+from teamrpc.board.cards import cards
 from teamrpc.board.mail import mail
-from teamrpc.board.members import members, presence
+from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Mail, Member
-from teamrpc.board.tx import Tx, nobody
+from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import call
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
+    from teamrpc.protocol.params.mail import AckParams, AnswerParams, AskParams, InboxParams, SendParams
 
 STANDING_QUESTION = "How does your work stand? Say what is done, what is left, and what is in your way."
-_LARGEST_PAGE = 1024 * 1024
 
 
 def _receiver(tx: Tx, name: str) -> Member:
     receiver = members.require(tx, name)
     if receiver is tx.me:
-        raise Refusal("mail.self", f"{receiver.name} is you", "team note CARD text …")
+        raise Refusal("mail.self", f"{receiver.name} is you", call("note", card=..., text=...))
     mail.prefetch_to_wake(tx, receiver)
     mail.warn_if_unheard(tx, receiver)
     return receiver
 
 
-class SendParams(TypedDict):
-    to: str
-    text: str
-    card: NotRequired[str | int]
-    key: NotRequired[str]
-
-
-def send(tx: Tx, params: SendParams) -> "results.Sent":
+def send(tx: Tx, params: SendParams) -> results.Sent:
     text = limits.filled("text", params["text"])
     card = cards.require(tx, params["card"]) if "card" in params else None
     to_all = params["to"].lower() == "all"
-    receivers = live_peers(tx) if to_all else [_receiver(tx, params["to"])]
+    receivers = presence.live_peers(tx) if to_all else [_receiver(tx, params["to"])]
     if not receivers:
-        raise Refusal("mail.nobody", "no other member is live, so nobody would be told", "team send to NAME text …")
-    copies = [mail.post(tx, to, "message", text, card=card, wakes=not to_all, by_name=not to_all) for to in receivers]
-    sent = views.mail(tx, copies[0])
+        raise Refusal("mail.nobody", "no other member is live, so nobody would be told", call("send", to=..., text=...))
+    copies = [mail.post(tx, to, "message", text, card=card, wakes=not to_all, expires=to_all) for to in receivers]
+    sent = mail.view(tx, copies[0])
     if to_all:
         sent["to"] = "all"
     tx.log("sent", detail=f"to {sent['to']}")
     return {"mail": sent, "told": [receiver.name for receiver in receivers]}
 
 
-def live_peers(tx: Tx) -> list[Member]:
-    return [each for each in presence.survey(tx) if each is not tx.me and presence.of(tx, each).state == "live"]
-
-
-class AskParams(TypedDict):
-    to: str
-    question: NotRequired[str]
-    wait: NotRequired[bool]
-    timeout: NotRequired[str | float]
-    key: NotRequired[str]
-
-
-def ask(tx: Tx, params: AskParams) -> "results.Asked":
+def ask(tx: Tx, params: AskParams) -> results.Asked:
     receiver = _receiver(tx, params["to"])
     question = mail.post(tx, receiver, "ask", params.get("question", "").strip() or STANDING_QUESTION)
     tx.log("asked", detail=receiver.name)
-    return {"mail": views.mail(tx, question), "told": [receiver.name]}
+    return {"mail": mail.view(tx, question), "told": [receiver.name]}
 
 
-def await_answer(tx: Tx, params: AskParams, asked: "results.Asked") -> "results.Asked | None":
+def await_answer(tx: Tx, params: AskParams, asked: results.Asked) -> results.Asked | None:
     """The answer; or a question for the caller, since two members that wait on each other would wait for ever."""
     from teamrpc.board.mail import wakes
 
@@ -78,79 +62,55 @@ def await_answer(tx: Tx, params: AskParams, asked: "results.Asked") -> "results.
     return None
 
 
-class AnswerParams(TypedDict):
-    re: int | str
-    text: str
-    key: NotRequired[str]
-
-
-def answer(tx: Tx, params: AnswerParams) -> "results.MailResult":
+def answer(tx: Tx, params: AnswerParams) -> results.MailResult:
     text = limits.filled("text", params["text"])
     question = _require(tx, "re", params["re"])
     asked = members.get(tx, question.recipient)
     if question.kind != "ask" or question.sender is None:
-        sender = members.name_of(tx, question.sender) or "NAME"
-        raise Refusal("answer.kind", f"mail {question.id} is not a question", f"team send to {sender} text …")
+        sender = members.name_of(tx, question.sender)
+        raise Refusal("answer.kind", f"mail {question.id} is not a question", call("send", to=sender or ..., text=...))
     stands_in = tx.is_caller(OWNER_ID) and asked.name_key == tx.settings.lead.lower()
     if asked is not tx.me and not stands_in:
-        raise Refusal("answer.caller", f"question {question.id} was put to {asked.name}", "team inbox")
+        raise Refusal("answer.caller", f"question {question.id} was put to {asked.name}", call("inbox"))
     asker = members.get(tx, question.sender)
     if not question.open:
-        raise Refusal("answer.closed", f"question {question.id} has its answer", f"team send to {asker.name} text …")
+        raise Refusal("answer.closed", f"question {question.id} has its answer", call("send", to=asker.name, text=...))
     mail.mark_read(tx, question, answered=True)
     reply = mail.post(tx, asker, "answer", text, re=question.id)
     tx.log("answered", detail=asker.name)
-    return {"mail": views.mail(tx, reply)}
+    return {"mail": mail.view(tx, reply)}
 
 
 def _require(tx: Tx, field: str, id: int | str) -> Mail:
     found = mail.select(tx, "mail.by_id", id=limits.number(field, id))
     if not found:
-        raise Refusal("mail.unknown", f"there is no mail {id}", "team inbox")
+        raise Refusal("mail.unknown", f"there is no mail {id}", call("inbox"))
     return found[0]
 
 
-class InboxParams(TypedDict, total=False):
-    sent: bool
-    limit: int
-    cursor: str
-
-
-def inbox(tx: Tx, params: InboxParams) -> "results.Inbox":
-    if not tx.connection.identity:
-        raise nobody()
-    limit, after = limits.page(params, 50), limits.number("cursor", params.get("cursor", 0))
-    if not tx.caller:
-        from teamrpc.board.members import admission
-
-        # An empty list would pass for "no mail" with a caller that takes itself for somebody else.
-        name = tx.connection.identity
-        if refusal := admission.off_its_pane(tx, name) or admission.name_in_use(tx, name):
-            raise refusal
+def inbox(tx: Tx, params: InboxParams) -> results.Inbox:
+    limit, after = limits.page(params.get("limit", 50)), limits.number("cursor", params.get("cursor", 0))
+    if not (me := admission.reader(tx)):
         return {"mail": [], "total": 0, "cursor": None}
-    me, sent = tx.caller, params.get("sent", False)
+    sent = params.get("sent", False)
     found = mail.select(tx, "mail.sent" if sent else "mail.unread", member=me.id, after=after, limit=limit + 1)
     page, size = [], 0
     for each in found[:limit]:
-        page.append(views.mail(tx, each))
-        if (size := size + len(each.text)) > _LARGEST_PAGE:
+        page.append(mail.view(tx, each))
+        if (size := size + len(each.text)) > limits.LARGEST_PAGE:
             break
     total = tx.store.values("mail.count_sent", member=me.id)[0] if sent else me.unread
     return {"mail": page, "total": total, "cursor": str(page[-1]["id"]) if len(found) > len(page) else None}
 
 
-class AckParams(TypedDict):
-    ids: list[int | str]
-
-
-def ack(tx: Tx, params: AckParams) -> "results.Acked":
+def ack(tx: Tx, params: AckParams) -> results.Acked:
     ids = list(dict.fromkeys(limits.number("ids", id) for id in params["ids"]))
     for id, rows in zip(ids, tx.store.rows_of_each("mail.by_id", [{"id": id} for id in ids]), strict=True):
         # Mail that was pruned in the meantime is as good as read.
         if id > tx.count("mail") or id < 1:
-            raise Refusal("mail.unknown", f"there is no mail {id}", "team inbox")
+            raise Refusal("mail.unknown", f"there is no mail {id}", call("inbox"))
         for each in map(Mail, rows):
             if not tx.is_caller(each.recipient):
-                raise Refusal("ack.caller", f"mail {id} is for {members.name_of(tx, each.recipient)}", "team inbox")
+                raise Refusal("ack.caller", f"mail {id} is for {members.name_of(tx, each.recipient)}", call("inbox"))
             mail.mark_read(tx, each)
     return {"ids": ids}

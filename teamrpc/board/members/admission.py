@@ -1,32 +1,44 @@
-"""From an identity to a member: the join that every action makes by itself."""
+"""From an identity to a member. A caller's first action joins it to the team."""
 
 import os
 
-from teamrpc.board.members import members, presence
+from teamrpc.board.members import links, members, presence
 from teamrpc.board.model import Member
-from teamrpc.board.tx import Tx
-from teamrpc.protocol.identity import is_uuid
+from teamrpc.board.tx import Tx, nobody
+from teamrpc.protocol.identity import is_name, is_uuid
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import call, run
 
 PANE_PREFIX = "seat:"
 SPARE_PREFIX = "team-agent-"
 
 
-def arrive(tx: Tx, even_unjoined: bool) -> None:
+def admit(tx: Tx, even_unjoined: bool) -> None:
     """Make sure that the caller is a member. If its name is refused, `even_unjoined` lets it go on, as absent."""
     identity = tx.connection.identity
     if identity and not (tx.caller and tx.caller.joined):
-        chosen = identity if members.is_name(identity) and not is_uuid(identity) else None
-        refusal = off_its_pane(tx, identity) or (name_in_use(tx, chosen) if chosen else None)
+        chosen = identity if is_name(identity) and not is_uuid(identity) else None
+        refusal = seat_without_pane(tx, identity) or (name_in_use(tx, chosen) if chosen else None)
         if refusal and not even_unjoined:
             raise refusal
         if refusal:
-            tx.warn(f"Not on the team: {refusal.message}; {refusal.repair}")
+            tx.warn(f"Not on the team: {refusal.message}", *refusal.remedies)
             tx.caller = tx.caller or enrol(tx, spare_name(tx), joined=False)
         else:
             take_name(tx, chosen or tx.caller_name or spare_name(tx))
     if tx.caller:
-        presence.record_call(tx, tx.caller)
+        links.record_call(tx, tx.caller)
+
+
+def reader(tx: Tx) -> Member | None:
+    """The caller of a method that reads its own state; None if it has not joined yet, and could."""
+    identity = tx.connection.identity
+    if not identity:
+        raise nobody()
+    # An empty answer would pass for "no mail" with a caller that takes itself for somebody else.
+    if not tx.caller and (refusal := seat_without_pane(tx, identity) or name_in_use(tx, identity)):
+        raise refusal
+    return tx.caller
 
 
 def spare_name(tx: Tx) -> str:
@@ -37,7 +49,7 @@ def spare_name(tx: Tx) -> str:
 
 def enrol(tx: Tx, name: str, joined: bool) -> Member:
     member = members.create(tx, name, joined)
-    tx.store.insert("identities", {"id": tx.connection.identity, "member": member.id})
+    members.add_identity(tx, member, tx.connection.identity)
     return member
 
 
@@ -50,17 +62,17 @@ def take_name(tx: Tx, name: str) -> None:
         tx.log("renamed" if former else "joined", detail=f"was {former}" if former else "")
 
 
-def off_its_pane(tx: Tx, identity: str) -> Refusal | None:
-    """The refusal for a seat's name, or a pane that it no longer has, used as an identity."""
+def seat_without_pane(tx: Tx, identity: str) -> Refusal | None:
+    """A seat calls only under the identity that `team up` last gave it: not under its name, or an earlier one."""
     name = identity.split(":")[1] if identity.startswith(PANE_PREFIX) else identity
     seat = members.named(tx, name) if name.lower() in tx.settings.seats else None
     if not seat or (seat.pane and tx.is_caller(seat.id)):
         return None
     repair = f"the owner starts it with `team up {seat.name}`"
     if not seat.pane:
-        return Refusal("seat.pane", f"no pane is recorded for seat {seat.name}; {repair}", f"team up {seat.name}")
+        return Refusal("seat.pane", f"no pane is recorded for seat {seat.name}; {repair}", run(f"team up {seat.name}"))
     where = f"the state records pane …{seat.pane[-6:]} for seat {seat.name}, and this call is not on it"
-    return Refusal("seat.pane", f"{where}; {repair}", f"team up {seat.name}")
+    return Refusal("seat.pane", f"{where}; {repair}", run(f"team up {seat.name}"))
 
 
 def name_in_use(tx: Tx, name: str) -> Refusal | None:
@@ -71,10 +83,11 @@ def name_in_use(tx: Tx, name: str) -> Refusal | None:
     message = f"the name {other.name} belongs to another member, who is {state}"
     if tx.is_lead(other):
         message += "; it is the lead's, and another name cannot sign"
+    rename = call("join", name=...)
     if state == "gone":
-        repair = f"team join {other.name} (to inherit its cards and mail), or team join ANOTHER-NAME"
-    elif presence.has_stopped(tx, other):
-        repair = f"team join {other.name} --takeover, or team join ANOTHER-NAME"
-    else:
-        repair = "team join ANOTHER-NAME"
-    return Refusal("name.taken", message, repair)
+        return Refusal(
+            "name.taken", message, {**call("join", name=other.name), "text": "to inherit its cards and mail"}, rename
+        )
+    if presence.has_stopped(tx, other):
+        return Refusal("name.taken", message, call("join", name=other.name, takeover=True), rename)
+    return Refusal("name.taken", message, rename)

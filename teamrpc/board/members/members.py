@@ -1,26 +1,25 @@
 """Finding and recording members."""
 
-import re
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Unpack
 
 from teamrpc.board.model import OWNER_ID, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal, nearest
+from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import quoted
+from teamrpc.store.base import Argument, Row
 
-NAME_RULE = "a name is 1 to 40 letters, digits, dots, dashes or underscores, and starts with a letter or digit"
-RESERVED = ("owner", "all")
-
-
-def is_name(text: str) -> bool:
-    return bool(re.fullmatch("[A-Za-z0-9][A-Za-z0-9._-]{0,39}", text)) and text.lower() not in RESERVED
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 
-def load(tx: Tx, row: dict[str, Any]) -> Member:
+def load(tx: Tx, row: Row) -> Member:
     return tx.members.setdefault(row["id"], Member(row))
 
 
-def _find(tx: Tx, query: str, **arguments: Any) -> Member | None:
+def _find(tx: Tx, query: str, **arguments: Argument) -> Member | None:
     row = tx.store.row(query, **arguments)
     return load(tx, row) if row else None
 
@@ -55,14 +54,14 @@ def everyone(tx: Tx) -> list[Member]:
 
 
 def require(tx: Tx, name: str) -> Member:
-    """Whoever answers to `name`, or the seat that will. `lead` also finds a lead of another name."""
+    """The member or declared seat with this name. `lead` finds the lead, whatever it is called."""
     member = named(tx, name) or (named(tx, tx.settings.lead) if name.lower() == "lead" else None)
     if member and (member.joined or tx.is_seat(member)):
         return member
     names = [each.name for each in everyone(tx) if each.joined or tx.is_seat(each)] + ["owner"]
     near = nearest(name, names, 3)
     hint = f"did you mean {' or '.join(near)}?" if near else f"the team is {', '.join(names[-12:])}"
-    raise Refusal("member.unknown", f"nobody answers to {quoted(name)}; {hint}", "team round")
+    raise Refusal("member.unknown", f"nobody answers to {quoted(name)}; {hint}", call("round"))
 
 
 def create(tx: Tx, name: str, joined: bool) -> Member:
@@ -82,8 +81,29 @@ def create(tx: Tx, name: str, joined: bool) -> Member:
     return load(tx, row)
 
 
-def change(tx: Tx, member: Member, **columns: Any) -> None:
+def change(tx: Tx, member: Member, **columns: Unpack[stored.MemberChanges]) -> None:
     if changes := {name: value for name, value in columns.items() if getattr(member, name) != value}:
         tx.store.update("members", member.id, changes)
         vars(member).update(changes)
         tx.presences.pop(member.id, None)
+
+
+def mark_gone(tx: Tx, member: Member) -> None:
+    change(tx, member, gone_at=tx.now, idle=None, nudged=None, busy=0)
+
+
+def add_identity(tx: Tx, member: Member, identity: str | None) -> None:
+    tx.store.insert("identities", {"id": identity, "member": member.id})
+
+
+def cut_off(tx: Tx, member: Member) -> None:
+    """No process that has called as this member so far can do so any more."""
+    tx.store.run("members.forget_identities", member=member.id)
+    tx.store.run("links.forget", member=member.id)
+
+
+def delete(tx: Tx, member: Member) -> None:
+    """Its cards, mail and holds must have been passed on first."""
+    cut_off(tx, member)
+    tx.store.run("mail.forget_chatter", member=member.id)
+    tx.store.delete("members", member.id)

@@ -1,34 +1,40 @@
-"""What `team doctor` asks of the board."""
+"""The state of the board itself: for `team doctor`, and for an editor that follows it."""
 
-from typing import TYPE_CHECKING, TypedDict
+from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from teamrpc.board import source_status
 from teamrpc.board.sessions import seats
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import pulling
 from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
+    from teamrpc.protocol.params import NoParams
 
 
-class HealthParams(TypedDict):
-    pass
-
-
-def health(tx: Tx, params: HealthParams) -> "results.Health":
+def health(tx: Tx, params: NoParams) -> results.Health:
     faults: list[results.Fault] = []
-    has_file = bool(tx.fact("team file"))
+    has_file = bool(tx.facts.team_file)
     try:
         if has_file:
-            pulling.require_team_file(tx, "doctor")
-        repair = "mend the record at its source"
-        problems = pulling.source_problems(tx, "doctor")
-        faults += [{"id": "doctor.shape", "message": each, "repair": repair} for each in problems]
+            source_status.require_team_file(tx, "doctor")
+        problems = source_status.problems(tx, "doctor")
+        faults += [_fault(Refusal("doctor.shape", each, "mend the record at its source")) for each in problems]
     except Refusal as refusal:
-        faults.append({"id": refusal.id, "message": refusal.message, "repair": refusal.repair})
+        faults.append(_fault(refusal))
     return {
         **seats.seating(tx, list(tx.settings.seats)),
         "team_file": has_file,
         "faults": faults,
         "without_effect": tx.settings.without_effect or [],
     }
+
+
+def _fault(refusal: Refusal) -> results.Fault:
+    return {"id": refusal.id, "message": refusal.message, "remedies": refusal.remedies, "repair": refusal.repair}
+
+
+def overview(tx: Tx, params: NoParams) -> results.Overview:
+    return {"rev": tx.count("rev"), "task_file": tx.settings.path if tx.settings.source == "file" else None}

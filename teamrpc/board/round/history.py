@@ -1,16 +1,32 @@
 """The log: every change, who made it and when."""
 
-from bisect import bisect_left
-from typing import TYPE_CHECKING, TypedDict
+from __future__ import annotations
 
-from teamrpc.board.cards import cards, views
+from bisect import bisect_left
+from typing import TYPE_CHECKING
+
+from teamrpc.board.cards import cards
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
+from teamrpc.protocol.times import rfc3339
+from teamrpc.store.base import Row
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
+    from teamrpc.protocol.params.round import LogParams
 
 OUTCOMES = ("done", "verified", "landed", "rejected", "retaken")
+
+
+def _view(row: Row) -> results.Event:
+    return {
+        "id": row["id"],
+        "at": rfc3339(row["at"]),
+        "by": row["actor"],
+        "kind": row["kind"],
+        "card": row["card"],
+        "detail": row["detail"],
+    }
 
 
 def _first_since(tx: Tx, since: float) -> int:
@@ -24,19 +40,19 @@ def _first_since(tx: Tx, since: float) -> int:
 
 def latest(
     tx: Tx, limit: int, since: float | None, card: str | None = None, before: int | None = None
-) -> "list[results.Event]":
+) -> list[results.Event]:
     """Newest first."""
     span = {"first": _first_since(tx, since) if since else 0, "before": before or tx.count("event") + 1}
     rows = tx.store.rows("events.latest_of_card" if card else "events.latest", card=card, limit=limit, **span)
-    return [views.event(row) for row in rows]
+    return [_view(row) for row in rows]
 
 
-def outcomes(tx: Tx, since: float, limit: int) -> "tuple[dict[str, list[results.Outcome]], dict[str, int]]":
+def outcomes(tx: Tx, since: float, limit: int) -> tuple[dict[str, list[results.Outcome]], dict[str, int]]:
     listed: dict[str, list[results.Outcome]] = {}
     counts = {}
     for kind in OUTCOMES:
         rows = tx.store.rows("events.outcomes", kind=kind, since=since, limit=limit)
-        listed[kind] = [{**views.event(row), "title": row["title"]} for row in reversed(rows)]
+        listed[kind] = [{**_view(row), "title": row["title"]} for row in reversed(rows)]
         cut = len(rows) == limit
         counts[f"{kind}_since"] = (
             tx.store.values("events.count_outcomes", kind=kind, since=since)[0] if cut else len(rows)
@@ -44,15 +60,8 @@ def outcomes(tx: Tx, since: float, limit: int) -> "tuple[dict[str, list[results.
     return listed, counts
 
 
-class LogParams(TypedDict, total=False):
-    card: str | int
-    since: str
-    limit: int
-    cursor: str
-
-
-def log(tx: Tx, params: LogParams) -> "results.Events":
-    limit = limits.page(params, 200)
+def log(tx: Tx, params: LogParams) -> results.Events:
+    limit = limits.page(params.get("limit", 200))
     card = cards.require(tx, params["card"], even_hidden=True).id if "card" in params else None
     since = limits.since(params["since"], tx.now) if "since" in params else None
     events = latest(tx, limit + 1, since, card, limits.number("cursor", params.get("cursor", 0)))

@@ -1,189 +1,196 @@
-"""NEEDS YOU: what the lead must look at, why, and the command that clears it. Ranked here, for every client."""
+"""NEEDS YOU: what the lead must look at, why, and what clears it. It is ranked here, for every client."""
 
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from teamrpc.board import home
-from teamrpc.board.cards import blockers, cards, signatures
+from teamrpc.board.cards import cards, ordering, signatures
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID, Card
 from teamrpc.board.tx import Tx
-from teamrpc.protocol import card_fields
+from teamrpc.protocol import cycles
+from teamrpc.protocol.remedies import Remedy, call, call_in_shell, run, spell
 from teamrpc.protocol.text import card_list, counted, gist, quoted
 from teamrpc.protocol.times import rfc3339, span
+from teamrpc.protocol.vocabulary import Band, Cause
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
-BANDS = ("signature", "unclaimed", "stalled")
-
-# Each cause with its band. A card gets the first that holds, and a band is sorted in this order.
-CAUSES: "dict[str, results.Band]" = {
-    "blocked": "stalled",
-    "approval": "signature",
-    "review": "signature",
-    "unlanded": "signature",
-    "question": "signature",
-    "holder-away": "unclaimed",
-    "lease-out": "unclaimed",
-    "handoff-unread": "stalled",
-    "silent": "stalled",
-    "no-contract": "stalled",
-    "unknown-blocker": "stalled",
-    "cycle": "stalled",
-    "wake-limit": "stalled",
-    "offered": "unclaimed",
-    "unheld": "unclaimed",
+BANDS: dict[Band, tuple[Cause, ...]] = {
+    "signature": ("approval", "review", "unlanded", "question"),
+    "unclaimed": ("holder-away", "lease-out", "offered", "unheld"),
+    "stalled": ("blocked", "handoff-unread", "silent", "no-contract", "unknown-blocker", "cycle", "wake-limit"),
 }
-_ORDER = {cause: (BANDS.index(band), index) for index, (cause, band) in enumerate(CAUSES.items())}
+_BAND_OF = {cause: band for band, causes in BANDS.items() for cause in causes}
+_ORDER = {cause: index for index, cause in enumerate(get_args(Cause))}
 
-Finding = tuple[str, str, float, str]
-"""A cause, its reason, since when, and the command."""
+
+class Finding(NamedTuple):
+    cause: Cause
+    reason: str
+    since: float
+    remedies: list[Remedy]
+    """The first is the usual one."""
+    card: str | None = None
+    title: str | None = None
+    member: str | None = None
+    mail: int | None = None
+    priority: str = ""
+
+
+class Ranking(NamedTuple):
+    rows: list[results.Need]
+    totals: dict[str, int]
+    """For each band, how many rows it would have with no limit."""
+    by_member: Counter[str | None]
 
 
 def _signature_owed(tx: Tx, card: Card) -> Finding | None:
+    id = card.id
     if card.block:
         reason = f"blocked ({card.block['kind']}): {card.block['note']}"
-        return "blocked", reason, card.moved_at, f"team unblock {card.id}"
+        return Finding("blocked", reason, card.moved_at, [call("unblock", card=id), call("reclaim", card=id)])
     if signatures.awaits_approval(card):
-        return "approval", "its contract awaits approval", card.written_at, f"team approve {card.id} rev {card.rev}"
+        remedies = [call("approve", card=id, rev=card.rev), call("reject", card=id, reason=...)]
+        return Finding("approval", "its contract awaits approval", card.written_at, remedies)
     if card.lane == "review":
-        return "review", "the work awaits review", card.moved_at, f"team review {card.id}"
+        remedies = [call_in_shell("review", card=id), call("reject", card=id, reason=...)]
+        return Finding("review", "the work awaits review", card.moved_at, remedies)
     if card.stage == "unlanded" and card.work:
         work = f"branch {card.work['branch']}" if card.work["branch"] else "its commit"
+        merge = [run(f"git merge {card.commit[:12]}")] if card.commit else []  # unknown if done from another machine
         reason = f"done, but {work} is not in {home.base(tx)}"
-        commit = card.work.get("commit")  # unknown when it was closed from another machine
-        return "unlanded", reason, card.moved_at, f"git merge {commit[:12]}" if commit else f"team landed {card.id}"
+        return Finding("unlanded", reason, card.moved_at, [*merge, call("landed", card=id)])
     return None
 
 
 def _holder_trouble(tx: Tx, card: Card, handed_at: float | None) -> Finding | None:
-    if card.holder is None:
+    holder, settings, now = cards.holder_of(tx, card), tx.settings, tx.now
+    if not holder or presence.is_paused(tx, holder):
         return None
-    holder, settings, now = members.get(tx, card.holder), tx.settings, tx.now
-    standing, reclaim = presence.of(tx, holder), f"team reclaim {card.id}"
-    if presence.is_paused(tx, holder):
-        return None
-    if standing.state == "absent":
-        return "holder-away", f"{holder.name} holds it and is not on the bus", card.moved_at, reclaim
-    if standing.state != "live":
-        since = standing.gone_at or standing.seen_at
-        return "holder-away", f"{holder.name} holds it and is {standing.state}", since, reclaim
+    found, reclaim, ask = presence.of(tx, holder), call("reclaim", card=card.id), call("ask", to=holder.name)
+    if found.state == "absent":
+        return Finding("holder-away", f"{holder.name} holds it and is not on the bus", card.moved_at, [reclaim])
+    if found.state != "live":
+        since = found.gone_at or found.seen_at
+        return Finding("holder-away", f"{holder.name} holds it and is {found.state}", since, [reclaim])
     if card.leased and (until := presence.lease_until(tx, holder)) <= now:
-        return "lease-out", f"the lease of {holder.name} ran out", until, reclaim
+        return Finding("lease-out", f"the lease of {holder.name} ran out", until, [reclaim])
     if handed_at is not None and now - handed_at > settings.quiet:
-        return "handoff-unread", f"{holder.name} has not read the handoff", handed_at, reclaim
+        return Finding("handoff-unread", f"{holder.name} has not read the handoff", handed_at, [reclaim, ask])
     if card.lane == "execute" and now - card.written_at > settings.stall:
         reason = f"{holder.name} has written nothing to it for {span(now - card.written_at)}"
-        return "silent", reason, card.written_at, reclaim
+        return Finding("silent", reason, card.written_at, [reclaim, ask])
     if card.lane == "plan" and signatures.is_gated(card, settings) and not signatures.is_approved(card):
         lacking = signatures.lacks(card) if card.contract else []
         state = f"lacks {', '.join(lacking)}" if lacking else "was rejected" if card.contract else "is not written yet"
-        return "no-contract", f"gated, and its contract {state}", card.moved_at, signatures.completing_command(card)
+        reason = f"gated, and its contract {state}"
+        return Finding("no-contract", reason, card.moved_at, [signatures.completion(card), ask])
     return None
 
 
-def _mend_blockers(tx: Tx, card: Card) -> str:
+def _mend_blockers(tx: Tx, card: Card) -> Remedy:
     from shlex import quote
 
     if card.source == "board":
-        return f"team edit {card.id} blocked-by …"
+        return call("edit", card=card.id, blocked_by=...)
     if card.source == "file":
-        return f"$EDITOR {quote(tx.settings.path)}"
-    return f"open {quote(card.fields['url']) if 'url' in card.fields else 'the tracker'}"
+        return run(f"$EDITOR {quote(tx.settings.path)}")
+    return run(f"open {quote(card.fields['url'])}") if "url" in card.fields else {"text": "open the tracker"}
 
 
 def _backlog_trouble(tx: Tx, card: Card) -> Finding | None:
     if card.unknown_blockers:
         reason = f"waits on {card_list(card.unknown_blockers)}, not on the board"
-        return "unknown-blocker", reason, card.moved_at, _mend_blockers(tx, card)
+        return Finding("unknown-blocker", reason, card.moved_at, [_mend_blockers(tx, card)])
     if card.cycle:
-        return "cycle", f"waits on itself: {blockers.describe(card.cycle)}", card.moved_at, _mend_blockers(tx, card)
+        reason = f"waits on itself: {cycles.describe(card.cycle)}"
+        return Finding("cycle", reason, card.moved_at, [_mend_blockers(tx, card)])
     if card.offered_at and card.stage == "ready":
-        return "offered", "offered, and not taken", card.offered_at, f"team assign {card.id} to NAME"
+        return Finding("offered", "offered, and not taken", card.offered_at, [call("assign", card=card.id, to=...)])
     return None
 
 
-def _row(finding: Finding, holds_up: int = 0, **about: Any) -> "results.Need":
-    cause, reason, since, command = finding
-    return {
-        "band": CAUSES[cause],
-        "cause": cause,
-        "card": about.get("card"),
-        "title": about.get("title"),
-        "member": about.get("member"),
-        "mail": about.get("mail"),
-        "reason": f"{reason}; holds up {counted(holds_up, 'card')}" if holds_up else reason,
-        "since": rfc3339(since),
-        "command": command,
-    }
-
-
-def _holds_up(tx: Tx, about: dict[str, Any]) -> int:
-    return sum(tx.store.values("blockers.count_dependents", blocker=about["card"])) if "card" in about else 0
-
-
-def rank(tx: Tx, watched: list[Card], limit: int) -> "tuple[list[results.Need], dict[str, int], dict[str | None, int]]":
-    """The rows, at most `limit` in a band; each band's true total; and how many concern each member."""
+def _of_cards(tx: Tx, watched: list[Card]) -> list[Finding]:
+    """At most one finding for each card: the first that holds."""
     handed = {row["card"]: row["at"] for row in tx.store.rows("mail.unread_handoffs")}
-    found: list[tuple[Finding, str, dict[str, Any]]] = []
     # Finished work that nobody waits on may pile up unlanded for ever, so it is not among the watched.
-    for card in [*watched, *(cards.select(tx, "cards.unlanded_blockers") if cards.tally(tx, "unlanded") else ())]:
-        finding = _signature_owed(tx, card) or _holder_trouble(tx, card, handed.get(card.id))
-        if finding := finding or _backlog_trouble(tx, card):
-            about = {"card": card.id, "title": card.title, "member": members.name_of(tx, card.holder)}
+    unlanded = cards.select(tx, "cards.unlanded_blockers") if tx.tally("unlanded") else []
+    findings = []
+    for card in [*watched, *unlanded]:
+        found = _signature_owed(tx, card) or _holder_trouble(tx, card, handed.get(card.id))
+        if found := found or _backlog_trouble(tx, card):
             priority = card.fields.get("priority")
-            found.append((finding, card_fields.priority_rank(priority) if priority else "4", about))
-    uncounted = _questions(tx, found, limit)
-    _wake_limits(tx, found)
-    found.sort(key=lambda each: (_ORDER[each[0][0]], each[1], each[0][2]))
-
-    shown: dict[str, list[tuple[Finding, dict[str, Any]]]] = {band: [] for band in BANDS}
-    totals = {"signature": uncounted, "unclaimed": 0, "stalled": 0}
-    by_member: dict[str | None, int] = {}
-    for finding, _, about in found:
-        band = CAUSES[finding[0]]
-        totals[band] += 1
-        by_member[about["member"]] = by_member.get(about["member"], 0) + 1
-        if len(shown[band]) < limit:
-            shown[band].append((finding, about))
-            if "card" in about:
-                tx.store.prefetch("blockers.count_dependents", blocker=about["card"])
-    rows = {band: [_row(finding, _holds_up(tx, about), **about) for finding, about in shown[band]] for band in BANDS}
-
-    # The rest of the backlog may be huge, so only what fits is read, and the tally gives its size.
-    flagged = {about.get("card") for _, _, about in found}
-    totals["unclaimed"] += cards.tally(tx, "ready") - sum(
-        card.stage == "ready" and card.id in flagged for card in watched
-    )
-    for row in tx.store.rows("cards.unwatched_ready", limit=limit - len(rows["unclaimed"])):
-        unheld = ("unheld", "nobody holds it", row["moved_at"], f"team assign {row['id']} to NAME")
-        rows["unclaimed"].append(_row(unheld, row["holds_up"], card=row["id"], title=row["title"]))
-    return [row for band in BANDS for row in rows[band]], totals, by_member
+            member, rank = members.name_of(tx, card.holder), ordering.priority_rank(priority) if priority else "4"
+            findings.append(found._replace(card=card.id, title=card.title, member=member, priority=rank))
+    return findings
 
 
-def _questions(tx: Tx, found: list[tuple[Finding, str, dict[str, Any]]], limit: int) -> int:
-    """Add the open questions to the lead and the owner, and return how many more there are."""
-    lead, more = members.named(tx, tx.settings.lead), 0
-    for asked in [members.get(tx, OWNER_ID), *([lead] if lead else [])]:
+def _questions(tx: Tx, limit: int) -> tuple[list[Finding], int]:
+    """The open questions to the lead and the owner, and how many more there are."""
+    findings, more = [], 0
+    for asked in filter(None, [members.get(tx, OWNER_ID), members.named(tx, tx.settings.lead)]):
         questions = mail.select(tx, "mail.open_asks", member=asked.id, limit=limit)
         if len(questions) == limit:
             more += tx.store.values("mail.count_open_asks", member=asked.id)[0] - limit
         for ask in questions:
             asker = members.name_of(tx, ask.sender)
             reason = f"{asker} asks {asked.name}: {quoted(gist(ask.text, 500), 500)}"
-            found.append(
-                (("question", reason, ask.at, f"team answer {ask.id} text …"), "", {"member": asker, "mail": ask.id})
-            )
-    return more
+            answer = call("answer", re=ask.id, text=...)
+            findings.append(Finding("question", reason, ask.at, [answer], member=asker, mail=ask.id))
+    return findings, more
 
 
-def _wake_limits(tx: Tx, found: list[tuple[Finding, str, dict[str, Any]]]) -> None:
-    limit = tx.settings.wake_limit
+def _wake_limits(tx: Tx) -> list[Finding]:
+    limit, findings = tx.settings.wake_limit, []
     for row in tx.store.rows("mail.chatter_at_limit", limit=limit) if limit else ():
-        sender, recipient = members.name_of(tx, row["sender"]), members.name_of(tx, row["recipient"])
+        sender, recipient = members.get(tx, row["sender"]).name, members.get(tx, row["recipient"]).name
         reason = (
             f"wake limit: {sender} woke {recipient} {row['wakes']} times with no card changed, and wakes it no more "
             "until either changes a card or hears from the owner"
         )
-        found.append((("wake-limit", reason, row["at"], f"team send to {sender} text …"), "", {"member": sender}))
+        findings.append(Finding("wake-limit", reason, row["at"], [call("send", to=sender, text=...)], member=sender))
+    return findings
+
+
+def _row(found: Finding, holds_up: int) -> results.Need:
+    return {
+        "band": _BAND_OF[found.cause],
+        "cause": found.cause,
+        "card": found.card,
+        "title": found.title,
+        "member": found.member,
+        "mail": found.mail,
+        "reason": f"{found.reason}; holds up {counted(holds_up, 'card')}" if holds_up else found.reason,
+        "since": rfc3339(found.since),
+        "remedies": found.remedies,
+        "command": spell(found.remedies[:1]),
+    }
+
+
+def rank(tx: Tx, watched: list[Card], limit: int) -> Ranking:
+    """At most `limit` rows in each band."""
+    questions, more_questions = _questions(tx, limit)
+    findings = [*_of_cards(tx, watched), *questions, *_wake_limits(tx)]
+    findings.sort(key=lambda each: (_ORDER[each.cause], each.priority, each.since))
+    in_band = {band: [each for each in findings if each.cause in causes] for band, causes in BANDS.items()}
+    totals: dict[str, int] = {band: len(found) for band, found in in_band.items()}
+    totals["signature"] += more_questions
+
+    ids = [each.card for found in in_band.values() for each in found[:limit] if each.card]
+    counts = tx.store.rows_of_each("blockers.count_dependents", [{"blocker": id} for id in ids])
+    holds_up: dict[str | None, int] = {id: row["dependents"] for id, [row] in zip(ids, counts, strict=True)}
+    rows = {band: [_row(each, holds_up.get(each.card, 0)) for each in found[:limit]] for band, found in in_band.items()}
+
+    # The rest of the backlog may be huge, so only what fits is read, and the tally gives its size.
+    flagged = {each.card for each in findings}
+    totals["unclaimed"] += tx.tally("ready") - sum(card.stage == "ready" and card.id in flagged for card in watched)
+    for row in tx.store.rows("cards.unwatched_ready", limit=limit - len(rows["unclaimed"])):
+        remedies = [call("assign", card=row["id"], to=...), call("offer", card=row["id"])]
+        unheld = Finding("unheld", "nobody holds it", row["moved_at"], remedies, row["id"], row["title"])
+        rows["unclaimed"].append(_row(unheld, row["holds_up"]))
+    return Ranking([row for band in rows.values() for row in band], totals, Counter(each.member for each in findings))

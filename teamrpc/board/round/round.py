@@ -1,8 +1,10 @@
 """The round: everything that a lead looks at, in one read."""
 
-from typing import TYPE_CHECKING, TypedDict
+from __future__ import annotations
 
-from teamrpc.board import home
+from typing import TYPE_CHECKING, get_args
+
+from teamrpc.board import home, source_status
 from teamrpc.board.cards import cards, views
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
@@ -12,30 +14,29 @@ from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
 from teamrpc.protocol.text import clip
 from teamrpc.protocol.times import DAY, rfc3339
+from teamrpc.protocol.vocabulary import State
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
+    from teamrpc.protocol.params import NoParams
+    from teamrpc.protocol.params.round import RoundParams
 
 _RECENT = 20
 _LONGEST_MAIL = 2000
 
 
-class RoundParams(TypedDict, total=False):
-    limit: int
-    since: str
-
-
-def look(tx: Tx, params: RoundParams) -> "results.Round":
-    limit = limits.page(params, 200)
+def round(tx: Tx, params: RoundParams) -> results.Round:
+    limit = limits.page(params.get("limit", 200))
     since = limits.since(params["since"], tx.now) if "since" in params else None
     for query in ("links.all", "cards.watched", "mail.unread_handoffs"):
         tx.store.prefetch(query)
+    source_status.warn_of_problems(tx)
     team = presence.survey(tx)
-    watched = sorted(cards.select(tx, "cards.watched"), key=lambda card: card.place)
+    watched = sorted(cards.select(tx, "cards.watched"), key=lambda card: card.sort_key)
     rows, band_totals, needs_by_member = needs.rank(tx, watched, limit)
     briefs: dict[str, results.BriefCard] = {}
 
-    def brief(listed: list[Card]) -> "list[results.BriefCard]":
+    def brief(listed: list[Card]) -> list[results.BriefCard]:
         return [
             briefs.get(card.id) or briefs.setdefault(card.id, views.brief_card(tx, card)) for card in listed[:limit]
         ]
@@ -47,15 +48,14 @@ def look(tx: Tx, params: RoundParams) -> "results.Round":
         in_lane.get(card.lane, []).append(card)
     agents: list[results.Agent] = [
         {
-            **views.member(tx, each),
-            "needs_you": needs_by_member.get(each.name, 0),
+            **presence.view(tx, each),
+            "needs_you": needs_by_member[each.name],
             "cards": brief(held.get(each.id, [])),
         }
         for each in team
-        if each.id in held or _is_news(tx, each)
+        if each.id in held or _is_worth_showing(tx, each)
     ]
-    states = ("live", "quiet", "gone", "absent")
-    agents.sort(key=lambda agent: (not agent["lead"], states.index(agent["state"]), agent["name"].lower()))
+    agents.sort(key=lambda agent: (not agent["lead"], get_args(State).index(agent["state"]), agent["name"].lower()))
     result: results.Round = {
         "project": home.project(tx),
         "lead": tx.settings.lead,
@@ -74,9 +74,9 @@ def look(tx: Tx, params: RoundParams) -> "results.Round":
             "agents": len(agents),
             "needs_you": sum(band_totals.values()),
             **band_totals,
-            **{lane: cards.tally(tx, *stages) for lane, stages in cards.STAGES.items()},
-            "ready": cards.tally(tx, "ready"),
-            "unlanded": cards.tally(tx, "unlanded"),
+            **{str(lane): tx.tally(*stages) for lane, stages in cards.STAGES.items()},
+            "ready": tx.tally("ready"),
+            "unlanded": tx.tally("unlanded"),
             "waiting": sum(each.unread for each in (members.get(tx, OWNER_ID), *team)),
         },
     }
@@ -86,15 +86,19 @@ def look(tx: Tx, params: RoundParams) -> "results.Round":
     return result
 
 
-def _is_news(tx: Tx, member: Member) -> bool:
+def list_members(tx: Tx, params: NoParams) -> results.Members:
+    return {"members": [presence.view(tx, member) for member in presence.survey(tx)], "now": rfc3339(tx.now)}
+
+
+def _is_worth_showing(tx: Tx, member: Member) -> bool:
     """Sessions come and go, so one that has been away for a day, with nothing left behind, is not shown."""
     recent = tx.now - presence.of(tx, member).seen_at < DAY or presence.is_paused(tx, member)
     return tx.is_seat(member) or bool(member.joined and (recent or member.unread or tx.is_lead(member)))
 
 
-def _waiting(tx: Tx, limit: int) -> "list[results.Mail]":
+def _waiting(tx: Tx, limit: int) -> list[results.Mail]:
     """The newest unread mail, oldest first, with long texts cut."""
     found = mail.select(tx, "mail.newest_unread", last=tx.count("mail"), limit=limit, length=_LONGEST_MAIL + 1)
     for each in found:
         each.text = clip(each.text, _LONGEST_MAIL)
-    return [views.mail(tx, each) for each in reversed(found)]
+    return [mail.view(tx, each) for each in reversed(found)]

@@ -1,27 +1,25 @@
 """A member that lives in an agent host: what each moment of its session means for its presence and its mail."""
 
-from typing import TYPE_CHECKING, Literal, NotRequired, TypedDict
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards
-from teamrpc.board.mail import mail, wakes
+from teamrpc.board.mail import mail, prompt, wakes
 from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Mail, Member
+from teamrpc.board.sessions import listening
 from teamrpc.board.tx import Tx, nobody
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import run
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-
-Event = Literal["start", "clear", "compact", "prompt", "tool", "stop", "halt", "end"]
-
-
-class GuardParams(TypedDict, total=False):
-    paths: list[str]
-    planning: bool
+    from teamrpc.protocol.params.sessions import GuardParams, TurnParams, VigilParams
 
 
-def guard(tx: Tx, params: GuardParams) -> "results.Guard":
-    """All that most tool calls need, so that they write nothing."""
+def guard(tx: Tx, params: GuardParams) -> results.Guard:
+    """A read that answers most tool calls, so that their hooks need not write."""
     held: list[results.Hold] = []
     if params.get("paths"):
         from teamrpc.board.work import path_holds
@@ -37,14 +35,7 @@ def guard(tx: Tx, params: GuardParams) -> "results.Guard":
     return {"held": held, "mode_differs": differs, "news": news}
 
 
-class TurnParams(TypedDict):
-    event: Event
-    process: NotRequired[str]
-    planning: NotRequired[bool]
-    show: NotRequired[bool]
-
-
-def report(tx: Tx, params: TurnParams) -> "results.Report":
+def report(tx: Tx, params: TurnParams) -> results.Report:
     event = params["event"]
     if event == "end":
         _end(tx, params.get("process"))
@@ -56,20 +47,20 @@ def report(tx: Tx, params: TurnParams) -> "results.Report":
         tx.store.run("mail.owe_again", member=me.id)
     if event == "stop":
         for each in mail.select(tx, "mail.shown_unread", member=me.id):
-            if wakes.is_quoted_whole(each.text):
+            if prompt.is_quoted_whole(each.text):
                 mail.mark_read(tx, each)
     due = _to_show(tx, me) if params.get("show") else []
     if event == "stop" and not any(each.wake_at is not None for each in due):
         due = []  # Mail that wakes nobody does not prolong a turn either.
-    prompt = wakes.show_in_turn(tx, due) if due else ""
+    text = wakes.show_in_turn(tx, due) if due else ""
     if "planning" in params or event == "start":
         members.change(tx, me, planning_until=tx.now + tx.settings.quiet if params.get("planning") else None)
-    busy = int(event in ("prompt", "tool") or bool(prompt))
+    busy = int(event in ("prompt", "tool") or bool(text))
     if event != "compact" and busy != me.busy:
         members.change(tx, me, busy=busy)
         tx.changed = True
-    tx.concerned.add(me.id)
-    return {"prompt": prompt, "listening": presence.of(tx, me).listening}
+    tx.to_ring.add(me.id)
+    return {"prompt": text, "listening": presence.of(tx, me).listening}
 
 
 def _to_show(tx: Tx, me: Member) -> list[Mail]:
@@ -77,19 +68,19 @@ def _to_show(tx: Tx, me: Member) -> list[Mail]:
 
 
 def _admit(tx: Tx, process: str | None, carry: bool) -> Member:
-    """Join; or, for a session that has taken another's place in the same process, go on as that one's member."""
+    """Join. With `carry`, a session that replaces another in the same process goes on as that one's member."""
     if not tx.connection.identity:
         raise nobody()
     if tx.is_caller(OWNER_ID) or process == "owner":
-        raise Refusal("host.owner", "an agent is never the owner", "unset TEAM_ID")
+        raise Refusal("host.owner", "an agent is never the owner", run("unset TEAM_ID"))
     former = members.identified(tx, process)
     if former and carry and not tx.caller:
-        tx.store.insert("identities", {"id": tx.connection.identity, "member": former.id})
+        members.add_identity(tx, former, tx.connection.identity)
         tx.caller = former
-    admission.arrive(tx, even_unjoined=False)
+    admission.admit(tx, even_unjoined=False)
     if process and former is not tx.me:
         tx.store.delete("identities", process)
-        tx.store.insert("identities", {"id": process, "member": tx.me.id})
+        members.add_identity(tx, tx.me, process)
     return tx.me
 
 
@@ -100,47 +91,40 @@ def _end(tx: Tx, process: str | None) -> None:
     if process and members.identified(tx, process) is me:
         tx.store.delete("identities", process)
     members.change(tx, me, busy=0, planning_until=None)
-    standing = presence.of(tx, me)
+    found = presence.of(tx, me)
     # A seat goes with its pane: this may be only a helper process that inherited the seat's identity.
-    if standing.gone_at is None and not (me.pane and standing.connected):
-        members.change(tx, me, gone_at=tx.now, idle=None, nudged=None)
-    if me.name.startswith(admission.SPARE_PREFIX) and not standing.connected and not _has_left_a_trace(tx, me):
+    if found.gone_at is None and not (me.pane and found.connected):
+        members.mark_gone(tx, me)
+    if me.name.startswith(admission.SPARE_PREFIX) and not found.connected and not _has_left_a_trace(tx, me):
         # Every session joins at its start. One that then had nothing to do with the team is not kept in the round.
-        tx.store.run("members.forget_identities", member=me.id)
-        tx.store.run("links.forget", member=me.id)
-        tx.store.delete("members", me.id)
-    tx.concerned.add(me.id)
+        members.delete(tx, me)
+    tx.to_ring.add(me.id)
     tx.changed = True
 
 
 def _has_left_a_trace(tx: Tx, me: Member) -> bool:
     traces = ("mail.any_of_member", "holds.of_member")
-    signed = any(card.approval and card.approval["member"] == me.id for card in cards.select(tx, "cards.signed"))
-    return signed or bool(cards.held_by(tx, me)) or any(tx.store.row(query, member=me.id) for query in traces)
+    return bool(cards.approved_by(tx, me) or cards.held_by(tx, me)) or any(
+        tx.store.row(query, member=me.id) for query in traces
+    )
 
 
-class VigilParams(TypedDict, total=False):
-    process: str
-    event: Event
-    wait: bool
-
-
-def vigil(tx: Tx, params: VigilParams) -> "results.Vigil":
-    """It takes the place of the member's earlier vigil. Only at a session's start does it count as a call."""
+def vigil(tx: Tx, params: VigilParams) -> results.Vigil:
+    """Begin to wait for a wake, in place of the member's earlier wait. It renews no lease, except at a start."""
     if params.get("event") in ("start", "clear"):
         _admit(tx, params.get("process"), carry=params["event"] == "clear")
     if tx.caller:
-        wakes.listen(tx, {"mode": "wake"})
+        listening.listen(tx, {"mode": "wake"})
     return {"senders": []}
 
 
-def await_wake(tx: Tx, params: VigilParams, nothing: "results.Vigil") -> "results.Vigil | None":
+def await_wake(tx: Tx, params: VigilParams, nothing: results.Vigil) -> results.Vigil | None:
     """Nothing is marked as shown: the turn that the wake starts shows it. So a wake that fails loses no mail."""
     me = tx.me
-    standing = presence.of(tx, me)
-    if standing.state == "gone" or any(link.wake_rank > tx.connection.wake_rank for link in standing.open):
+    found = presence.of(tx, me)
+    if found.state == "gone" or any(link.wake_rank > tx.connection.wake_rank for link in found.open):
         return nothing
-    wakes.post_what_time_has_brought(tx, me)
+    listening.post_timed_notices(tx, me)
     wake = None if presence.is_busy(tx, me) else wakes.owed(tx, me)
     if not wake:
         return None

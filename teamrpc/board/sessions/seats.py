@@ -1,19 +1,22 @@
-"""Seats: the members that the team file declares, and the identities minted for their panes."""
+"""Seats: the members that the team file declares, and the identities that `team up` gives them."""
+
+from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING
 
-from teamrpc.board import home
+from teamrpc.board import home, source_status
 from teamrpc.board.cards import cards
 from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Member
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import pulling
 from teamrpc.protocol.refusal import Refusal, did_you_mean
+from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import quoted
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
+    from teamrpc.protocol.params.sessions import SeatParams
 
 
 def declare(tx: Tx) -> None:
@@ -23,17 +26,11 @@ def declare(tx: Tx) -> None:
             members.create(tx, seat["name"], joined=False)
 
 
-class SeatParams(TypedDict, total=False):
-    seats: list[str]
-    home: bool
-    step: Literal["look", "launch", "down"]
-
-
-def record_panes(tx: Tx, params: SeatParams) -> "results.Seats":
+def record_panes(tx: Tx, params: SeatParams) -> results.Seats:
     if not tx.is_caller(OWNER_ID):
         who = tx.caller_name or tx.connection.identity or "nobody (no terminal, and no TEAM_ID)"
         raise Refusal("up.caller", f"only the owner starts and stops seats; this call is {who}", "run it at a terminal")
-    pulling.require_team_file(tx, "up")
+    source_status.require_team_file(tx, "up")
     declared = tx.settings.seats
     if params.get("home"):
         if tx.connection.checkout.is_remote:
@@ -43,7 +40,7 @@ def record_panes(tx: Tx, params: SeatParams) -> "results.Seats":
         raise Refusal("up.seats", "the team file declares no seats", "add `seats:` to .agents/team.yaml")
     for name in params.get("seats", []):
         if name.lower() not in declared:
-            raise Refusal("up.seat", f"{quoted(name)} is not a seat{did_you_mean(name, declared)}", "team round")
+            raise Refusal("up.seat", f"{quoted(name)} is not a seat{did_you_mean(name, declared)}", call("round"))
     chosen = [name.lower() for name in params.get("seats", [])] or [
         key for key, seat in declared.items() if not seat.get("stopped") or params.get("step") == "down"
     ]
@@ -51,19 +48,20 @@ def record_panes(tx: Tx, params: SeatParams) -> "results.Seats":
     if step == "down":
         for seat in (members.require(tx, key) for key in chosen):
             if seat.pane and not presence.of(tx, seat).connected and presence.of(tx, seat).state != "gone":
-                members.change(tx, seat, gone_at=tx.now, idle=None, nudged=None, busy=0, paused_until=None)
+                members.mark_gone(tx, seat)
+                members.change(tx, seat, paused_until=None)
                 tx.log("unseated", detail=seat.name)
     result = seating(tx, chosen)
     if step in (None, "launch"):
         for view in result["seats"]:
             # An identity that was only recorded may be in use by hand, so only a launch replaces it.
             if not view["running"] and (step or not view["identity"] or view["state"] == "gone"):
-                view["identity"] = _mint_pane(tx, members.require(tx, view["name"]))
+                view["identity"] = _new_identity(tx, members.require(tx, view["name"]))
                 view["state"] = "live"
     return result
 
 
-def seating(tx: Tx, keys: list[str]) -> "results.Seats":
+def seating(tx: Tx, keys: list[str]) -> results.Seats:
     settings, caller = tx.settings, tx.connection.checkout
     return {
         "project": home.project(tx),
@@ -76,27 +74,26 @@ def seating(tx: Tx, keys: list[str]) -> "results.Seats":
     }
 
 
-def _view(tx: Tx, seat: Member) -> "results.Seat":
-    standing, declared = presence.of(tx, seat), tx.settings.seats[seat.name_key]
-    at_work = standing.state == "live" and bool(standing.open or cards.leased_by(tx, seat))
+def _view(tx: Tx, seat: Member) -> results.Seat:
+    found, declared = presence.of(tx, seat), tx.settings.seats[seat.name_key]
+    at_work = found.state == "live" and bool(found.open or cards.leased_by(tx, seat))
     return {
         "name": seat.name,
         "identity": seat.pane if tx.is_caller(OWNER_ID) else None,
-        "running": bool(seat.pane) and (standing.connected or at_work),
-        "connected": standing.connected,
-        "state": standing.state,
-        "listening": standing.listening,
+        "running": bool(seat.pane) and (found.connected or at_work),
+        "connected": found.connected,
+        "state": found.state,
+        "listening": found.listening,
         "launch": declared.get("launch") or None,
         "cli": declared.get("cli"),
         "cwd": declared.get("cwd"),
     }
 
 
-def _mint_pane(tx: Tx, seat: Member) -> str:
+def _new_identity(tx: Tx, seat: Member) -> str:
     pane = f"{admission.PANE_PREFIX}{seat.name}:{os.urandom(8).hex()}"
-    tx.store.run("members.forget_identities", member=seat.id)
-    tx.store.run("links.forget", member=seat.id)
-    tx.store.insert("identities", {"id": pane, "member": seat.id})
+    members.cut_off(tx, seat)
+    members.add_identity(tx, seat, pane)
     members.change(tx, seat, pane=pane, joined=1, called_at=tx.now, gone_at=None, busy=0, planning_until=None)
     tx.log("seated", detail=seat.name)
     return pane

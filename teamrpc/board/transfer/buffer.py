@@ -1,4 +1,4 @@
-"""An export on its way in or out. It can be far larger than a frame, so it waits in a file that has no name."""
+"""An export on its way in or out. It can be far larger than a frame, so it is kept in a temporary file."""
 
 import os
 from collections.abc import Iterator

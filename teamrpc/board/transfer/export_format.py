@@ -1,6 +1,9 @@
 """The lines of an export. A value that is null is left out, and so is whatever follows from the rest."""
 
-from typing import Any, Literal, NewType, NotRequired, TypedDict
+from typing import Literal, NewType, NotRequired, TypedDict
+
+from teamrpc.protocol import card_fields
+from teamrpc.protocol.vocabulary import BlockKind, Lane, MailKind
 
 VERSION = 1
 
@@ -41,18 +44,6 @@ class Identity(TypedDict):
     member: Count
 
 
-class Fields(TypedDict, total=False):
-    priority: str
-    assignee: str
-    milestone: str
-    deadline: str
-    url: str
-    blocked_by: list[CardId]
-    repos: list[str]
-    needs: list[str]
-    status: Literal["done"]
-
-
 class Contract(TypedDict, total=False):
     goal: str
     acceptance: str
@@ -78,7 +69,7 @@ class Review(Signature, total=False):
 
 
 class Block(TypedDict):
-    kind: Literal["contract", "dependency", "decision"]
+    kind: BlockKind
     note: str
     by: NotRequired[str]
     lane: Literal["backlog", "plan", "execute", "review"]
@@ -95,12 +86,12 @@ class Work(TypedDict):
 class Card(TypedDict):
     id: CardId
     title: str
-    fields: Fields
+    fields: card_fields.Stored
     description: NotRequired[str]
     source: str
     position: Position
     missing: Flag
-    lane: Literal["backlog", "plan", "execute", "blocked", "review", "done", "dropped"]
+    lane: Lane
     holder: NotRequired[Count]
     leased: Flag
     rev: Count
@@ -139,7 +130,7 @@ class Event(TypedDict):
 
 class Mail(TypedDict):
     id: Count
-    kind: Literal["message", "ask", "answer", "handoff", "offer", "event"]
+    kind: MailKind
     sender: NotRequired[Count]
     recipient: Count
     card: NotRequired[CardId]
@@ -180,7 +171,7 @@ class End(TypedDict):
 
 
 # Each type of line between the header and the end, in order, with the table that it is a row of.
-ROWS: dict[str, tuple[Any, str]] = {
+ROWS: dict[str, tuple[type, str]] = {
     "member": (Member, "members"),
     "identity": (Identity, "identities"),
     "card": (Card, "cards"),
@@ -191,5 +182,5 @@ ROWS: dict[str, tuple[Any, str]] = {
     "hold": (Hold, "holds"),
     "reply": (Reply, "replies"),
 }
-COUNTERS = ("card", "member", "mail")
-"""Those that the rows do not tell: their highest may have been pruned or skipped, and is not to be used again."""
+COUNTERS: tuple[Literal["card", "member", "mail"], ...] = ("card", "member", "mail")
+"""The header holds the last id of each of these, since that row may be gone and its id must not be used again."""

@@ -3,15 +3,16 @@
 import json
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import get_args
 
 import cattrs
 
 from teamrpc.board.cards import signatures
-from teamrpc.board.members import members
 from teamrpc.board.model import OWNER_ID, Card
 from teamrpc.board.transfer import export_format as form
 from teamrpc.protocol import card_fields
+from teamrpc.protocol.identity import is_name
+from teamrpc.protocol.params import origin
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist, quoted
 from teamrpc.store.base import Row
@@ -19,15 +20,15 @@ from teamrpc.store.base import Row
 _REPAIR = "nothing was changed; mend that line, or export again"
 
 
-def _is_text(value: Any) -> bool:
+def _is_text(value: object) -> bool:
     return type(value) is str and not re.search("[\0\ud800-\udfff]", value)
 
 
-def _between(low: float, high: float, *types: type) -> Callable[[Any], bool]:
-    return lambda value: type(value) in types and low <= value <= high
+def _between(low: float, high: float, *types: type) -> Callable[[object], bool]:
+    return lambda value: isinstance(value, (int, float)) and type(value) in types and low <= value <= high
 
 
-_VALUES: dict[Any, tuple[Callable[[Any], Any], str]] = {
+_VALUES: dict[object, tuple[Callable[[object], object], str]] = {
     str: (_is_text, "text"),
     bool: (lambda value: type(value) is bool, "true or false"),
     int: (_between(-(2**31), 2**31, int), "a whole number"),
@@ -41,38 +42,38 @@ _VALUES: dict[Any, tuple[Callable[[Any], Any], str]] = {
 }
 
 
-def _checked(value: Any, kind: Any) -> Any:
+def _checked(value: object, kind: object) -> object:
     holds, expected = _VALUES[kind]
     if not holds(value):
         raise ValueError(f"expected {expected}")
     return value
 
 
-def _each(value: Any, kind: Any) -> list[Any]:
+def _each(value: object, kind: object) -> list[object]:
     if type(value) is not list:
         raise ValueError("expected a list")
-    return [_checked(item, kind.__args__[0]) for item in value]
+    return [_checked(item, get_args(kind)[0]) for item in value]
 
 
 _converter = cattrs.Converter(forbid_extra_keys=True)
 _converter.register_structure_hook_func(lambda kind: kind in _VALUES, _checked)
 for _kind in (str, bool, int):
     _converter.register_structure_hook(_kind, _checked)
-_converter.register_structure_hook_func(lambda kind: getattr(kind, "__origin__", None) is list, _each)
+_converter.register_structure_hook_func(lambda kind: origin(kind) is list, _each)
 
 
-def _typed(given: Any, shape: Any) -> Row:
+def _typed(given: object, shape: type) -> Row:
     def explain(error: BaseException, kind: type | None) -> str:
         return str(error) if str(error).startswith("expected") else cattrs.v.format_exception(error, kind)
 
     try:
-        checked = _converter.structure(given, shape)
+        checked: Row = _converter.structure(given, shape)
     except cattrs.BaseValidationError as error:
         raise ValueError(cattrs.transform_error(error, format_exception=explain)[0]) from None
     return dict.fromkeys(shape.__annotations__) | dict(checked)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> Row:
+def _object(pairs: list[tuple[str, object]]) -> Row:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("a key is repeated")
     return {key: value for key, value in found.items() if value is not None}
@@ -86,7 +87,7 @@ class Export:
 
     def __init__(self, lines: Iterable[bytes]) -> None:
         self.header: Row = {}
-        self.rows: dict[str, dict[Any, Row]] = {kind: {} for kind in form.ROWS}
+        self.rows: dict[str, dict[object, Row]] = {kind: {} for kind in form.ROWS}
         self._names: set[str] = set()
         self._lease_holders: set[int] = set()
         self._count, self._ended = 0, False
@@ -102,8 +103,9 @@ class Export:
             raise Refusal("import.incomplete", message, "nothing was changed; export again")
         self._check_whole()
 
-    def _take(self, line: Any) -> None:
-        kind = line.pop("type", None) if isinstance(line, dict) else None
+    def _take(self, parsed: object) -> None:
+        line: Row = parsed if isinstance(parsed, dict) else {}
+        kind = line.pop("type", None)
         self._count += 1
         if not self.header:
             if kind != "board":
@@ -123,7 +125,7 @@ class Export:
             raise ValueError(f"its type must be one of {', '.join(form.ROWS)}, end")
 
     def _add(self, kind: str, row: Row) -> None:
-        id: Any = row["id"] if "id" in row else (row["sender"], row["recipient"])
+        id = row["id"] if "id" in row else (row["sender"], row["recipient"])
         if id in self.rows[kind] or id == "":
             raise ValueError(f"the {kind} id {quoted(str(id))} is repeated or empty")
         for column in ("member", "holder", "sender", "recipient", "card"):
@@ -136,13 +138,13 @@ class Export:
             self._check_card(row)
         elif kind == "reply" and not isinstance(json.loads(row["result"]), dict):
             raise ValueError("its result is not an object")
-        elif kind == "hold" and id != "." and {"", ".", ".."} & set(id.split("/")):
-            raise ValueError(f"{quoted(id)} is not a plain path from the repository's root")
+        elif kind == "hold" and id != "." and {"", ".", ".."} & set(row["id"].split("/")):
+            raise ValueError(f"{quoted(row['id'])} is not a plain path from the repository's root")
         self.rows[kind][id] = row
 
     def _check_member(self, row: Row) -> None:
         name = row["name"]
-        if not (name == "owner" if row["id"] == OWNER_ID else members.is_name(name)):
+        if not (name == "owner" if row["id"] == OWNER_ID else is_name(name)):
             raise ValueError(f"member {row['id']} cannot have the name {quoted(name)}")
         if name.lower() in self._names:
             raise ValueError(f"the name {name} is repeated")
@@ -150,7 +152,7 @@ class Export:
 
     def _check_card(self, row: Row) -> None:
         given = {"title": row["title"], "description": row["description"] or "", **row["fields"]}
-        row |= card_fields.columns({name: card_fields.clean(name, value) for name, value in given.items()})
+        row |= card_fields.content({name: card_fields.clean(name, value) for name, value in given.items()})
         for column, shape in (("contract", form.Contract), ("block", form.Block), ("work", form.Work)):
             if row[column] is not None:
                 row[column] = dict.fromkeys(shape.__annotations__) | row[column]
@@ -168,7 +170,8 @@ class Export:
         if self.rows["identity"].get("owner", {}).get("member") != OWNER_ID:
             raise Refusal("import.incomplete", "the export lacks the owner", "nothing was changed; export again")
         holds = self.rows["hold"]
-        for path, hold in holds.items():
+        for hold in holds.values():
+            path = hold["id"]
             parts = path.split("/")
             for folder in ("/".join(parts[:depth]) or "." for depth in range(len(parts))):
                 if holds.get(folder, hold)["member"] != hold["member"]:
@@ -186,7 +189,7 @@ def _lane_fault(card: Card) -> str | None:
         return "has no contract to be reviewed by"
     if card.contract and card.contract["plan"] and not card.contract["plan_root"]:
         return "has a plan and no plan_root"
-    if card.lane == "done" and card.done_by is None and not card.fields.get("status"):
+    if card.lane == "done" and card.done_by is None and not card.closed_in_source:
         return "is done by nobody"
     if card.lane == "done" and card.landed_at is None and not card.work:
         return "is done, and has neither landed nor work to land"
@@ -196,7 +199,7 @@ def _lane_fault(card: Card) -> str | None:
 
 
 def _gate_fault(card: Card) -> str | None:
-    if card.fields.get("status") and card.source == "board":
+    if card.closed_in_source and card.source == "board":
         return "with a status, which only a source gives"
     closed_by_source = card.lane == "done" and card.done_by is None
     if card.contract is None or card.lane not in ("execute", "review", "done") or closed_by_source:

@@ -1,26 +1,25 @@
 """The whole board as JSON Lines: read in one transaction, kept on the connection, and handed out in parts."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING
 
 from teamrpc.board.model import Card
 from teamrpc.board.transfer import buffer, export_format
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
-from teamrpc.store.base import Row, encode
+from teamrpc.store.base import Argument, Row, encode
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
+    from teamrpc.protocol.params.transfer import SnapshotParams
 
 _ROWS_AT_ONCE = 200
 _PART = 1024 * 1024
 
 
-class SnapshotParams(TypedDict, total=False):
-    cursor: str
-
-
-def snapshot(tx: Tx, params: SnapshotParams) -> "results.Snapshot":
+def snapshot(tx: Tx, params: SnapshotParams) -> results.Snapshot:
     offset = limits.number("cursor", params.get("cursor", 0))
     with buffer.use(tx.connection, "export", offset) as file:
         if not offset:
@@ -48,7 +47,7 @@ def _lines(tx: Tx) -> Iterator[Row]:
 def rows(tx: Tx, kind: str) -> Iterator[Row]:
     """A table's rows in order, with only a few in memory at a time."""
     shape, table = export_format.ROWS[kind]
-    after: Any = -1 if shape.__annotations__.get("id") is export_format.Count else ""
+    after: Argument = -1 if shape.__annotations__.get("id") is export_format.Count else ""
     while page := tx.store.rows(f"whole.{table}", after=after, limit=_ROWS_AT_ONCE):
         after = page[-1].get("id")
         yield from page
@@ -56,7 +55,7 @@ def rows(tx: Tx, kind: str) -> Iterator[Row]:
             return
 
 
-def _without_nulls(columns: Mapping[str, Any]) -> Row:
+def _without_nulls(columns: Mapping[str, object]) -> Row:
     """Keys inside a value are sorted, so that equal boards give equal bytes."""
     return {
         name: _without_nulls(dict(sorted(value.items()))) if isinstance(value, dict) else value

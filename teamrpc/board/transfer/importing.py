@@ -1,35 +1,36 @@
 """Making the board equal to an export, in one transaction."""
 
+from __future__ import annotations
+
 from collections import Counter
-from typing import TYPE_CHECKING, NotRequired, TypedDict
+from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import blockers, cards
 from teamrpc.board.members import members
 from teamrpc.board.model import OWNER_ID
 from teamrpc.board.sessions import seats
 from teamrpc.board.transfer import buffer, export_format, exporting
+from teamrpc.board.transfer.export_reader import Export
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import gates
+from teamrpc.board.work import plan_files
 from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import call
 from teamrpc.store.base import Row
 
 if TYPE_CHECKING:
-    from teamrpc.board.transfer.export_reader import Export
+    from teamrpc.board import stored
     from teamrpc.protocol import results
+    from teamrpc.protocol.params.transfer import RestoreParams
 
 
-class RestoreParams(TypedDict):
-    text: str
-    cursor: NotRequired[str]
-    more: NotRequired[bool]
-    replace: NotRequired[bool]
+_NUMBERED: tuple[stored.Counter, ...] = ("member", "note", "event", "mail")
 
 
-def restore(tx: Tx, params: RestoreParams) -> "results.Restored":
+def restore(tx: Tx, params: RestoreParams) -> results.Restored:
     if not tx.leads:
         message = f"only the lead ({tx.settings.lead}) or the owner may import"
-        raise Refusal("import.caller", message, f"team ask to {tx.settings.lead}")
+        raise Refusal("import.caller", message, call("ask", to=tx.settings.lead))
     if not params.get("replace") and tx.store.row("whole.first_own_act"):
         repair = "keep it with `team export FILE`, then add --replace"
         raise Refusal("import.history", "this board has a history of its own, which an import would erase", repair)
@@ -44,15 +45,13 @@ def restore(tx: Tx, params: RestoreParams) -> "results.Restored":
     return {"cursor": None, "counts": {kind: len(rows) for kind, rows in export.rows.items()}}
 
 
-def _read(tx: Tx) -> "Export":
-    from teamrpc.board.transfer.export_reader import Export
-
+def _read(tx: Tx) -> Export:
     file = tx.connection.buffers["import"]
     file.seek(0)
     return Export(file)
 
 
-def _replace(tx: Tx, export: "Export") -> None:
+def _replace(tx: Tx, export: Export) -> None:
     rows = {kind: list(found.values()) for kind, found in export.rows.items()}
     unread = Counter(each["recipient"] for each in rows["mail"] if each["read_at"] is None)
     rows["member"] = [
@@ -68,19 +67,20 @@ def _replace(tx: Tx, export: "Export") -> None:
         cache.clear()
     tx.caller = members.identified(tx, tx.connection.identity)
 
-    # No number goes back, since a listener knows by numbers what it has passed on.
-    for kind in ("member", "note", "event", "mail"):
-        tx.counters[kind] = max([tx.count(kind), *export.rows[kind]])
-    for kind in export_format.COUNTERS:
-        tx.counters[kind] = max(tx.count(kind), export.header[f"last_{kind}"])
-    for fact in ("source", "plans", "landing"):
-        tx.set_fact(fact, None)
+    # Counters never go down, because a listener remembers the last id that it passed on.
+    for counter in _NUMBERED:
+        tx.set_count(counter, max([tx.count(counter), *(row["id"] for row in rows[counter])]))
+    for counter in export_format.COUNTERS:
+        tx.set_count(counter, max(tx.count(counter), export.header[f"last_{counter}"]))
+    tx.facts.source = None
+    tx.facts.plans = None
+    tx.facts.landing = None
     _store_cards(tx, rows["card"], Counter(each["card"] for each in rows["note"]))
     seats.declare(tx)
-    tx.concerned.update(export.rows["member"])
+    tx.to_ring.update(each["id"] for each in rows["member"])
     tx.log("imported")
-    if outbox := tx.fact("outbox"):  # Another board's history is not posted to the tracker.
-        tx.set_fact("outbox", {**outbox, "after": tx.count("event")})
+    if outbox := tx.facts.outbox:  # Another board's history is not posted to the tracker.
+        tx.facts.outbox = {**outbox, "after": tx.count("event")}
 
 
 def _keep_those_present(tx: Tx, rows: dict[str, list[Row]]) -> None:
@@ -107,11 +107,9 @@ def _keep_those_present(tx: Tx, rows: dict[str, list[Row]]) -> None:
 def _store_cards(tx: Tx, rows: list[Row], notes: Counter[str]) -> None:
     for counter in [counter for counter in tx.counters if counter.startswith("in ")]:
         del tx.counters[counter]
-    drafts = [cards.draft(tx, **row, note_count=notes[row["id"]]) for row in rows]
+    drafts = [cards.draft(tx, row["id"], {**row, "note_count": notes[row["id"]]}) for row in rows]
     blockers.link_all(tx, drafts)
-    cards.store(tx, drafts)
-    tx.before.clear()  # Nothing follows from these cards: what did is in the export.
-    tx.counters["position"] = max([0, *(card.position - cards.OWN_POSITIONS for card in drafts)])
-    for card in drafts:
-        if card.contract and card.contract["plan"] and card.lane not in ("done", "dropped"):
-            gates.watch_plan(tx, card)
+    cards.insert(tx, drafts)
+    tx.before.clear()  # These changes have no consequences to work out: the export holds them already.
+    tx.set_count("position", max([0, *(card.position - cards.OWN_POSITIONS for card in drafts)]))
+    plan_files.watch(tx, drafts)

@@ -1,11 +1,12 @@
-"""Waking members that found nothing takeable: one member for each card that becomes so."""
+"""Waking idle members, whose last `next` found nothing. Each card that becomes takeable wakes one of them."""
 
-from teamrpc.board.cards import moves
+from teamrpc.board.cards import moves, preconditions
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import takeable
+from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
 
 
@@ -30,19 +31,19 @@ def nudge(tx: Tx, member: Member) -> bool:
     card = takeable.best(tx, member, member.idle == "mine", skip=promised)
     if not card:
         return False
-    if moves.full_lane(tx, moves.lane_when_pulled(tx, card)):
+    if preconditions.full_lane(tx, moves.lane_when_pulled(tx, card)):
         return False
     members.change(tx, member, nudged=card.id)
-    text = f"#{card.id} can be taken now: {gist(card.title)}. Pull it with `team next`."
-    mail.post(tx, member, "event", text, card=card, by_name=False, passing=True, from_board=True)
+    text = f"#{card.id} can be taken now: {gist(card.title)}. Pull it with {mention(call('next'))}."
+    mail.post(tx, member, "event", text, card=card, expires=True, passing=True, from_board=True)
     return True
 
 
 def share_out(tx: Tx, freed: list[Card]) -> None:
-    """After a change to cards: hand the freed ones out, and find another for whoever was beaten to its card."""
+    """Tell idle members of the freed cards. One whose card was taken by somebody else is told of another."""
     candidates, beaten = [], []
     for member in _idle_members(tx):
-        if member.nudged in tx.before and tx.cards[member.nudged].stage != "ready":
+        if member.nudged and member.nudged in tx.before and tx.cards[member.nudged].stage != "ready":
             members.change(tx, member, nudged=None)
             beaten.append(member)
         elif not member.nudged and not tx.is_caller(member.id):

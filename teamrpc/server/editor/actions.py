@@ -9,7 +9,6 @@ from teamrpc.board.cards import cards, moves
 from teamrpc.board.tx import Tx
 from teamrpc.engine.connection import Connection
 from teamrpc.protocol import validate
-from teamrpc.protocol.methods import METHODS
 from teamrpc.server.editor import hover
 from teamrpc.server.editor.board_view import BoardView
 from teamrpc.server.editor.outline import Outline
@@ -40,7 +39,9 @@ def offer_actions(board: BoardView, outline: Outline, given: types.CodeActionPar
 
 def _legal(tx: Tx, id: str) -> list[str]:
     card = cards.find(tx, id)
-    return moves.legal(tx, card) if card and card.source != "board" and card.stage not in ("hidden", "waiting") else []
+    return (
+        moves.available(tx, card) if card and card.source != "board" and card.stage not in ("hidden", "waiting") else []
+    )
 
 
 def _action(title: str, name: str, **arguments: str) -> dict[str, Any]:
@@ -49,7 +50,7 @@ def _action(title: str, name: str, **arguments: str) -> dict[str, Any]:
 
 def execute(connection: Connection, name: str, arguments: Any) -> str:
     """Call the method on a card, and say what came of it."""
-    result = connection.call(name, validate.check(name, METHODS[name].params, arguments))
+    result: Any = connection.call(name, validate.check_call(name, arguments))
     if name == "show":
         return " · ".join(connection.look(lambda tx: list(hover.card_lines(tx, result["card"]["id"]))))
     return "; ".join([_DONE[name].format(**result["card"]), *result.get("warnings", ())])

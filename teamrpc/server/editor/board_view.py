@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from teamrpc.board.cards import views
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID
 from teamrpc.board.tx import Tx
@@ -47,7 +46,7 @@ class BoardView:
 
     def read_members(self) -> None:
         def look(tx: Tx) -> "list[results.Member]":
-            return [views.member(tx, member) for member in presence.survey(tx) if member.id != OWNER_ID]
+            return [presence.view(tx, member) for member in presence.survey(tx) if member.id != OWNER_ID]
 
         found = sorted(self.connection.look(look), key=lambda each: (_STATES.index(each["state"]), each["name"]))
         self.members = {member["name"].lower(): member for member in found}

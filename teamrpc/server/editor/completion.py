@@ -8,8 +8,8 @@ from typing import Any
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind
 
-from teamrpc.protocol import card_fields
-from teamrpc.protocol.meanings import MEANINGS
+from teamrpc.protocol.params import fields
+from teamrpc.protocol.params.cards import AddParams
 from teamrpc.protocol.text import gist
 from teamrpc.server.editor.board_view import BoardView, member_label
 from teamrpc.server.editor.outline import SEAT_REFERENCES, Outline
@@ -21,7 +21,7 @@ _MOST = 200
 _LINE = re.compile(r"(?P<indent> *(?P<dash>- +)?)(?:(?P<key>[\w-]+):(?: |$))?")
 _TYPED = re.compile(r"[\w.-]*")
 _WORDS: dict[tuple[str, ...], tuple[str, ...]] = {
-    ("status",): card_fields.STATUSES,
+    ("status",): ("open", "done"),
     ("priority",): ("urgent", "high", "medium", "low"),
 }
 
@@ -85,26 +85,17 @@ def _surroundings(lines: list[str], line: int, start: re.Match[str]) -> tuple[tu
     return tuple(path), siblings
 
 
-def _team_file_reader(path: tuple[str, ...]) -> Any:
-    reader: Any = team_file.KEYS
-    for step in path:
-        reader = {fold(key): each for key, each in reader.items()}.get(step) if isinstance(reader, dict) else None
-        reader = reader[0] if isinstance(reader, list) else reader
-    return reader
-
-
 def _keys(outline: Outline, path: tuple[str, ...]) -> list[Choice]:
     if outline.kind == "tasks":
-        return [] if path else [(key, MEANINGS[key.replace("-", "_")]) for key in task_file.KEYS]
-    table = _team_file_reader(path)
-    return [(key, "") for key, reader in table.items() if reader] if isinstance(table, dict) else []
+        return [] if path else [(key, fields(AddParams)[key.replace("-", "_")].meaning) for key in task_file.KEYS]
+    return [(key, "") for key in team_file.keys_at(path)]
 
 
 def _values(board: BoardView, outline: Outline, path: tuple[str, ...], line: int) -> Iterable[Choice]:
     if outline.kind == "team":
         if path in SEAT_REFERENCES:
             return [(entry.name, entry.detail) for entry in outline.entries]
-        return [(choice, "") for choice in getattr(_team_file_reader(path), "choices", ())]
+        return [(choice, "") for choice in team_file.choices_at(path)]
     if path == (fold("blocked-by"),):
         return _ids(board, outline, line)
     if path == ("assignee",):

@@ -6,9 +6,9 @@ from typing import Any
 
 from lsprotocol.types import DiagnosticSeverity
 
-from teamrpc.board.cards import blockers
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import path_holds
+from teamrpc.protocol import cycles
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import printable
 from teamrpc.server.editor.board_view import CardState
@@ -53,10 +53,10 @@ def _faults(
                 if not _is_known(id, outline, board.get(id)):
                     message = f"#{entry.name} waits on #{id}, which is not on the board, so nobody can take it"
                     yield _blocker_span(outline, entry, id), "unknown-blocker", message, warning
-    for cycle in blockers.cycles(graph).values():
+    for cycle in cycles.find(graph).values():
         steps = ((outline.named[id], after) for id, after in pairwise(cycle) if id in outline.named)
         for entry, after in steps:
-            message = f"#{entry.name} waits on itself, in the cycle {blockers.describe(cycle)}"
+            message = f"#{entry.name} waits on itself, in the cycle {cycles.describe(cycle)}"
             yield _blocker_span(outline, entry, after), "cycle", message, error
 
 

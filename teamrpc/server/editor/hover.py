@@ -43,7 +43,7 @@ def card_lines(tx: Tx, id: str, unsaved_title: str | None = None) -> Iterator[st
     yield f"in {card.lane} for {times.span(tx.now - card.moved_at)}"
     if card.holder is not None:
         holder = members.get(tx, card.holder)
-        yield f"held by {holder.name} ({member_label(views.member(tx, holder))})"
+        yield f"held by {holder.name} ({member_label(presence.view(tx, holder))})"
         if card.leased:
             left = presence.lease_until(tx, holder) - tx.now
             yield f"its lease has {times.span(left)} left" if left > 0 else "its lease has run out"
@@ -64,7 +64,7 @@ def _member(tx: Tx, name: str) -> Iterator[str]:
     if not member:
         yield f"{name}: not on the team"
         return
-    yield f"{member.name}: {member_label(views.member(tx, member))}"
+    yield f"{member.name}: {member_label(presence.view(tx, member))}"
     for card in cards.held_by(tx, member)[:10]:
         yield f"holds #{card.id}  {card.title} ({card.lane})"
     if member.unread:

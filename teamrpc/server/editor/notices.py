@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from lsprotocol.types import MessageType
 
 from teamrpc.engine.connection import Connection
+from teamrpc.protocol.calls import through
 from teamrpc.protocol.text import gist
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class MailReader:
         return f"[{mail['id']}] {mail['kind']} from {mail['from'] or 'the board'}{about}: {gist(mail['text'], 400)}"
 
     def show_oldest(self) -> str:
-        inbox = self._connection.call("inbox", {"limit": 1})
+        inbox = through(self._connection.call).inbox(limit=1)
         return self.show(inbox["mail"][0], inbox["total"] - 1) if inbox["mail"] else "no unread mail"
 
     def mark_read(self) -> str:

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from teamrpc.board.members import members
 from teamrpc.protocol import card_fields, limits, times
+from teamrpc.protocol.identity import NAME_RULE, is_name
 from teamrpc.protocol.refusal import nearest
 from teamrpc.protocol.text import quoted
 from teamrpc.sources.files import yaml_nodes
@@ -40,8 +40,8 @@ def _texts(value: Any) -> list[str]:
 
 
 def _name(value: Any) -> str:
-    if not members.is_name(text := _text(value)):
-        raise ValueError(f"cannot be {quoted(text)}: {members.NAME_RULE}, other than owner and all")
+    if not is_name(text := _text(value)):
+        raise ValueError(f"cannot be {quoted(text)}: {NAME_RULE}, other than owner and all")
     return text
 
 
@@ -236,7 +236,7 @@ class TeamFile:
             )
             for number in range(1, count + 1):
                 name = seat["name"] if number == 1 else f"{seat['name']}-{number}"
-                self._need(members.is_name(name), f"the seat name {name} is longer than 40 characters", f"{at}.name")
+                self._need(is_name(name), f"the seat name {name} is longer than 40 characters", f"{at}.name")
                 self._need(name.lower() not in seats, f"there are two seats named {name}", f"{at}.name")
                 folded = {
                     key: [word.casefold().removeprefix("@") for word in seat.get(key, ())]
@@ -285,3 +285,21 @@ class TeamFile:
 
 def _plain(path: str) -> str:
     return re.sub(r"\[[0-9]+\]", "", path)
+
+
+def _reader_at(path: tuple[str, ...]) -> Any:
+    reader: Any = KEYS
+    for step in path:
+        reader = {fold(key): each for key, each in reader.items()}.get(step) if isinstance(reader, dict) else None
+        reader = reader[0] if isinstance(reader, list) else reader
+    return reader
+
+
+def keys_at(path: tuple[str, ...]) -> list[str]:
+    """The keys that have an effect under this path of folded keys."""
+    table = _reader_at(path)
+    return [key for key, reader in table.items() if reader] if isinstance(table, dict) else []
+
+
+def choices_at(path: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(getattr(_reader_at(path), "choices", ()))

@@ -3,12 +3,12 @@
 import os
 import time
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from teamrpc.board import source_status
 from teamrpc.board.cards import cards
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
-from teamrpc.board.work import pulling
 from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import counted
@@ -21,6 +21,9 @@ from teamrpc.sources.trackers.linear import Linear
 from teamrpc.sources.trackers.snapshot import Snapshot
 from teamrpc.sources.trackers.tracker import Issue, Tracker
 from teamrpc.store.base import Bell, Busy, Unreachable
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 TRACKERS: dict[str, type[Tracker]] = {"github": GitHub, "linear": Linear}
 CADENCE = 60.0
@@ -84,7 +87,7 @@ class Broker:
             message = f"only the owner runs the broker; this call is {who}"
             raise Refusal("broker.caller", message, "run it at a terminal, or as a service with TEAM_ID=owner")
         refresh(tx)
-        pulling.require_team_file(tx, "broker")
+        source_status.require_team_file(tx, "broker")
         if tx.settings.source not in TRACKERS:
             message = "this team's tasks do not come from a tracker, so it needs no broker"
             raise Refusal("broker.source", message, "set tasks.source to github or linear in .agents/team.yaml")
@@ -96,13 +99,13 @@ class Broker:
 
     def start(self, write_back: bool) -> None:
         def take_place(tx: Tx) -> None:
-            other = tx.fact("broker")
+            other = tx.facts.broker
             if other and tx.store.open_bells([other["bell"]]):
                 message = f"a broker is running already: process {other['process']} on {other['machine']}"
                 raise Refusal("broker.running", message, "stop that one first")
             self._bell = self._bell or tx.store.open_bell(self._id)
-            tx.set_fact("broker", {"bell": self._id, "process": os.getpid(), "machine": os.uname().nodename})
-            tx.set_fact("source", None)
+            tx.facts.broker = {"bell": self._id, "process": os.getpid(), "machine": os.uname().nodename}
+            tx.facts.source = None
             outbox.switch(tx, self._source, write_back)
 
         transact(self._connection, take_place, write=True)
@@ -171,9 +174,9 @@ class Broker:
         if (tx.settings.source, tx.settings.tracker) != self._pinned:
             message = "the team file now names other tasks than the broker was started for, so it has stopped"
             raise Refusal("broker.changed", message, "check the tasks in .agents/team.yaml, then run team broker")
-        if (tx.fact("broker") or {}).get("bell") != self._id or not tx.store.open_bells([self._id]):
+        if not tx.facts.broker or tx.facts.broker["bell"] != self._id or not tx.store.open_bells([self._id]):
             raise Refusal("broker.replaced", "the broker has lost its place in the store", "team broker")
-        return tx.fact("source") is None
+        return tx.facts.source is None
 
     def _sit_out(self, limit: Limited) -> None:
         """A read goes on where it was: one that began again might never get to its end."""
@@ -184,8 +187,8 @@ class Broker:
 
     def _read_failed(self, fault: Fault) -> None:
         def record(tx: Tx) -> None:
-            state = {"id": "read", "message": f"the broker failed this read: {fault.message}", "repair": fault.repair}
-            _set_state(tx, {"fault": state})
+            message = f"the broker failed this read: {fault.message}"
+            _set_state(tx, {"fault": {"id": "read", "message": message, "repair": fault.repair}})
 
         transact(self._connection, record)
         if self._reads.failed(fault, self._cadence):
@@ -216,7 +219,7 @@ class Broker:
             named, problems = policy.name_issues(self._snapshot, tx.settings, used)
             rules = policy.Policy(tx.settings, self._snapshot, named, lambda id: _has_landed(tx, id))
             wanted = {id: rules.record(issue) for id, issue in named.items()}
-            same = wanted == self._mirrored and tx.fact("source") is not None
+            same = wanted == self._mirrored and tx.facts.source is not None
             return named, problems, wanted, {} if same else mirror.difference(tx, self._source, wanted)
 
         def apply(tx: Tx) -> bool:
@@ -244,6 +247,6 @@ def _has_landed(tx: Tx, id: str) -> bool | None:
     return card.landed_at is not None if card else None
 
 
-def _set_state(tx: Tx, state: dict[str, Any]) -> None:
-    tx.changed |= state != tx.fact("source")
-    tx.set_fact("source", state)
+def _set_state(tx: Tx, state: "stored.SourceState") -> None:
+    tx.changed |= state != tx.facts.source
+    tx.facts.source = state

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
-from teamrpc.protocol import card_fields
+from teamrpc.board.cards import ordering
 from teamrpc.sources.trackers.api import Api, Fault, Hopeless, Reply
 from teamrpc.sources.trackers.tracker import Blocker, Issue, Page, Step, Tracker
 
@@ -38,9 +38,9 @@ def _priority(labels: list[str]) -> str | None:
         word = (said[1] or said[2]) if said else label
         if level := _LEVEL.match(word):
             named.append(level[0])
-        elif said or word in card_fields.PRIORITY_WORDS:
+        elif said or word in ordering.PRIORITY_WORDS:
             named.append(word)
-    return min(named, key=card_fields.priority_rank, default=None)
+    return min(named, key=ordering.priority_rank, default=None)
 
 
 def _full_name(issue: Any) -> str:

@@ -31,7 +31,7 @@ _STEPS: dict[str, tuple[Step, str]] = {
 
 def switch(tx: Tx, source: str, on: bool) -> None:
     """What happens while write-back is off is never posted. What was owed before that stays owed."""
-    state, now = tx.fact("outbox"), tx.count("event")
+    state, now = tx.facts.outbox, tx.count("event")
     if not state or state["source"] != source:
         state = (
             {"source": source, "secret": os.urandom(16).hex(), "after": now, "gaps": [], "off": None} if on else None
@@ -40,7 +40,7 @@ def switch(tx: Tx, source: str, on: bool) -> None:
         state = {**state, "gaps": [*state["gaps"], [state["off"], now]], "off": None}
     elif not on and state["off"] is None:
         state = {**state, "off": now}
-    tx.set_fact("outbox", state)
+    tx.facts.outbox = state
 
 
 def markdown(event: Mapping[str, Any]) -> str:
@@ -76,10 +76,11 @@ class Outbox:
             failure = fault.message
 
         def advance(tx: Tx) -> None:
-            current = tx.fact("outbox")
+            current = tx.facts.outbox
+            assert current
             after = max(current["after"], event["id"])
             gaps = [gap for gap in current["gaps"] if gap[1] > after]
-            tx.set_fact("outbox", {**current, "after": after, "gaps": gaps})
+            tx.facts.outbox = {**current, "after": after, "gaps": gaps}
             if failure:
                 tx.log("unposted", event["card"], failure)
 
@@ -88,7 +89,8 @@ class Outbox:
         return f"gave up posting {what}: {failure}" if failure else f"posted {what}"
 
     def _oldest(self, tx: Tx) -> tuple[Any, Any]:
-        state = tx.fact("outbox")
+        state = tx.facts.outbox
+        assert state
         after = max(state["after"], self._looked_at)
         while event := tx.store.row("broker.owed", after=after, source=state["source"]):
             after = next((end for start, end in state["gaps"] if start < event["id"] <= end), 0)

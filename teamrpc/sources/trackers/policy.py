@@ -51,8 +51,8 @@ def _text(field: str, value: object) -> str | None:
         text = quote(text, safe=":/%") if text.startswith(("https://", "http://")) else ""
     if field != "description":
         text = clip(" ".join(text.split()), LONGEST_TITLE)
-    clean: str | None = card_fields.clean(field, text or ("(no title)" if field == "title" else ""))
-    return clean
+    clean = card_fields.clean(field, text or ("(no title)" if field == "title" else ""))
+    return str(clean) if clean else None
 
 
 class Policy:

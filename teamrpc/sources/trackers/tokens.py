@@ -1,21 +1,16 @@
-"""Where a tracker's token comes from, and keeping it from other processes."""
+"""Where a tracker's token comes from."""
 
 from collections.abc import Mapping
 
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace.environment import TOKEN_VARIABLES
 
-VARIABLES = {"github": ("GH_TOKEN", "GITHUB_TOKEN"), "linear": ("LINEAR_API_KEY",)}
 _SERVICE = "teamrpc"
-
-
-def without_tokens(environ: Mapping[str, str], source: str | None) -> dict[str, str]:
-    """The environment for a seat or a command of a team whose tasks come from `source`."""
-    return {name: value for name, value in environ.items() if name not in VARIABLES.get(source or "", ())}
 
 
 def find(source: str, service: str | None, environ: Mapping[str, str]) -> tuple[str, str]:
     """The token, and where it was found."""
-    places = [(environ.get(name, "").strip(), name) for name in VARIABLES[source]]
+    places = [(environ.get(name, "").strip(), name) for name in TOKEN_VARIABLES[source]]
     token, place = next((each for each in places if each[0]), None) or _from_keyring(source, service or _SERVICE)
     if not (token.isascii() and token.isprintable()):
         raise Refusal("broker.token", f"the token in {place} has a character that no token has", "copy it again")
@@ -33,7 +28,7 @@ def _from_keyring(source: str, service: str) -> tuple[str, str]:
     except keyring.errors.KeyringError:
         token, why = "", "is locked or not installed"
     if not token:
-        message = f"there is no token: {' or '.join(VARIABLES[source])} is not set, and the system keyring {why}"
-        repair = f"export {VARIABLES[source][0]}=…, or keyring set {shlex.quote(service)} {source}"
+        message = f"there is no token: {' or '.join(TOKEN_VARIABLES[source])} is not set, and the system keyring {why}"
+        repair = f"export {TOKEN_VARIABLES[source][0]}=…, or keyring set {shlex.quote(service)} {source}"
         raise Refusal("broker.token", message, repair)
     return token, "the system keyring"

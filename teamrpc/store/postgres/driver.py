@@ -12,11 +12,13 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.store.base import (
     FORMAT,
     LOCK_TIMEOUT,
+    Argument,
     Bell,
     Busy,
     Interrupted,
     Row,
     Store,
+    StoreFault,
     Unreachable,
     migrations,
     statement,
@@ -224,7 +226,7 @@ class PostgreSQL(Store):
             return bool(found) and found[0]["token"] == receipt["token"]
         message = f"the connection to {without_password(self._url)} was lost while committing"
         repair = "when it is back, `team log` shows what was done; a call with a `key` is safe to repeat"
-        raise Refusal("store.unknown", f"{message}; whether the change was made is not known", repair)
+        raise StoreFault("store.unknown", f"{message}; whether the change was made is not known", repair)
 
     def rollback(self) -> None:
         pipeline, was_open = self._pipeline, self._open
@@ -243,7 +245,7 @@ class PostgreSQL(Store):
         except _Faults:
             self._disconnect()
 
-    def prefetch(self, name: str, /, **arguments: Any) -> None:
+    def prefetch(self, name: str, /, **arguments: Argument) -> None:
         if not (self._open and self._pipeline):
             self._expected_next.append((name, arguments))
             return
@@ -341,17 +343,21 @@ class PostgreSQL(Store):
         if fault.state in ("55P03", "40P01"):
             return Busy()
         if fault.state == "URL":
-            return Refusal("store.address", f"the store's URL is not valid: {fault}", "postgresql://USER@HOST/DATABASE")
+            return StoreFault(
+                "store.address", f"the store's URL is not valid: {fault}", "postgresql://USER@HOST/DATABASE"
+            )
         if fault.state == "ENCODING":
-            return Refusal("store.encoding", f"{where} cannot hold all text: {fault}", "createdb -E UTF8 -T template0")
+            return StoreFault(
+                "store.encoding", f"{where} cannot hold all text: {fault}", "createdb -E UTF8 -T template0"
+            )
         if fault.state == "53100":
-            return Refusal("store.full", f"the disk of {where} is full, so nothing was changed", "free some space")
+            return StoreFault("store.full", f"the disk of {where} is full, so nothing was changed", "free some space")
         if fault.state == _NO_SUCH_TABLE:
             repair = f"restore the schema {self.schema}; a running server must then be started again"
-            return Refusal("store.gone", f"the board in {where} is not there any more", repair)
+            return StoreFault("store.gone", f"the board in {where} is not there any more", repair)
         if fault.state in ("42501", "25006"):
             repair = "connect to the primary, as a role that owns the team's schema or may create one"
-            return Refusal("store.unwritable", f"{where} cannot be written: {fault}", repair)
+            return StoreFault("store.unwritable", f"{where} cannot be written: {fault}", repair)
         if fault.state in ("54000", "22021"):
-            return Refusal("store.value", f"{where} cannot hold a value: {fault}", "use a shorter, plain text")
-        return Refusal("store.failed", f"{where} failed, so nothing was changed: {fault}", "see the database's log")
+            return StoreFault("store.value", f"{where} cannot hold a value: {fault}", "use a shorter, plain text")
+        return StoreFault("store.failed", f"{where} failed, so nothing was changed: {fault}", "see the database's log")

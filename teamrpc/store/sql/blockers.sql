@@ -5,7 +5,7 @@ SELECT cards.* FROM blockers JOIN cards ON cards.id = blockers.card WHERE blocke
 SELECT card FROM blockers WHERE blocker = :blocker ORDER BY card LIMIT :limit;
 
 -- name: count_dependents
-SELECT count(*) FROM blockers WHERE blocker = :blocker;
+SELECT count(*) AS dependents FROM blockers WHERE blocker = :blocker;
 
 -- name: all
 SELECT card, blocker FROM blockers;

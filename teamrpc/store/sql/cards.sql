@@ -8,14 +8,14 @@ SELECT * FROM cards;
 SELECT id, lane, stage, holder, source, landed_at, waits_on FROM cards WHERE id > :after ORDER BY id LIMIT :limit;
 
 -- name: held_by
-SELECT * FROM cards WHERE holder = :holder ORDER BY place;
+SELECT * FROM cards WHERE holder = :holder ORDER BY sort_key;
 
 -- name: leased_by
 SELECT * FROM cards WHERE leased = 1 AND holder = :holder;
 
 -- name: first_workable
-SELECT * FROM cards WHERE holder = :holder AND place > :after AND lane IN ('plan', 'execute') AND waits_on IS NULL
-ORDER BY place LIMIT 8;
+SELECT * FROM cards WHERE holder = :holder AND sort_key > :after AND lane IN ('plan', 'execute') AND waits_on IS NULL
+ORDER BY sort_key LIMIT 8;
 
 -- name: signed
 SELECT * FROM cards WHERE approval IS NOT NULL AND lane <> 'done';
@@ -27,45 +27,45 @@ SELECT * FROM cards WHERE watched = 1;
 SELECT * FROM cards WHERE stage = 'unlanded' AND EXISTS (SELECT 1 FROM blockers WHERE blocker = cards.id);
 
 -- name: in_stage
-SELECT * FROM cards WHERE stage = :stage AND place > :after ORDER BY place LIMIT :limit;
+SELECT * FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
 -- name: lines_in_stage
-SELECT id, title, fields, missing, lane, holder, waits_on, place
-FROM cards WHERE stage = :stage AND place > :after ORDER BY place LIMIT :limit;
+SELECT id, title, fields, missing, lane, holder, waits_on, sort_key
+FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
--- name: places_in_stage
-SELECT place FROM cards WHERE stage = :stage AND place > :after ORDER BY place LIMIT :limit;
+-- name: keys_in_stage
+SELECT sort_key FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
 -- name: unwatched_ready
 SELECT id, title, created_at, moved_at, (SELECT count(*) FROM blockers WHERE blocker = cards.id) AS holds_up
-FROM cards WHERE stage = 'ready' AND watched = 0 ORDER BY place LIMIT :limit;
+FROM cards WHERE stage = 'ready' AND watched = 0 ORDER BY sort_key LIMIT :limit;
 
--- name: places_held_by
-SELECT id, stage, place FROM cards
+-- name: keys_held_by
+SELECT id, stage, sort_key FROM cards
 WHERE holder = :holder AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
-ORDER BY place;
+ORDER BY sort_key;
 
--- name: places_matching
-SELECT id, place FROM cards
-WHERE stage = :stage AND place > :after
+-- name: keys_matching
+SELECT id, sort_key FROM cards
+WHERE stage = :stage AND sort_key > :after
   AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
-ORDER BY place LIMIT :limit;
+ORDER BY sort_key LIMIT :limit;
 
 -- name: count_matching
 SELECT count(*) FROM cards
 WHERE stage = :stage AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!');
 
 -- name: pools
--- Each pool with its best place, by one index seek for each pool however many cards it has.
+-- Each pool with its best sort_key, by one index seek for each pool however many cards it has.
 WITH RECURSIVE pools (pool) AS (
   SELECT min(pool) FROM cards WHERE pool IS NOT NULL
   UNION ALL
   SELECT (SELECT min(pool) FROM cards WHERE cards.pool > pools.pool) FROM pools WHERE pools.pool IS NOT NULL
 )
-SELECT pool, (SELECT min(place) FROM cards WHERE cards.pool = pools.pool) AS place FROM pools WHERE pool IS NOT NULL;
+SELECT pool, (SELECT min(sort_key) FROM cards WHERE cards.pool = pools.pool) AS sort_key FROM pools WHERE pool IS NOT NULL;
 
 -- name: in_pool
-SELECT * FROM cards WHERE pool = :pool ORDER BY place LIMIT :limit;
+SELECT * FROM cards WHERE pool = :pool ORDER BY sort_key LIMIT :limit;
 
 -- name: maybe_abandoned
 -- A wide net: leases whose holders have not called, are gone, or have a connection that stopped beating.
@@ -82,4 +82,4 @@ ORDER BY position LIMIT :limit;
 SELECT author, at, text FROM notes WHERE card = :card ORDER BY id DESC LIMIT :limit;
 
 -- name: any_held_by
-SELECT place FROM cards WHERE holder = :holder LIMIT 1;
+SELECT sort_key FROM cards WHERE holder = :holder LIMIT 1;

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 import apsw
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.store.base import FORMAT, LOCK_TIMEOUT, Bell, Busy, Row, Store, migrations, statement, storable
+from teamrpc.store.base import FORMAT, LOCK_TIMEOUT, Bell, Busy, Row, Store, StoreFault, migrations, statement, storable
 from teamrpc.store.sqlite import bells, write_lock
 
 DATABASE = "board.db"
@@ -29,7 +29,7 @@ class SQLite(Store):
         self._names: dict[str, list[str]] = {}
         if storable(self._path) != self._path:
             message = f"SQLite cannot open {storable(self._path)}, because that path is not valid UTF-8"
-            raise Refusal("store.path", message, "rename the folder, or set TEAM_STORE to another")
+            raise StoreFault("store.path", message, "rename the folder, or set TEAM_STORE to another")
         try:
             self._db = self._open() if folder else self._new(":memory:")
         except (apsw.Error, OSError) as error:
@@ -188,12 +188,12 @@ class SQLite(Store):
         if isinstance(error, apsw.BusyError):
             return Busy()
         if isinstance(error, apsw.FullError) or getattr(error, "errno", None) == 28:
-            return Refusal("store.full", f"the disk of {where} is full, so nothing was changed", "free some space")
+            return StoreFault("store.full", f"the disk of {where} is full, so nothing was changed", "free some space")
         if isinstance(error, (apsw.CorruptError, apsw.NotADBError)) or "no such table" in str(error):
             repair = "see docs/recovery.md; the file was not touched"
-            return Refusal("store.damaged", f"{where} is damaged: {error}", repair)
+            return StoreFault("store.damaged", f"{where} is damaged: {error}", repair)
         if isinstance(error, FileNotFoundError):
             repair = "put the folder back, or check TEAM_STORE; a running server must then be started again"
-            return Refusal("store.gone", f"{where} is not there, or has been replaced", repair)
+            return StoreFault("store.gone", f"{where} is not there, or has been replaced", repair)
         repair = f"make {self._folder} writable, with space to spare (in an agent's sandbox: team setup HOST)"
-        return Refusal("store.unwritable", f"{where} cannot be written: {error}", repair)
+        return StoreFault("store.unwritable", f"{where} cannot be written: {error}", repair)

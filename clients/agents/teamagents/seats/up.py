@@ -12,7 +12,7 @@ from teamagents.installation import Installation
 from teamagents.seats import launches, pane, worktrees
 from teamagents.seats.tmux import Tmux
 from teamrpc.protocol.refusal import Invalid, Refusal
-from teamrpc.sources.trackers.tokens import without_tokens
+from teamrpc.workspace.environment import without_tokens
 from teamshell.shell import Shell
 
 if TYPE_CHECKING:

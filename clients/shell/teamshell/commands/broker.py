@@ -40,9 +40,7 @@ def broker(shell: Shell, params: BrokerParams) -> None:
     if not isinstance(connection, Connection):
         message = "the broker writes to the store itself, and this clone reaches it through a server"
         raise Refusal("broker.server", message, "run `team broker` on the server's machine")
-    if connection.mode == "plan":
-        raise Refusal("mode.plan", "broker changes the board, and this is plan mode", "leave plan mode first")
-    running = Broker(connection.look(lambda tx: tx.connection), os.environ, patience, report)
+    running = Broker(connection.open("broker", make_store=False), os.environ, patience, report)
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
             signal.signal(stop, signal.default_int_handler)

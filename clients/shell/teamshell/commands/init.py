@@ -4,7 +4,7 @@ import json
 import os
 from typing import TypedDict
 
-from teamrpc.board.members import members
+from teamrpc.protocol.identity import NAME_RULE, is_name
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import quoted
 from teamrpc.workspace.checkout import TEAM_FILE
@@ -54,12 +54,10 @@ def init(shell: Shell, params: InitParams) -> None:
         list({name.lower(): name for name in params.get("seats", [])}.values()),
     )
     for name in seats:
-        if not members.is_name(name):
-            raise Invalid("init.invocation", f"{quoted(name)} is not a name: {members.NAME_RULE}")
+        if not is_name(name):
+            raise Invalid("init.invocation", f"{quoted(name)} is not a name: {NAME_RULE}")
     project = params.get("project", "").strip() or os.path.basename(home)
-    project = (
-        project if members.is_name(project) and project.lower() != "null" else json.dumps(project, ensure_ascii=False)
-    )
+    project = project if is_name(project) and project.lower() != "null" else json.dumps(project, ensure_ascii=False)
     declared = "seats:\n" + "".join(f"  - name: {name}\n" for name in seats) if seats else _NO_SEATS
     files = {TEAM_FILE: _TEAM.format(project=project, tasks=TASK_FILE) + declared, TASK_FILE: _TASKS}
     written = [path for path, text in files.items() if _write_new(f"{home}/{path}", text)]

@@ -4,15 +4,16 @@ import json
 import time
 from typing import Any
 
-from teamrpc.board.mail import messages, wakes
 from teamrpc.protocol import limits
+from teamrpc.protocol.params import mail
 from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import card_list
 from teamshell.render import blocks
 from teamshell.shell import Shell, print_result
 
 
-class InboxParams(messages.InboxParams, total=False):
+class InboxParams(mail.InboxParams, total=False):
     ack: bool
 
 
@@ -26,13 +27,13 @@ def inbox(shell: Shell, params: InboxParams) -> None:
         shell.call("ack", {"ids": [mail["id"] for mail in result["mail"]]})
 
 
-def ask(shell: Shell, params: messages.AskParams) -> None:
+def ask(shell: Shell, params: mail.AskParams) -> None:
     try:
         result = shell.call("ask", params, lambda waiting: shell.warn(waiting["result"].get("warnings", ())))
     except Refusal as refusal:
         if refusal.id == "ask.timeout":
             refusal.message += f"; question {refusal.details['first']['mail']['id']} stays open"
-            refusal.repair = "team wait"
+            refusal.remedies = [call("wait")]
         raise
     if "answer" in result:
         result.pop("warnings", None)  # They would count the answer itself as unread mail.
@@ -41,7 +42,7 @@ def ask(shell: Shell, params: messages.AskParams) -> None:
         shell.call("ack", {"ids": [result["answer"]["id"]]})
 
 
-class ListenParams(wakes.ListenParams, total=False):
+class ListenParams(mail.ListenParams, total=False):
     timeout: str
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypedDict
 
-from teamrpc.board.work.pulling import NextParams, check_flags
+from teamrpc.protocol.params.work import NextParams, check_next
 from teamrpc.protocol.refusal import Cancelled
 from teamshell.render import blocks
 from teamshell.shell import Shell
@@ -14,7 +14,7 @@ def _context(result: Mapping[str, Any]) -> str:
 
 
 def next_card(shell: Shell, params: NextParams) -> None:
-    check_flags(params)
+    check_next(params)
     began: list[str] = []
 
     def on_waiting(waiting: Any) -> None:

@@ -15,8 +15,8 @@ from typing import Any
 from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamrpc.protocol.text import gist, lines
 from teamrpc.protocol.times import span
-from teamrpc.sources.trackers.tokens import without_tokens
 from teamrpc.workspace import git
+from teamrpc.workspace.environment import without_tokens
 from teamshell.shell import Shell
 
 TIMED_OUT = 124

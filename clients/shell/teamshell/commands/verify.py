@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from teamrpc.board.work.gates import ReviewParams
-from teamrpc.board.work.progress import DoneParams
+from teamrpc.protocol.params.work import DoneParams, ReviewParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
 from teamshell.shell import Shell, call_and_print, print_result

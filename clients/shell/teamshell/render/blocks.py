@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from teamrpc.protocol.card_fields import Shown
 from teamrpc.protocol.text import lines
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
-_FIELDS = ("priority", "assignee", "milestone", "deadline", "blocked_by", "repos", "needs", "description", "url")
+_FIELDS = tuple(Shown.__annotations__)
 
 
 def field(name: str, text: str) -> Iterator[str]:

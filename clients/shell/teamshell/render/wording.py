@@ -1,6 +1,6 @@
 """What each method's result says in plain words."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -76,12 +76,12 @@ def _list(result: Any, _: Any) -> Iterator[Line]:
 
 
 def _paths(verb: str, nothing: str) -> Wording:
-    def lines(result: Any, _: Any) -> list[Line]:
+    def listed(result: Any, _: Any) -> list[Line]:
         return [f"{verb}{each['path']}{'' if verb else '  held by ' + each['holder']}" for each in result["paths"]] or [
             nothing
         ]
 
-    return lines
+    return listed
 
 
 def _paused(result: Any, _: Any) -> str:
@@ -127,3 +127,12 @@ WORDING: dict[str, Wording] = {
     "log": _elsewhere("details", "log"),
     "round": _elsewhere("round", "lines"),
 }
+
+
+def lines(method: str, params: Mapping[str, object], result: Mapping[str, object]) -> list[Line]:
+    worded = WORDING[method](result, params)
+    return [worded] if isinstance(worded, str) else list(worded)
+
+
+def plain(line: Line) -> str:
+    return line if isinstance(line, str) else "".join(each if isinstance(each, str) else each[0] for each in line)

@@ -1,0 +1,44 @@
+"""The order in which cards are pulled, and who may pull them."""
+
+import re
+from functools import lru_cache
+
+from teamrpc.board.model import Card
+from teamrpc.board.settings import Settings
+from teamrpc.protocol.card_fields import Stored
+
+PRIORITY_WORDS = {
+    word: level
+    for level, words in enumerate(("p0 urgent critical", "p1 high", "p2 medium normal", "p3 low", "p4"))
+    for word in words.split()
+}
+
+
+@lru_cache(maxsize=256)
+def priority_rank(priority: str) -> str:
+    """A text that sorts numbers first, then the usual words by meaning, then other words."""
+    word = priority.casefold()
+    if word in PRIORITY_WORDS:
+        return f"2{PRIORITY_WORDS[word]}"
+    if re.fullmatch(r"[+-]?([0-9]{1,15}(\.[0-9]*)?|\.[0-9]+)", word):
+        return f"1{round(float(word) * 10**6) + 10**22:023}"
+    return f"3{word}"
+
+
+def pool(fields: Stored) -> str:
+    """Who may pull a card: its assignee, then all that it requires. Cards of one pool are all takeable or all not."""
+    required = {word.casefold() for word in (*fields.get("needs", ()), *fields.get("repos", ()))}
+    return "\n".join([fields.get("assignee", "").removeprefix("@").lower(), *sorted(required)])
+
+
+def sort_key(card: Card, settings: Settings) -> str:
+    """A text by which cards sort in pull order: by priority, then by position, with done cards last."""
+    if priority := card.fields.get("priority"):
+        rank = priority_rank(priority)
+    else:
+        rank = "5" if card.source == "board" else f"4{card.id}" if settings.fallback == "id" else "4"
+    return f"{int(card.lane == 'done')}{rank} {card.position:013x}"
+
+
+def is_sort_key(text: str) -> bool:
+    return text[-14:-13] == " "

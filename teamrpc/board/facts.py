@@ -1,0 +1,52 @@
+"""Facts are the small stored values that every transaction reads. Assigning to one writes it to the store."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from teamrpc.store.base import Store, encode
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+
+T = TypeVar("T")
+
+_parse = lru_cache(maxsize=32)(json.loads)
+
+
+class _Fact(Generic[T]):
+    """Parsed values are shared between transactions, so replace one and never change it in place."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, facts: Facts, owner: type) -> T | None:
+        value: T | None = _parse(facts.texts.get(self._name, "null"))
+        return value
+
+    def __set__(self, facts: Facts, value: T | None) -> None:
+        text = encode(value)
+        if text != facts.texts.get(self._name, "null"):
+            facts.store.run("facts.set", id=self._name, value=text)
+            facts.texts[self._name] = text
+
+
+class Facts:
+    counters: _Fact[dict[str, int]] = _Fact("counters")
+    settings: _Fact[dict[str, object]] = _Fact("settings")
+    home: _Fact[stored.Home] = _Fact("home")
+    team_file: _Fact[stored.TeamFileState] = _Fact("team file")
+    source: _Fact[stored.SourceState] = _Fact("source")
+    plans: _Fact[dict[str, stored.WatchedPlan]] = _Fact("plans")
+    """The plan files of unfinished cards, by card id."""
+    cycles: _Fact[list[str]] = _Fact("cycles")
+    """The cards that are marked as standing in a cycle."""
+    landing: _Fact[stored.LandingCheck] = _Fact("landing")
+    broker: _Fact[stored.Broker] = _Fact("broker")
+    outbox: _Fact[stored.Outbox] = _Fact("outbox")
+
+    def __init__(self, store: Store, texts: dict[str, str]) -> None:
+        self.store = store
+        self.texts = texts

@@ -1,0 +1,42 @@
+"""Taking a card off the board, and bringing a dropped or finished one back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from teamrpc.board.cards import blockers, moves, views
+from teamrpc.board.mail import mail
+from teamrpc.board.tx import Tx
+from teamrpc.protocol.text import card_list
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+    from teamrpc.protocol.params import MoveParams
+
+
+def drop(tx: Tx, params: MoveParams) -> results.CardResult:
+    card = moves.require(tx, "drop", params["card"])
+    mail.tell(tx, card.holder, card, f"{tx.me.name} has dropped #{card.id}. Stop working on it.")
+    moves.move(tx, card, "drop", note=params.get("note"), holder=None, block=None)
+    if card.landed_at is None and (waiting := tx.store.values("blockers.dependent_ids", blocker=card.id, limit=9)):
+        tx.warn(f"{card_list(waiting)} still name #{card.id} in blocked-by, and wait until that is changed")
+    return {"card": views.card(tx, card)}
+
+
+def reopen(tx: Tx, params: MoveParams) -> results.CardResult:
+    card = moves.require(tx, "reopen", params["card"])
+    moves.move(
+        tx,
+        card,
+        "reopen",
+        note=params.get("note"),
+        landed_at=None,
+        done_by=None,
+        approval=None,
+        review=None,
+        work=None,
+        lost_leases=0,
+        **blockers.waiting(tx, card.fields.get("blocked_by", [])),
+    )
+    tx.edges_changed = True
+    return {"card": views.card(tx, card)}

@@ -1,0 +1,60 @@
+"""Params for joining and pausing, for seats, and for an agent host's hooks."""
+
+from typing import Annotated, Literal, NotRequired, TypedDict
+
+from teamrpc.protocol.vocabulary import HostEvent
+
+
+class JoinParams(TypedDict, total=False):
+    name: Annotated[str, "letters, digits, dots, dashes and underscores"]
+    takeover: Annotated[bool, "also inherit the name from a member that has fallen silent without leaving"]
+
+
+PauseParams = TypedDict(
+    "PauseParams",
+    {
+        "for": Annotated[str, "a duration such as 90s, 10m or 1.5h; 0 ends a pause"],
+        "member": NotRequired[Annotated[str, "another member; for the lead or owner"]],
+    },
+)
+
+Seats = Annotated[list[str], "seats' names; left out, all that are not stopped"]
+Home = Annotated[bool, "make this checkout the one whose team file and task file count"]
+
+
+class SeatParams(TypedDict, total=False):
+    seats: Seats
+    home: Home
+    step: Annotated[
+        Literal["look", "launch", "down"],
+        "look changes nothing; launch gives each seat that is not running a new identity; down marks those as gone",
+    ]
+
+
+Planning = Annotated[bool, "whether the host is in plan mode, in which all of this member's actions are refused"]
+Process = Annotated[
+    str, "an identity for the host's process, so that its next session, after clear or compact, is the same member"
+]
+Event = Annotated[
+    HostEvent,
+    "start, clear or compact: the model has a new context; prompt or tool: a turn is under way; "
+    "stop: the turn has finished, so the mail shown in it is read; halt: it was cut short; end: the session is over",
+]
+
+
+class GuardParams(TypedDict, total=False):
+    paths: Annotated[list[str], "the files that the tool is about to change"]
+    planning: Planning
+
+
+class TurnParams(TypedDict):
+    event: Event
+    process: NotRequired[Process]
+    planning: NotRequired[Planning]
+    show: NotRequired[Annotated[bool, "return the mail that is due as a prompt, and mark it shown"]]
+
+
+class VigilParams(TypedDict, total=False):
+    process: Process
+    event: Event
+    wait: Annotated[bool, "wait for the wake"]

@@ -1,0 +1,41 @@
+"""The fixed sets of words that the board and its clients share. docs/glossary.md explains them."""
+
+from typing import Literal, get_args
+
+ShownLane = Literal["backlog", "plan", "execute", "blocked", "review", "done"]
+Lane = Literal[ShownLane, "dropped"]
+LANES: tuple[ShownLane, ...] = get_args(ShownLane)
+"""The lanes of the board, in the order in which a card passes them."""
+
+BlockKind = Literal["contract", "dependency", "decision"]
+Status = Literal["open", "done"]
+
+Role = Literal["owner", "lead", "seat", "member"]
+State = Literal["live", "quiet", "gone", "absent"]
+Listening = Literal["off", "on", "wake"]
+Mode = Literal["plan", "act"]
+HostEvent = Literal["start", "clear", "compact", "prompt", "tool", "stop", "halt", "end"]
+
+MailKind = Literal["message", "ask", "answer", "handoff", "offer", "event"]
+
+Band = Literal["signature", "unclaimed", "stalled"]
+Cause = Literal[
+    "blocked",
+    "approval",
+    "review",
+    "unlanded",
+    "question",
+    "holder-away",
+    "lease-out",
+    "handoff-unread",
+    "silent",
+    "no-contract",
+    "unknown-blocker",
+    "cycle",
+    "wake-limit",
+    "offered",
+    "unheld",
+]
+"""Why a row is in NEEDS YOU. Within a band, rows are sorted in this order."""
+
+Source = Literal["file", "github", "linear"]
