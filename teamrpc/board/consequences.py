@@ -2,14 +2,14 @@
 
 from teamrpc.board.cards import blockers, signatures
 from teamrpc.board.mail import mail
+from teamrpc.board.members import members
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import idle
 from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
 
 
 def follow(tx: Tx) -> None:
-    idle.prefetch_members(tx)
+    members.prefetch_idle(tx)
     for id, before in tx.before.items():
         if before and (id in tx.written or before.stage != tx.cards[id].stage):
             tx.store.prefetch("mail.passing", card=id)
@@ -31,4 +31,7 @@ def follow(tx: Tx) -> None:
         from teamrpc.board.work import plan_files
 
         plan_files.follow(tx)
-    idle.share_out(tx, freed)
+    if waiting := members.idle(tx):
+        from teamrpc.board.work import idle
+
+        idle.share_out(tx, waiting, freed)

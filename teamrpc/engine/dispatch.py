@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib import import_module
 
 from teamrpc.board import clock
 from teamrpc.board.members import admission, links, members, presence
@@ -11,7 +10,7 @@ from teamrpc.board.tx import ConnectionState, Tx, nobody
 from teamrpc.engine.location import not_connected
 from teamrpc.protocol import limits
 from teamrpc.protocol.card_fields import card_id
-from teamrpc.protocol.methods import METHODS, Method
+from teamrpc.protocol.methods import METHODS, Method, load
 from teamrpc.protocol.refusal import Refusal, in_plan_mode
 from teamrpc.protocol.remedies import READ_MAIL, call
 from teamrpc.protocol.text import counted
@@ -25,8 +24,7 @@ Result = dict[str, object]
 @cache
 def rule(name: str) -> Callable[..., Result | None]:
     """The function that the method table names. It is imported on first use."""
-    module, _, function = name.rpartition(".")
-    found: Callable[..., Result | None] = getattr(import_module(f"teamrpc.board.{module}"), function)
+    found: Callable[..., Result | None] = load(f"teamrpc.board.{name}")
     return found
 
 

@@ -5,8 +5,8 @@ Types and rules are named by text and imported on first use, because a shell com
 """
 
 from collections.abc import Mapping
-from importlib import import_module
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 Access = Literal[
     "reads",
@@ -69,22 +69,24 @@ class Method:
         self.lighter = lighter
         """A quicker method with the same params, whose result is enough to print."""
 
-    @property
+    @cached_property
     def params(self) -> type:
-        return _type(f"params.{self._params}")
+        shape: type = load(f"teamrpc.protocol.params.{self._params}")
+        return shape
 
     @property
     def result(self) -> type:
-        return _type(f"results.{self._result}")
+        shape: type = load(f"teamrpc.protocol.results.{self._result}")
+        return shape
 
     def waits(self, params: Mapping[str, object]) -> bool:
         return bool(self.wait and (self.wait.always or params.get("wait")))
 
 
-def _type(name: str) -> type:
-    module, _, shape = name.rpartition(".")
-    found: type = getattr(import_module(f"teamrpc.protocol.{module}"), shape)
-    return found
+def load(name: str) -> Any:
+    """The class or function with this dotted name. `importlib` would add half a millisecond to every command."""
+    module, _, attribute = name.rpartition(".")
+    return getattr(__import__(module, fromlist=[attribute]), attribute)
 
 
 # fmt: off

@@ -38,6 +38,9 @@ class Warned(TypedDict, total=False):
     advice: list[Advice]
 
 
+LineOf = Callable[[Remedy], str | None]
+"""How one client writes a remedy for its user; None for a step in words."""
+
 # The shell takes these without their names.
 _BARE = ("card", "name", "re", "for", "paths", "ids")
 _PLACEHOLDERS = {"card": "CARD", "to": "NAME", "name": "NAME", "member": "NAME", "for": "DURATION", "paths": "PATH"}
@@ -91,7 +94,7 @@ def _word(value: Value) -> str:
     return quote(text)
 
 
-def spell(remedies: Iterable[Remedy], line_of: Callable[[Remedy], str | None] = command_of) -> str:
+def spell(remedies: Iterable[Remedy], line_of: LineOf = command_of) -> str:
     """The remedies as one phrase. A client whose user has no shell passes its own `line_of`."""
     phrases = []
     for remedy in remedies:
@@ -107,7 +110,7 @@ def mention(remedy: Remedy) -> str:
     return f"`{command_of(remedy)}`"
 
 
-def warnings_of(result: Warned, line_of: Callable[[Remedy], str | None]) -> list[str]:
+def warnings_of(result: Warned, line_of: LineOf) -> list[str]:
     """A result's warnings, with their remedies spelled by `line_of`."""
     respelled = {
         each["warning"]: f"{each['message']}: {spell(each['remedies'], line_of)}" for each in result.get("advice", ())

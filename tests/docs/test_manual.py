@@ -46,12 +46,10 @@ def test_every_command_that_is_mentioned_parses(page):
     )
     for mention in inline + in_blocks:
         name, *words = shlex.split(re.split(r" [|<>&;] | && ", mention.replace("\\|", "|"))[0], comments=True)
-        assert name in catalog.names(), mention
+        assert name in catalog.COMMANDS, mention
         # Prose may leave fields out, or put a placeholder in capitals or brackets for a value.
         try:
-            grammar.parse(
-                name, catalog.Command(name).params, [word for word in words if word[:1] not in "[" and word != "-"]
-            )
+            grammar.parse(catalog.COMMANDS[name], [word for word in words if word[:1] not in "[" and word != "-"])
         except Invalid as error:
             assert re.search(r' needs |not "([A-Z]+|…)"|"\S*[]…]"', error.message), (mention, error.message)
 

@@ -38,16 +38,16 @@ def storable(value):
     assert "\\u0000" not in text.replace("\\\\", "")
 
 
-@target(*("\0".join(shlex.split(catalog.Command(name).example)) for name in catalog.names()))
+@target(*("\0".join(shlex.split(command.example)) for command in catalog.COMMANDS.values()))
 def shell_words(data):
     """The shell skips the check of types, so what the grammar gives must pass it."""
     name, *words = os.fsdecode(data).split("\0")
-    if name not in catalog.names():
+    if name not in catalog.COMMANDS:
         return
-    shape = catalog.Command(name).params
+    shape = catalog.COMMANDS[name].params
     try:
         with patch("sys.stdin", io.TextIOWrapper(io.BytesIO(b"text\n"))):
-            parsed = grammar.parse(name, shape, words)
+            parsed = grammar.parse(catalog.COMMANDS[name], words)
     except Refusal:
         return
     parsed.pop("json", None)

@@ -1,6 +1,7 @@
 """Rules, queries, moves and remedies are named by text, which mypy cannot check. Each name must resolve."""
 
 import ast
+import graphlib
 import inspect
 import re
 
@@ -9,8 +10,10 @@ import pytest
 from harness import PROJECT
 from teamrpc.board.cards.moves import MOVES
 from teamrpc.engine import dispatch
-from teamrpc.protocol.methods import METHODS
+from teamrpc.protocol.methods import ACTIONS, METHODS
 from teamrpc.protocol.params import fields
+from teamshell.catalog import COMMANDS
+from teamshell.render.wording import WORDINGS
 
 SOURCE = {
     path: ast.parse(path.read_text(encoding="utf-8"))
@@ -102,3 +105,35 @@ def test_every_remedy_names_a_method_and_params_that_it_takes():
     for node in remedies:
         given = {keyword.arg for keyword in node.keywords} - {None}
         assert given <= set(fields(METHODS[node.args[0].value].params)), ast.unparse(node)
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_an_actions_wording_takes_its_result(name):
+    worded = inspect.get_annotations(WORDINGS[name])["result"].removeprefix("results.")
+    assert worded == METHODS[METHODS[name].lighter or name].result.__name__
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_commands_function_exists_and_explains_its_fields(name):
+    assert all(field.meaning for field in fields(COMMANDS[name].params).values())
+
+
+def test_imports_by_name_close_no_cycle():
+    """import-linter sees every import statement, but not the modules that the two tables name."""
+    grimp = pytest.importorskip("grimp", reason="import-linter is not installed")
+    graph = grimp.build_graph("teamrpc", "teamclient", "teamshell", "teampage", "teamagents", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    imports["teamrpc.engine.dispatch"] |= {dispatch.rule(method.rule).__module__ for method in METHODS.values()}
+    imports["teamshell.catalog"] |= {each.function.__module__ for each in COMMANDS.values() if each.function}
+    imports["teamrpc.protocol.methods"] |= {method.params.__module__ for method in METHODS.values()}
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) == len(imports)
+
+
+def test_only_the_table_of_moves_takes_a_card_to_another_lane():
+    lane_changers = {
+        path.name
+        for path, tree in SOURCE.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in ("cards.change", "cards.write") and node.args[2:]
+    }
+    assert lane_changers == {"moves.py"}

@@ -84,12 +84,11 @@ def test_a_bad_invocation_exits_2_and_names_its_cause(team, words, message):
 
 def test_every_command_has_help_and_an_example_that_parses(team, capsys):
     overview = team.shell("--help").out
-    for name in catalog.names():
-        command = catalog.Command(name)
+    for name, command in catalog.COMMANDS.items():
         assert f"\n  {name} " in overview
         help.of_command(command)
         assert f"example:\n  team {name}" in capsys.readouterr().out
-        grammar.parse(name, command.params, shlex.split(command.example.partition(" >")[0].partition(" <")[0])[1:])
+        grammar.parse(command, shlex.split(command.example.partition(" >")[0].partition(" <")[0])[1:])
 
 
 def test_completion_completes_in_bash_and_loads_in_zsh(team):

@@ -1,6 +1,6 @@
 """A typed Python client for teamrpc: `Client`, and `AsyncClient` for asyncio."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from teamclient.base import Notification
 from teamclient.client import Client
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["AsyncClient", "Cancelled", "Client", "Invalid", "Notification", "Refusal"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> type:
     """asyncio takes longer to import than a whole shell command may."""
     if name != "AsyncClient":
         raise AttributeError(name)

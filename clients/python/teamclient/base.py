@@ -4,7 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from teamrpc.engine import saved_connections
 from teamrpc.protocol import identity as identities
@@ -68,8 +68,8 @@ class BaseClient:
     def _arrive(self, id: int | str, outcome: dict[str, object] | Refusal) -> None:
         self._outcomes[id] = outcome
 
-    def _notify(self, method: str, params: Any) -> None:
-        self.inbound.append((method, params))
+    def _notify(self, method: str, params: object) -> None:
+        self.inbound.append((method, cast("dict[str, Any]", params)))
 
     def begin(self, name: str, params: Mapping[str, object], checked: bool = False) -> int:
         """Start a request, and return its id. `checked` vouches for the params' types."""

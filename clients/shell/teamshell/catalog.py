@@ -1,13 +1,10 @@
-"""The shell's commands: each method of the table, and those that only make sense in a shell."""
+"""The table of commands: each action of the protocol, and those that only make sense in a shell."""
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any
+from teamrpc.protocol import methods
+from teamshell.command import Command
 
-from teamrpc.protocol.methods import ACTIONS, METHODS
-
-# Methods with which the shell does more than call and print.
-_SPECIAL = {
+# The methods with which the shell does more than call and print.
+_FUNCTIONS = {
     "next": "teamshell.commands.pull:next_card",
     "done": "teamshell.commands.verify:done",
     "review": "teamshell.commands.verify:review",
@@ -16,57 +13,49 @@ _SPECIAL = {
     "ask": "teamshell.commands.mail:ask",
     "listen": "teamshell.commands.mail:listen",
 }
+_FIXED_USAGE = {"next": "usage: team next [--mine | --release] [--wait] [--json]"}
 
 # fmt: off
-SHELL_ONLY = {
-    "init": ("teamshell.commands.init:init",
-        "Write a team file and a task file for this repository.", "init api-core billing-core"),
-    "setup": ("teamagents.setup:setup",
+_SHELL_ONLY = [
+    Command("init", "teamshell.commands.init:init",
+        "Write a team file and a task file for this repository.", "init api-core billing-core", acts=True),
+    Command("setup", "teamagents.setup:setup",
         "Make an agent host's sessions members: hooks, tools, wakes and sandbox.", "setup claude"),
-    "up": ("teamagents.seats.up:up",
-        "Start the seats in tmux, each with its own identity.", "up api-core"),
-    "down": ("teamagents.seats.down:down",
-        "Stop the seats. Their cards, mail and uncommitted work stay.", "down"),
-    "doctor": ("teamagents.doctor:doctor",
+    Command("up", "teamagents.seats.up:up",
+        "Start the seats in tmux, each with its own identity.", "up api-core", acts=True),
+    Command("down", "teamagents.seats.down:down",
+        "Stop the seats. Their cards, mail and uncommitted work stay.", "down", acts=True),
+    Command("doctor", "teamagents.doctor:doctor",
         "Check files, store, seats, hooks, sandbox and broker.", "doctor"),
-    "hook": ("teamagents.hook:hook",
-        "Answer one event of an agent host; `team setup` installs it.", "hook claude"),
-    "mcp": ("teamagents.mcp_command:mcp",
+    Command("hook", "teamagents.hook:hook",
+        "Answer one event of an agent host; `team setup` installs it.", "hook claude",
+        exit_when_invalid=1),  # Agent hosts take a hook's exit 2 as a veto.
+    Command("mcp", "teamagents.mcp_command:mcp",
         "Serve the board as MCP tools, on stdio.", "mcp"),
-    "issues": ("teamshell.commands.pull:issues",
+    Command("issues", "teamshell.commands.pull:issues",
         "Print every record of the task source.", "issues"),
-    "connect": ("teamshell.commands.connect:connect",
+    Command("connect", "teamshell.commands.connect:connect",
         "Say where this clone's board is: a database, or a server over ssh.", "connect postgresql://team@db/team"),
-    "export": ("teamshell.commands.transfer:export_board",
+    Command("export", "teamshell.commands.transfer:export_board",
         "Write the whole board as JSON Lines.", "export board.jsonl"),
-    "import": ("teamshell.commands.transfer:import_board",
-        "Make the board equal to an export.", "import board.jsonl"),
-    "board": ("teampage.command:board",
+    Command("import", "teamshell.commands.transfer:import_board",
+        "Make the board equal to an export.", "import board.jsonl", acts=True),
+    Command("board", "teampage.command:board",
         "Open the Team page: the round in a browser, live.", "board --port 8000 --no-open"),
-    "broker": ("teamshell.commands.broker:broker",
-        "Mirror GitHub Issues or Linear into the board, until stopped.", "broker --write-back"),
-    "demo": ("teampage.demo:demo",
+    Command("broker", "teamshell.commands.broker:broker",
+        "Mirror GitHub Issues or Linear into the board, until stopped.", "broker --write-back", acts=True),
+    Command("demo", "teampage.demo:demo",
         "Play a real round in a scratch repository, or show its page.", "demo --board"),
-    "completion": ("teamshell.help:completion",
+    Command("completion", "teamshell.commands.completion:completion",
         "Print the completion script for a shell.", "completion bash"),
-}
+]
 # fmt: on
-_SHELL_ACTIONS = ("init", "up", "down", "import", "broker")
 
-
-class Command:
-    def __init__(self, name: str) -> None:
-        self.name = name
-        target, self.summary, self.example = SHELL_ONLY.get(name) or (
-            _SPECIAL.get(name),
-            METHODS[name].summary,
-            METHODS[name].example,
-        )
-        self.acts = name in _SHELL_ACTIONS if name in SHELL_ONLY else METHODS[name].access == "acts"
-        module, _, function = (target or "teamshell.shell:call_and_print").partition(":")
-        self.run: Callable[..., int | None] = getattr(import_module(module), function)
-        self.params: Any = self.run.__annotations__["params"] if target else METHODS[name].params
-
-
-def names() -> list[str]:
-    return [*ACTIONS, *SHELL_ONLY]
+GROUPS = {
+    heading: [
+        Command(name, _FUNCTIONS.get(name), method.summary, method.example, fixed_usage=_FIXED_USAGE.get(name))
+        for name, method in group.items()
+    ]
+    for heading, group in methods.GROUPS.items()
+} | {"Setting up": _SHELL_ONLY}
+COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

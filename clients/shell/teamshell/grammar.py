@@ -1,34 +1,35 @@
 """From words to params. A field is `FIELD VALUE`, `--FIELD VALUE` or `--FIELD=VALUE`, and the first may stand bare."""
 
 import sys
-from typing import Any, Literal, get_args, get_origin
+from typing import Literal, get_args
 
+from teamrpc.protocol.limits import LARGEST_TEXT
 from teamrpc.protocol.methods import methods_taking
-from teamrpc.protocol.params import fields as params_of
+from teamrpc.protocol.params import fields, origin
 from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.remedies import run
 from teamrpc.protocol.text import quoted
+from teamshell.command import Command
 
 _TRUTH = {"true": True, "false": False}
-_STDIN_LIMIT = 256 * 1024
 
 
-def fields(shape: Any) -> dict[str, Any]:
-    return {name: field.kind for name, field in params_of(shape).items()}
-
-
-def bare_fields(shape: Any) -> list[str]:
+def bare_fields(shape: type) -> list[str]:
     """The fields that may go without their names, in order: the first, then any that are required."""
-    kinds = fields(shape)
-    first = [name for name in list(kinds)[:1] if kinds[name] is not bool and name not in ("timeout", "port")]
-    return list(
-        dict.fromkeys(first + [name for name in kinds if name in shape.__required_keys__ or name == "question"])
-    )
+    known = fields(shape)
+    first = [name for name in list(known)[:1] if known[name].kind is not bool and name not in ("timeout", "port")]
+    return list(dict.fromkeys(first + [name for name, field in known.items() if field.required or name == "question"]))
 
 
-def parse(command: str, shape: Any, words: list[str]) -> dict[str, Any]:
-    kinds, bare = fields(shape), bare_fields(shape)
+def _kinds(shape: type) -> dict[str, object]:
+    return {name: field.kind for name, field in fields(shape).items()}
+
+
+def parse(command: Command, words: list[str]) -> dict[str, object]:
+    """The params, with `json` and `help` if those flags were given."""
+    kinds, bare = _kinds(command.params), bare_fields(command.params)
     if words[:1] == ["--json"]:
-        return {**parse(command, shape, words[1:]), "json": True}
+        return {**parse(command, words[1:]), "json": True}
     readings = [False]
     # In `team add description priority high`, the first word is the title, though it is also a field's name.
     if (
@@ -41,43 +42,44 @@ def parse(command: str, shape: Any, words: list[str]) -> dict[str, Any]:
         readings.insert(0, True)
     for first_is_bare in readings:
         try:
-            params = _Reader(command, shape, words).read(first_is_bare)
+            params = _Reader(command, words).read(first_is_bare)
             break
         except Invalid:
             if not first_is_bare:
                 raise
     piped = [field for field, value in params.items() if value == "-" and field != "file"]
     if len(piped) > 1:
-        raise Invalid(f"{command}.invocation", f"only one of {' and '.join(piped)} can be read from stdin")
+        raise Invalid(f"{command.name}.invocation", f"only one of {' and '.join(piped)} can be read from stdin")
     return params | {field: _from_stdin(field) for field in piped}
 
 
-def _is_list(kind: Any) -> bool:
-    return get_origin(kind) is list
+def _is_list(kind: object) -> bool:
+    return origin(kind) is list
 
 
 def _from_stdin(field: str) -> str:
-    data = sys.stdin.buffer.read(_STDIN_LIMIT + 3)
-    if len(data.rstrip(b"\r\n")) > _STDIN_LIMIT or len(data) > _STDIN_LIMIT + 2:
+    data = sys.stdin.buffer.read(LARGEST_TEXT + 3)
+    if len(data.rstrip(b"\r\n")) > LARGEST_TEXT or len(data) > LARGEST_TEXT + 2:
         raise Refusal("limit.text", f"{field} is over the limit of 256 KiB", "put it in a file, and name the file")
     return data.decode("utf-8-sig", "surrogateescape").removesuffix("\n").removesuffix("\r")
 
 
 class _Reader:
-    def __init__(self, command: str, shape: Any, words: list[str]) -> None:
-        self._command, self._required = command, shape.__required_keys__
-        self._kinds, self._bare = fields(shape), bare_fields(shape)
+    def __init__(self, command: Command, words: list[str]) -> None:
+        self._command = command
+        self._kinds, self._bare = _kinds(command.params), bare_fields(command.params)
         self._words = words[::-1]
-        self._params: dict[str, Any] = {}
+        self._lists: dict[str, list[str]] = {}
+        self._params: dict[str, object] = {}
 
     def _bad(self, message: str) -> Invalid:
-        return Invalid(f"{self._command}.invocation", message, f"team {self._command} --help")
+        return Invalid(f"{self._command.name}.invocation", message, run(f"team {self._command.name} --help"))
 
     def _field(self, word: str) -> str | None:
         name = (word[2:].partition("=")[0] if word.startswith("--") else word).replace("-", "_")
         return name if name in self._kinds else None
 
-    def read(self, first_is_bare: bool) -> dict[str, Any]:
+    def read(self, first_is_bare: bool) -> dict[str, object]:
         words, params = self._words, self._params
         if first_is_bare:
             self._take_bare(words.pop())
@@ -95,9 +97,9 @@ class _Reader:
             else:
                 self._refuse_stray(word)
                 self._take_bare(word)
-        for field in self._kinds:
-            if field in self._required and field not in params:
-                raise self._bad(f"{self._command} needs {field.replace('_', '-')}")
+        for name, known in fields(self._command.params).items():
+            if known.required and name not in params:
+                raise self._bad(f"{self._command.name} needs {name.replace('_', '-')}")
         return params
 
     def _open_bare_field(self) -> str | None:
@@ -109,11 +111,12 @@ class _Reader:
         if not flag and field and (not self._words or _is_list(self._kinds[field])):
             return
         name = word.lstrip("-").partition("=")[0].replace("-", "_")
-        if methods_taking(name) and (flag or not field or not self._is_marked(self._words[-1])):
+        # In `team send lane plan`, the first word is another method's field, and not a member's name.
+        if (flag or not field or not self._is_marked(self._words[-1])) and methods_taking(name):
             from teamrpc.protocol.validate import stray_field
 
-            stray = stray_field(self._command, name, list(self._kinds))
-            if self._command == "next":  # Its lines are fixed.
+            stray = stray_field(self._command.name, name, list(self._kinds))
+            if self._command.fixed_usage:
                 raise Invalid(stray.id, f"unexpected {quoted(word)}", stray.message)
             raise stray
         if flag:
@@ -150,11 +153,12 @@ class _Reader:
     def _set(self, field: str, word: str) -> None:
         kind, name = self._kinds[field], field.replace("_", "-")
         if _is_list(kind):
-            self._params.setdefault(field, []).extend(word.split(",") if field == "ids" else [word])
+            items = self._params[field] = self._lists.setdefault(field, [])
+            items += word.split(",") if field == "ids" else [word]
             return
         if field in self._params and kind is not bool:
             raise self._bad(f"{name} is given twice")
-        choices = get_args(kind) if get_origin(kind) is Literal else tuple(_TRUTH) if kind is bool else ()
+        choices = get_args(kind) if origin(kind) is Literal else tuple(_TRUTH) if kind is bool else ()
         if choices and word.lower() not in choices:
             raise self._bad(f"{name} must be {' or '.join(choices)}, not {quoted(word)}")
         if kind is int and not (word.isascii() and word.removeprefix("-").isdigit() and len(word) < 19):

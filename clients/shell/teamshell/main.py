@@ -30,37 +30,43 @@ def main() -> None:
 
 def run(words: list[str]) -> int:
     from teamrpc.protocol import identity
-    from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
-    from teamshell import catalog, grammar
+    from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean, in_plan_mode
+    from teamshell import grammar
+    from teamshell.catalog import COMMANDS
     from teamshell.shell import Shell
 
-    if words[:1] == ["--json"] and words[1:2] and words[1] in catalog.names():
+    if words[:1] == ["--json"] and words[1:2] and words[1] in COMMANDS:
         words = [words[1], words[0], *words[2:]]
     if words[:1] in (["--help"], ["-h"], ["help"], ["--version"]):
-        from teamshell import help
-
-        return help.overview(words)
+        return _explain(words)
     name, rest = (words[0], words[1:]) if words and not words[0].startswith("-") else ("round", words)
-    shell = Shell(name, as_json="--json" in rest)
+    shell = Shell(name, "--json" in rest, COMMANDS)
     try:
-        if name not in catalog.names():
-            raise Invalid("team.invocation", f"no such command{did_you_mean(name, catalog.names())}", "team --help")
-        command = catalog.Command(name)
-        if name == "next" and shell.as_json and {"--wait", "--wait=true", "wait"} & set(rest):
-            shell.as_json = False
-            raise Invalid("next.invocation", "--wait and --json can't be used together")
-        params = grammar.parse(name, command.params, rest)
-        shell.as_json = params.pop("json", False)
+        if not (command := COMMANDS.get(name)):
+            raise Invalid(
+                "team.invocation", f"no such command{did_you_mean(name, COMMANDS)}", {"command": "team --help"}
+            )
+        params = grammar.parse(command, rest)
+        shell.as_json = bool(params.pop("json", False))
         if params.pop("help", False):
-            from teamshell import help
-
-            return help.of_command(command)
-        if identity.mode(os.environ) == "plan" and command.acts:
-            from teamrpc.protocol.refusal import in_plan_mode
-
-            raise in_plan_mode(name)  # before a verify command runs, or a file is written
-        return command.run(shell, params) or 0
+            return _explain(["help", name])
+        if command.acts and identity.mode(os.environ) == "plan":
+            raise in_plan_mode(name)
+        return (command.function or Shell.call_and_print)(shell, params) or 0
     except Refusal as refusal:
         return shell.refuse(refusal)
     finally:
         shell.close()
+
+
+def _explain(words: list[str]) -> int:
+    from teamrpc import __version__
+    from teamshell import catalog, help
+
+    if words[0] == "--version":
+        print(f"team {__version__}")
+    elif words[1:2] and words[1] in catalog.COMMANDS:
+        help.of_command(catalog.COMMANDS[words[1]])
+    else:
+        help.overview(catalog.GROUPS)
+    return 0

@@ -4,24 +4,29 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from teamclient import Client
-from teamrpc.protocol import identity
+from teamrpc.protocol import identity, limits
 from teamrpc.protocol.calls import Calls, through
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import printable
 from teamrpc.workspace.checkout import Checkout
+from teamshell.command import Command
+from teamshell.render.blocks import Line as Line
 
-Line = str | list[str | tuple[str, str]]
-"""Plain text, or pieces of which some have a Rich style."""
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
 
 
 class Shell:
-    def __init__(self, command: str, as_json: bool) -> None:
+    def __init__(self, command: str, as_json: bool, commands: Mapping[str, Command]) -> None:
         self.command = command
+        self.commands = commands
         self.as_json = as_json
+        self.on_waiting: Callable[[results.Waiting], None] = lambda waiting: None
+        """Called when a request has begun to wait."""
         self._client: Client | None = None
         self._stop_signals: int | None = None
         for stream in (sys.stdout, sys.stderr):
@@ -56,20 +61,31 @@ class Shell:
         """The methods, typed: `shell.team.show(card=4)`."""
         return through(self.call)
 
-    def call(self, name: str, params: Mapping[str, Any], on_waiting: Callable[[Any], None] | None = None) -> Any:
-        """A stop signal cancels a wait; but a result that is already on its way beats it."""
+    def call(self, name: str, params: Mapping[str, object]) -> Mapping[str, object]:
+        """A stop signal cancels a wait, unless its result is already on the way."""
         params = self._with_paths_from_root(params)
-        if not METHODS[name].waits(params):
-            return self.client.call(name, params, checked=True)
-        signals, client = self.catch_stop_signals(), self.client
+        client, signals = self.client, self.catch_stop_signals() if METHODS[name].waits(params) else None
         id = client.begin(name, params, checked=True)
-        while not client.is_answered(id) or client.inbound:
-            if not client.pump(lambda: client.is_answered(id) or bool(client.inbound), interrupt=signals):
+        while not client.is_answered(id) or (signals and client.inbound):
+            if not client.pump(lambda: client.is_answered(id) or bool(signals and client.inbound), interrupt=signals):
                 client.channel.cancel(id)
                 client.pump(lambda: client.is_answered(id))
-            elif client.inbound and (notice := client.inbound.popleft())[0] == "team/waiting" and on_waiting:
-                on_waiting(notice[1])
-        return client.result(id)
+            elif signals and client.inbound and (notice := client.inbound.popleft())[0] == "team/waiting":
+                self.on_waiting(cast("results.Waiting", notice[1]))
+        result: Mapping[str, object] = client.result(id)
+        return result
+
+    def call_and_print(self, params: Mapping[str, object]) -> None:
+        method = self.command if self.as_json else METHODS[self.command].lighter or self.command
+        self.print_result(params, self.call(method, params))
+
+    def print_result(self, params: Mapping[str, object], result: Mapping[str, object]) -> None:
+        def lines() -> list[Line]:
+            from teamshell.render import wording
+
+            return wording.lines(self.command, params, result)
+
+        self.report(result, lines)
 
     def catch_stop_signals(self) -> int:
         """A descriptor that becomes readable on a stop signal, which from now on no longer ends the process."""
@@ -83,26 +99,24 @@ class Shell:
                 signal.signal(stop, lambda *_: None)
         return self._stop_signals
 
-    def _with_paths_from_root(self, params: Mapping[str, Any]) -> Mapping[str, Any]:
-        if params.get("paths"):
-            from teamrpc.protocol import limits
-
+    def _with_paths_from_root(self, params: Mapping[str, object]) -> Mapping[str, object]:
+        if isinstance(paths := params.get("paths"), list):
             limits.check(params)  # Each path costs several looks at the disk.
             checkout, folder = self.checkout, self.folder
-            return {**params, "paths": [path and checkout.relative(path, folder) for path in params["paths"]]}
-        if params.get("plan"):
-            return {**params, "plan": self.checkout.relative(params["plan"], self.folder)}
+            return {**params, "paths": [path and checkout.relative(path, folder) for path in paths]}
+        if isinstance(plan := params.get("plan"), str) and plan:
+            return {**params, "plan": self.checkout.relative(plan, self.folder)}
         return params
 
-    def report(self, result: Mapping[str, Any], lines: Callable[[], Iterable[Line]]) -> None:
+    def report(self, result: Mapping[str, object], lines: Callable[[], Iterable[Line]]) -> None:
         """Print the result as one document, or else its lines and then its warnings."""
         if self.as_json:
             self.document(result)
         else:
             self.say(lines())
-            self.warn(result.get("warnings", ()))
+            self.warn(cast("list[str]", result.get("warnings", ())))
 
-    def document(self, body: Mapping[str, Any], schema: str | None = None) -> None:
+    def document(self, body: Mapping[str, object], schema: str | None = None) -> None:
         print(json.dumps({"schema": {"name": f"team.{schema or self.command}", "version": 1}, **body}), flush=True)
 
     def say(self, lines: Iterable[Line]) -> None:
@@ -131,35 +145,22 @@ class Shell:
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def refuse(self, refusal: Refusal) -> int:
+        """Print the refusal, and return the exit code."""
+        command = self.commands.get(self.command)
         if self.as_json:
             self.document({"error": {"id": refusal.id, "message": refusal.message, "repair": refusal.repair}}, "error")
         else:
             self.warn(refusal.message.split("\n") if refusal.id.endswith(".shape") else [refusal.message])
-            if isinstance(refusal, Invalid) and refusal.id == f"{self.command}.invocation":
-                from teamshell import catalog, help
+            if command and isinstance(refusal, Invalid) and refusal.id == f"{command.name}.invocation":
+                from teamshell import help
 
-                print(help.usage(catalog.Command(self.command)), file=sys.stderr)
+                print(help.usage(command), file=sys.stderr)
             if refusal.repair and refusal.repair not in refusal.message and not refusal.repair.endswith(" --help"):
                 print(printable(f"  → {refusal.repair}"), file=sys.stderr)
         if isinstance(refusal, Invalid) or refusal.id.endswith(".not-a-repo"):
-            return 1 if self.command == "hook" else 2  # Agent hosts take a hook's 2 as a veto.
+            return command.exit_when_invalid if command else 2
         return 3 if refusal.id.endswith(".timeout") else 130 if refusal.id.endswith(".cancelled") else 1
 
     def close(self) -> None:
         if self._client:
             self._client.close()
-
-
-def call_and_print(shell: Shell, params: Mapping[str, Any]) -> None:
-    method = shell.command if shell.as_json else METHODS[shell.command].lighter or shell.command
-    print_result(shell, params, shell.call(method, params))
-
-
-def print_result(shell: Shell, params: Mapping[str, Any], result: Any) -> None:
-    def lines() -> Iterable[Line]:
-        from teamshell.render.wording import WORDING
-
-        worded = WORDING[shell.command](result, params)
-        return [worded] if isinstance(worded, str) else worded
-
-    shell.report(result, lines)

@@ -53,6 +53,14 @@ def everyone(tx: Tx) -> list[Member]:
     return [member for row in tx.store.rows("members.all") if (member := load(tx, row)).id != OWNER_ID]
 
 
+def prefetch_idle(tx: Tx) -> None:
+    tx.store.prefetch("members.idle", quiet_start=tx.now - tx.settings.quiet)
+
+
+def idle(tx: Tx) -> list[Member]:
+    return [load(tx, row) for row in tx.store.rows("members.idle", quiet_start=tx.now - tx.settings.quiet)]
+
+
 def require(tx: Tx, name: str) -> Member:
     """The member or declared seat with this name. `lead` finds the lead, whatever it is called."""
     member = named(tx, name) or (named(tx, tx.settings.lead) if name.lower() == "lead" else None)

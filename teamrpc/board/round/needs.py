@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple, get_args
+from typing import TYPE_CHECKING, get_args
 
 from teamrpc.board import home
 from teamrpc.board.cards import cards, ordering, signatures
@@ -29,24 +29,17 @@ _BAND_OF = {cause: band for band, causes in BANDS.items() for cause in causes}
 _ORDER = {cause: index for index, cause in enumerate(get_args(Cause))}
 
 
-class Finding(NamedTuple):
-    cause: Cause
-    reason: str
-    since: float
-    remedies: list[Remedy]
-    """The first is the usual one."""
+class Finding:
     card: str | None = None
     title: str | None = None
     member: str | None = None
     mail: int | None = None
-    priority: str = ""
+    priority = ""
 
-
-class Ranking(NamedTuple):
-    rows: list[results.Need]
-    totals: dict[str, int]
-    """For each band, how many rows it would have with no limit."""
-    by_member: Counter[str | None]
+    def __init__(self, cause: Cause, reason: str, since: float, remedies: list[Remedy]) -> None:
+        self.cause, self.reason, self.since = cause, reason, since
+        self.remedies = remedies
+        """The first is the usual one."""
 
 
 def _signature_owed(tx: Tx, card: Card) -> Finding | None:
@@ -125,8 +118,9 @@ def _of_cards(tx: Tx, watched: list[Card]) -> list[Finding]:
         found = _signature_owed(tx, card) or _holder_trouble(tx, card, handed.get(card.id))
         if found := found or _backlog_trouble(tx, card):
             priority = card.fields.get("priority")
-            member, rank = members.name_of(tx, card.holder), ordering.priority_rank(priority) if priority else "4"
-            findings.append(found._replace(card=card.id, title=card.title, member=member, priority=rank))
+            found.card, found.title, found.member = card.id, card.title, members.name_of(tx, card.holder)
+            found.priority = ordering.priority_rank(priority) if priority else "4"
+            findings.append(found)
     return findings
 
 
@@ -140,8 +134,8 @@ def _questions(tx: Tx, limit: int) -> tuple[list[Finding], int]:
         for ask in questions:
             asker = members.name_of(tx, ask.sender)
             reason = f"{asker} asks {asked.name}: {quoted(gist(ask.text, 500), 500)}"
-            answer = call("answer", re=ask.id, text=...)
-            findings.append(Finding("question", reason, ask.at, [answer], member=asker, mail=ask.id))
+            findings.append(found := Finding("question", reason, ask.at, [call("answer", re=ask.id, text=...)]))
+            found.member, found.mail = asker, ask.id
     return findings, more
 
 
@@ -153,7 +147,8 @@ def _wake_limits(tx: Tx) -> list[Finding]:
             f"wake limit: {sender} woke {recipient} {row['wakes']} times with no card changed, and wakes it no more "
             "until either changes a card or hears from the owner"
         )
-        findings.append(Finding("wake-limit", reason, row["at"], [call("send", to=sender, text=...)], member=sender))
+        findings.append(found := Finding("wake-limit", reason, row["at"], [call("send", to=sender, text=...)]))
+        found.member = sender
     return findings
 
 
@@ -172,8 +167,8 @@ def _row(found: Finding, holds_up: int) -> results.Need:
     }
 
 
-def rank(tx: Tx, watched: list[Card], limit: int) -> Ranking:
-    """At most `limit` rows in each band."""
+def rank(tx: Tx, watched: list[Card], limit: int) -> tuple[list[results.Need], dict[str, int], Counter[str | None]]:
+    """The rows, at most `limit` in a band; each band's true total; and how many rows concern each member."""
     questions, more_questions = _questions(tx, limit)
     findings = [*_of_cards(tx, watched), *questions, *_wake_limits(tx)]
     findings.sort(key=lambda each: (_ORDER[each.cause], each.priority, each.since))
@@ -191,6 +186,7 @@ def rank(tx: Tx, watched: list[Card], limit: int) -> Ranking:
     totals["unclaimed"] += tx.tally("ready") - sum(card.stage == "ready" and card.id in flagged for card in watched)
     for row in tx.store.rows("cards.unwatched_ready", limit=limit - len(rows["unclaimed"])):
         remedies = [call("assign", card=row["id"], to=...), call("offer", card=row["id"])]
-        unheld = Finding("unheld", "nobody holds it", row["moved_at"], remedies, row["id"], row["title"])
+        unheld = Finding("unheld", "nobody holds it", row["moved_at"], remedies)
+        unheld.card, unheld.title = row["id"], row["title"]
         rows["unclaimed"].append(_row(unheld, row["holds_up"]))
-    return Ranking([row for band in rows.values() for row in band], totals, Counter(each.member for each in findings))
+    return [row for band in rows.values() for row in band], totals, Counter(each.member for each in findings)

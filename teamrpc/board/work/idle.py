@@ -10,15 +10,6 @@ from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
 
 
-def prefetch_members(tx: Tx) -> None:
-    tx.store.prefetch("members.idle", quiet_start=tx.now - tx.settings.quiet)
-
-
-def _idle_members(tx: Tx) -> list[Member]:
-    rows = tx.store.rows("members.idle", quiet_start=tx.now - tx.settings.quiet)
-    return [members.load(tx, row) for row in rows]
-
-
 def _can_answer(tx: Tx, member: Member) -> bool:
     return presence.of(tx, member).state == "live" and not presence.is_paused(tx, member)
 
@@ -27,7 +18,7 @@ def nudge(tx: Tx, member: Member) -> bool:
     """Tell the member of a takeable card that no other member has been told of."""
     if not _can_answer(tx, member):
         return False
-    promised = [other.nudged for other in _idle_members(tx) if other.nudged and _can_answer(tx, other)]
+    promised = [other.nudged for other in members.idle(tx) if other.nudged and _can_answer(tx, other)]
     card = takeable.best(tx, member, member.idle == "mine", skip=promised)
     if not card:
         return False
@@ -39,10 +30,10 @@ def nudge(tx: Tx, member: Member) -> bool:
     return True
 
 
-def share_out(tx: Tx, freed: list[Card]) -> None:
+def share_out(tx: Tx, idle: list[Member], freed: list[Card]) -> None:
     """Tell idle members of the freed cards. One whose card was taken by somebody else is told of another."""
     candidates, beaten = [], []
-    for member in _idle_members(tx):
+    for member in idle:
         if member.nudged and member.nudged in tx.before and tx.cards[member.nudged].stage != "ready":
             members.change(tx, member, nudged=None)
             beaten.append(member)

@@ -4,7 +4,7 @@ A field is `Annotated[type, meaning]`. Help, the MCP tools and protocol.md all s
 """
 
 from functools import cache
-from typing import Annotated, NamedTuple, NotRequired, Required, TypedDict, get_args, get_origin
+from typing import Annotated, NotRequired, Required, TypedDict, get_args, get_origin
 
 FROM_A_RUN = object()
 """Marks a field that reports a run of verify. Only the shell, which made the run, may fill it."""
@@ -30,12 +30,11 @@ class MoveParams(CardParams, total=False):
     note: Note
 
 
-class Field(NamedTuple):
-    kind: object
-    """A type, such as `list[str]`."""
-    meaning: str
-    required: bool
-    from_a_run: bool
+class Field:
+    def __init__(self, kind: object, meaning: str, required: bool, from_a_run: bool) -> None:
+        self.kind = kind
+        """A type, such as `list[str]`."""
+        self.meaning, self.required, self.from_a_run = meaning, required, from_a_run
 
 
 def origin(kind: object) -> object:

@@ -1,16 +1,17 @@
 """`team approve`: at a terminal it shows the contract and asks, so that the signature is for what was seen."""
 
 import os
-from typing import NotRequired, TypedDict
 
+from teamrpc.protocol.params import CardParams
+from teamrpc.protocol.params.work import Rev
 from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.remedies import call
 from teamshell.render import blocks
-from teamshell.shell import Shell, call_and_print
+from teamshell.shell import Shell
 
 
-class ApproveParams(TypedDict):
-    card: str
-    rev: NotRequired[int]
+class ApproveParams(CardParams, total=False):
+    rev: Rev
 
 
 def approve(shell: Shell, params: ApproveParams) -> None:
@@ -18,9 +19,9 @@ def approve(shell: Shell, params: ApproveParams) -> None:
         if shell.as_json or not os.isatty(0):
             repair = f"`team show {params['card']}` prints the contract and its rev"
             raise Invalid("approve.invocation", "approve needs the rev at which you read the contract", repair)
-        card = shell.call("show", params)["card"]
+        card = shell.team.show(card=params["card"])["card"]
         shell.say([f"{card['id']}  {card['title']}", *blocks.contract(card)])
         if card["contract"] and not shell.confirm("Approve this contract?"):
-            raise Refusal("approve.declined", "not approved", f"team reject {card['id']} reason …")
+            raise Refusal("approve.declined", "not approved", call("reject", card=card["id"], reason=...))
         params["rev"] = card["rev"]
-    call_and_print(shell, params)
+    shell.call_and_print(params)

@@ -1,21 +1,15 @@
 """`team broker`: run the broker in this terminal until it is stopped."""
 
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamshell.shell import Shell
 
 
 class BrokerParams(TypedDict, total=False):
-    """
-    write_back: post claims, blocks and done to the tracker
-    once: read the tracker once and exit, to try the settings and the token
-    patience: how long one request to the tracker may take; 30s by default
-    """
-
-    write_back: bool
-    once: bool
-    patience: str
+    write_back: Annotated[bool, "post claims, blocks and done to the tracker"]
+    once: Annotated[bool, "read the tracker once and exit, to try the settings and the token"]
+    patience: Annotated[str, "how long one request to the tracker may take; 30s by default"]
 
 
 def broker(shell: Shell, params: BrokerParams) -> None:

@@ -2,29 +2,27 @@
 
 import os
 import shlex
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 from teamclient import Client
 from teamrpc.engine import saved_connections
 from teamrpc.engine.location import Location
 from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.remedies import run
 from teamrpc.store.postgres import url as database_url
 from teamrpc.workspace.checkout import TEAM_FILE
 from teamshell.shell import Shell
 
 
 class ConnectParams(TypedDict, total=False):
-    """
-    store: a postgresql:// URL or a folder; `-` reads it from stdin, which keeps a password out of the history
-    server: a command that starts `teamrpc` where the board is, such as "ssh box teamrpc --root /srv/beacon"
-    here: keep the board in this clone, though the team file says `store: remote`
-    forget: go back to the clone's own board
-    """
-
-    store: str
-    server: str
-    here: bool
-    forget: bool
+    store: Annotated[
+        str, "a postgresql:// URL or a folder; `-` reads it from stdin, which keeps a password out of the history"
+    ]
+    server: Annotated[
+        str, 'a command that starts `teamrpc` where the board is, such as "ssh box teamrpc --root /srv/beacon"'
+    ]
+    here: Annotated[bool, "keep the board in this clone, though the team file says `store: remote`"]
+    forget: Annotated[bool, "go back to the clone's own board"]
 
 
 def connect(shell: Shell, params: ConnectParams) -> None:
@@ -69,9 +67,11 @@ def _try_out(shell: Shell, chosen: dict[str, str]) -> None:
     """Only what answers is saved. The look also makes the first clone to connect the home of a new board."""
     environ = {**os.environ, "TEAM_STORE": chosen.get("store", ""), "TEAM_SERVER": chosen.get("server", "")}
     if not Location(shell.checkout, environ).has_team():
-        raise Refusal("connect.file", f"a shared store finds the team by {TEAM_FILE}, which is not there", "team init")
+        raise Refusal(
+            "connect.file", f"a shared store finds the team by {TEAM_FILE}, which is not there", run("team init")
+        )
     with Client(shell.checkout.root, anonymous=True, transient=True, environ=environ) as client:
-        client.call("list", {"limit": 1}, checked=True)
+        client.typed.list(limit=1)
 
 
 def _shown(kind: str, value: str) -> str:

@@ -9,10 +9,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypedDict
 
 from teamclient import Client
 from teamclient.spawned import Spawned
+from teamrpc.protocol.params import NoParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import git
 from teamshell.shell import Line, Shell
@@ -36,7 +36,7 @@ class Stage:
 
     def __init__(self, shell: Shell, scratch: str, cleanup: ExitStack) -> None:
         self.root = Path(scratch, "beacon")
-        self.transcript: list[dict[str, Any]] = []
+        self.transcript: list[dict[str, object]] = []
         self._shell, self._cleanup = shell, cleanup
         self._identities = {"owner": "owner"}
         kept = ("PATH", "LANG", "LC_ALL", "PYTHONPATH", "LD_LIBRARY_PATH")
@@ -128,11 +128,7 @@ def play(stage: Stage) -> None:
     stage.run("api-core", "team show export")
 
 
-class DemoParams(TypedDict):
-    pass
-
-
-def demo(shell: Shell, params: DemoParams) -> None:
+def demo(shell: Shell, params: NoParams) -> None:
     began = time.monotonic()
     with staged(shell) as stage:
         play(stage)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 from teamrpc.protocol.identity import NAME_RULE, is_name
 from teamrpc.protocol.refusal import Invalid, Refusal
@@ -38,13 +38,8 @@ _TASKS = """\
 
 
 class InitParams(TypedDict, total=False):
-    """
-    seats: names of seats to declare
-    project: the team's name; by default, the folder's
-    """
-
-    seats: list[str]
-    project: str
+    seats: Annotated[list[str], "names of seats to declare"]
+    project: Annotated[str, "the team's name; by default, the folder's"]
 
 
 def init(shell: Shell, params: InitParams) -> None:

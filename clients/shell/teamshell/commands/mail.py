@@ -2,34 +2,39 @@
 
 import json
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, cast
 
+from teamclient import Notification
 from teamrpc.protocol import limits
 from teamrpc.protocol.params import mail
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import card_list
 from teamshell.render import blocks
-from teamshell.shell import Shell, print_result
+from teamshell.shell import Shell
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
 
 
 class InboxParams(mail.InboxParams, total=False):
-    ack: bool
+    ack: Annotated[bool, "mark read what has been printed"]
 
 
 def inbox(shell: Shell, params: InboxParams) -> None:
     ack = params.pop("ack", False)
     if ack and params.get("sent"):
         raise Invalid("inbox.invocation", "--ack and --sent are not used together")
-    result = shell.call("inbox", params)
-    print_result(shell, params, result)
+    result = cast("results.Inbox", shell.call("inbox", params))
+    shell.print_result(params, result)
     if ack and result["mail"]:
-        shell.call("ack", {"ids": [mail["id"] for mail in result["mail"]]})
+        shell.team.ack(ids=[each["id"] for each in result["mail"]])
 
 
 def ask(shell: Shell, params: mail.AskParams) -> None:
+    shell.on_waiting = lambda waiting: shell.warn(cast("results.Asked", waiting["result"]).get("warnings", ()))
     try:
-        result = shell.call("ask", params, lambda waiting: shell.warn(waiting["result"].get("warnings", ())))
+        result = shell.team.ask(**params)
     except Refusal as refusal:
         if refusal.id == "ask.timeout":
             refusal.message += f"; question {refusal.details['first']['mail']['id']} stays open"
@@ -37,33 +42,36 @@ def ask(shell: Shell, params: mail.AskParams) -> None:
         raise
     if "answer" in result:
         result.pop("warnings", None)  # They would count the answer itself as unread mail.
-    print_result(shell, params, result)
+        result.pop("advice", None)
+    shell.print_result(params, result)
     if "answer" in result:
-        shell.call("ack", {"ids": [result["answer"]["id"]]})
+        shell.team.ack(ids=[result["answer"]["id"]])
 
 
 class ListenParams(mail.ListenParams, total=False):
-    timeout: str
+    timeout: Annotated[str, "stop after this duration, or this many seconds"]
 
 
 def listen(shell: Shell, params: ListenParams) -> int:
     deadline = time.monotonic() + limits.timeout(params.pop("timeout")) if "timeout" in params else None
     if list(params) == ["busy"] or (params.get("mode") == "off" and not params.get("changes")):
-        print_result(shell, params, shell.call("listen", params))
+        shell.print_result(params, shell.call("listen", params))
         return 0
     signals, client = shell.catch_stop_signals(), shell.client
-    shell.warn([f"listening as {shell.call('listen', {'mode': 'on', **params})['member']['name']}"])
+    member = shell.team.listen(**cast(mail.ListenParams, {"mode": "on", **params}))["member"]
+    shell.warn([f"listening as {member['name']}"])
     while client.pump(lambda: bool(client.inbound), deadline and max(0, deadline - time.monotonic()), signals):
-        _print_notification(shell, *client.inbound.popleft())
+        _print_notification(shell, client.inbound.popleft())
     return 3 if deadline and time.monotonic() >= deadline else 0
 
 
-def _print_notification(shell: Shell, method: str, params: Any) -> None:
+def _print_notification(shell: Shell, notification: Notification) -> None:
+    method, params = notification
     if shell.as_json:
         print(json.dumps({"method": method, "params": params}), flush=True)
     elif method == "team/mail":
         shell.say(blocks.mail(params["mail"]))
     elif method == "team/wake":
-        shell.say([f"wake for mail {', '.join(str(mail['id']) for mail in params['mail'])}"])
+        shell.say([f"wake for mail {', '.join(str(each['id']) for each in params['mail'])}"])
     elif method == "team/changed":
         shell.say([f"changed (rev {params['rev']}) {card_list(params['cards'])}".rstrip()])

@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamrpc.protocol.text import gist, lines
@@ -19,19 +19,22 @@ from teamrpc.workspace import git
 from teamrpc.workspace.environment import without_tokens
 from teamshell.shell import Shell
 
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+
 TIMED_OUT = 124
 _TAIL = 4000
 
 
-def check(shell: Shell, order: dict[str, Any]) -> tuple[int, str, str | None]:
+def check(shell: Shell, run: "results.Run") -> tuple[int, str, str | None]:
     """Run what the board has asked for, on the submitted work: the exit code, the output's end, and the commit."""
-    worktree, commit = order["worktree"], order["commit"]
-    if os.path.isabs(worktree or "") and os.path.exists(f"{worktree}/.git"):
+    worktree, commit = run["worktree"], run["commit"]
+    if worktree and os.path.isabs(worktree) and os.path.exists(f"{worktree}/.git"):
         head = git.commit_of(worktree)
         if not commit:
-            return *_run(shell, order, worktree), head
+            return *_execute(shell, run, worktree), head
         if head == commit and not git.uncommitted(worktree):
-            code, tail = _run(shell, order, worktree)
+            code, tail = _execute(shell, run, worktree)
             # A seat that awaits its review is free, and may have gone on to its next card meanwhile.
             if not git.run(worktree, "diff", "--quiet", commit, "--").returncode:
                 return code, tail, commit
@@ -40,7 +43,7 @@ def check(shell: Shell, order: dict[str, Any]) -> tuple[int, str, str | None]:
         message = f"the work cannot be checked here: {worktree} is not on this machine"
         raise Refusal(f"{shell.command}.work", message, "run it where the work is")
     with _temporary_worktree(shell, commit) as folder:
-        return *_run(shell, order, folder), commit
+        return *_execute(shell, run, folder), commit
 
 
 @contextmanager
@@ -74,9 +77,9 @@ def _fetch(shell: Shell, root: str, commit: str) -> None:
     raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
 
 
-def _run(shell: Shell, order: dict[str, Any], folder: str) -> tuple[int, str]:
+def _execute(shell: Shell, run: "results.Run", folder: str) -> tuple[int, str]:
     """The exit code, and the end of the output. Nothing that the command started outlives it."""
-    command, limit, source = order["command"], order["limit"], order["source"]
+    command, limit, source = run["command"], run["limit"], run["source"]
     shell.warn([f"running `{gist(command, 300)}` in {folder}"])
     signals, deadline = shell.catch_stop_signals(), time.monotonic() + limit
     process = subprocess.Popen(

@@ -4,9 +4,11 @@ import io
 import os
 import sys
 from collections.abc import Iterator
-from typing import IO, TypedDict
+from typing import IO, Annotated, TypedDict
 
+from teamrpc.protocol.params.transfer import Replace
 from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.remedies import run
 from teamrpc.protocol.text import counted
 from teamshell.shell import Shell
 
@@ -14,9 +16,7 @@ _PART = 60_000  # characters, so that a part is within the limit on a text howev
 
 
 class ExportParams(TypedDict, total=False):
-    """file: where to write it; left out, stdout"""
-
-    file: str
+    file: Annotated[str, "where to write it; left out, stdout"]
 
 
 def export_board(shell: Shell, params: ExportParams) -> None:
@@ -36,11 +36,11 @@ def export_board(shell: Shell, params: ExportParams) -> None:
 
 
 def _parts(shell: Shell) -> Iterator[bytes]:
-    part = shell.call("snapshot", {})
+    part = shell.team.snapshot()
     shell.warn(part.get("warnings", ()))
     yield part["text"].encode()
     while part["cursor"]:
-        part = shell.call("snapshot", {"cursor": part["cursor"]})
+        part = shell.team.snapshot(cursor=part["cursor"])
         yield part["text"].encode()
 
 
@@ -70,28 +70,25 @@ def _save(parts: Iterator[bytes], path: str) -> int:
 
 
 class ImportParams(TypedDict, total=False):
-    """file: an export; left out, stdin"""
-
-    file: str
-    replace: bool
+    file: Annotated[str, "an export; left out, stdin"]
+    replace: Replace
 
 
 def import_board(shell: Shell, params: ImportParams) -> None:
-    path = params.pop("file", "-")
+    path, replace, cursor = params.get("file", "-"), params.get("replace", False), "0"
     name = "stdin" if path == "-" else path
     if path == "-" and os.isatty(0):
-        raise Invalid("import.invocation", "import needs a file, or an export on stdin", "team import board.jsonl")
+        raise Invalid("import.invocation", "import needs a file, or an export on stdin", run("team import board.jsonl"))
     try:
         with sys.stdin.buffer if path == "-" else open(path, "rb") as stream:
-            position: dict[str, str] = {}
             for text in _texts(stream):
-                position["cursor"] = shell.call("restore", {**params, **position, "text": text, "more": True})["cursor"]
+                cursor = shell.team.restore(text=text, cursor=cursor, more=True, replace=replace)["cursor"] or "0"
     except OSError as error:
         raise Refusal("import.file", f"{name} cannot be read: {error.strerror}", "check the path") from None
     except UnicodeError:
         message = f"{name} is not UTF-8 text, so it is not an export"
         raise Refusal("import.file", message, "nothing was changed; unpack or convert it first") from None
-    result = shell.call("restore", {**params, **position, "text": ""})
+    result = shell.team.restore(text="", cursor=cursor, replace=replace)
     nouns = {"card": "card", "note": "note", "mail": "message", "hold": "hold", "event": "event"}
     shell.report(result, lambda: [f"imported {', '.join(counted(result['counts'][k], n) for k, n in nouns.items())}"])
 

@@ -1,43 +1,51 @@
 """`team done` and `team review`: the only places that run a verify command. The board says what to run, and where."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from teamrpc.protocol.params.work import DoneParams, ReviewParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamshell.shell import Shell, call_and_print, print_result
+from teamshell.shell import Shell
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
 
 
 def done(shell: Shell, params: DoneParams) -> None:
     params.pop("verified", None)
     try:
-        call_and_print(shell, params)
+        shell.call_and_print(params)
     except Refusal as refusal:
-        if refusal.id != "done.unverified":
-            raise
+        run = _run_asked_for(refusal)
         from teamshell.commands import running
 
-        run = refusal.details["run"]
         code, tail, _ = running.check(shell, run)
         if code:
             said = f": {gist(tail[-400:], 400)}" if shell.as_json and tail else ""
             message = f"tasks.verify (`{run['command']}`) failed with exit {code}{said}"
             raise Refusal("done.verify", message, "mend it, then run `team done` again") from None
-        call_and_print(shell, {**params, "verified": run["command"]})
+        shell.call_and_print({**params, "verified": run["command"]})
 
 
 def review(shell: Shell, params: ReviewParams) -> int:
-    result: Any
     try:
-        result = shell.call("review", params)
+        result = shell.team.review(**params)
     except Refusal as refusal:
-        if refusal.id != "review.unrun":
-            raise
+        run = _run_asked_for(refusal)
         from teamshell.commands import running
 
-        run = refusal.details["run"]
         code, tail, commit = running.check(shell, run)
-        outcome = {"exit": code, "output": tail, "rev": run["rev"], **({"commit": commit} if commit else {})}
-        result = shell.call("review", {"card": params["card"], **outcome})
-    print_result(shell, params, result)
-    return 1 if result["card"]["review"]["exit"] else 0
+        outcome: ReviewParams = {"card": params["card"], "exit": code, "output": tail, "rev": run["rev"]}
+        if commit:
+            outcome["commit"] = commit
+        result = shell.team.review(**outcome)
+    shell.print_result(params, result)
+    signed = result["card"]["review"]
+    return 1 if signed and signed["exit"] else 0
+
+
+def _run_asked_for(refusal: Refusal) -> "results.Run":
+    if "run" not in refusal.details:
+        raise refusal
+    run: results.Run = refusal.details["run"]
+    return run

@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.card_fields import Shown
+from teamrpc.protocol.remedies import LineOf, call, command_of
 from teamrpc.protocol.text import lines
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
+
+Line = str | list[str | tuple[str, str]]
+"""Plain text, or pieces of which some have a Rich style."""
+
 
 _FIELDS = tuple(Shown.__annotations__)
 
@@ -38,8 +43,8 @@ def heading(mail: "results.Mail", sent: bool = False) -> str:
     return f"[{mail['id']}] {mail['kind']} {party}{about}{receipt if sent else ''}"
 
 
-def mail(mail: "results.Mail", sent: bool = False) -> Iterator[str]:
+def mail(mail: "results.Mail", line_of: LineOf = command_of, sent: bool = False) -> Iterator[str]:
     yield heading(mail, sent)
     yield from (f"  > {line}" for line in lines(mail["text"]))
     if mail["kind"] == "ask" and not sent:
-        yield f"  answer with: team answer {mail['id']} text …"
+        yield f"  answer with: {line_of(call('answer', re=mail['id'], text=...))}"

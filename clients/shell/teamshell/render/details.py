@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol import times
+from teamrpc.protocol.remedies import LineOf, command_of, spell
 from teamrpc.protocol.text import card_list, counted
 from teamshell.render import blocks
 
@@ -50,7 +51,7 @@ def show(result: "results.Shown") -> Iterator[str]:
         yield f"  holds up: {card_list(result['holds_up'], 100)}"
 
 
-def me(result: "results.Me") -> Iterator[str]:
+def me(result: "results.Me", line_of: LineOf = command_of) -> Iterator[str]:
     role = {"owner": "the owner of", "lead": "the lead of", "seat": "a seat of", "member": "a member of"}[
         result["role"]
     ]
@@ -69,8 +70,8 @@ def me(result: "results.Me") -> Iterator[str]:
     if result["mail"]:
         yield from ("", f"You have {counted(result['unread'], 'unread message')}:")
         for mail in result["mail"]:
-            yield from blocks.mail(mail)
-    yield from ("", f"Next: {result['next']}")
+            yield from blocks.mail(mail, line_of)
+    yield from ("", f"Next: {spell([result['next_step']], line_of)}")
 
 
 def event(event: "results.Event") -> str:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol import times
+from teamrpc.protocol.remedies import LineOf, call, spell
 from teamrpc.protocol.text import card_list, counted, gist
+from teamrpc.protocol.vocabulary import LANES
 from teamshell.render import details
-from teamshell.shell import Line
+from teamshell.render.blocks import Line
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -22,19 +24,16 @@ _MOST_MAIL = 8
 _MOST_RECENT = 8
 
 
-def lines(round: "results.Round") -> Iterator[Line]:
+def lines(round: "results.Round", line_of: LineOf) -> Iterator[Line]:
     counts = round["counts"]
-    lanes = [
-        f"{counts[lane]:,} {lane}"
-        for lane in ("backlog", "plan", "execute", "blocked", "review", "done")
-        if counts[lane]
-    ]
+    lanes = [f"{counts[lane]:,} {lane}" for lane in LANES if counts[lane]]
     yield [(f"team {round['project']}", "bold"), (f"   {' · '.join(lanes) or 'no cards yet'}", "dim")]
     if not lanes and not round["agents"]:
         yield from ("", 'Start with `team init`, or `team add "a first task"`. `team demo` shows a round.')
         return
-    for section in (_agents, _needs_you, _outcome, _lanes, _waiting, _recent):
-        if body := list(section(round)):
+    needs_you = _needs_you(round, line_of)
+    for section in (_agents(round), needs_you, _outcome(round), _lanes(round), _waiting(round), _recent(round)):
+        if body := list(section):
             yield from ("", *body)
 
 
@@ -78,7 +77,7 @@ def _agents(round: "results.Round") -> Iterator[Line]:
         ]
 
 
-def _needs_you(round: "results.Round") -> Iterator[Line]:
+def _needs_you(round: "results.Round", line_of: LineOf) -> Iterator[Line]:
     if not round["counts"]["needs_you"]:
         yield [("NEEDS YOU", "bold"), ("  nothing", "green")]
         return
@@ -92,13 +91,17 @@ def _needs_you(round: "results.Round") -> Iterator[Line]:
         for row in rows[: len(rows) - len(unheld)]:
             subject = f"#{row['card']}  {gist(row['title'] or '', 90)}" if row["card"] else row["member"] or ""
             yield ["    ", subject, (f"  {_ago(round, row['since'])}", "dim")]
-            yield ["      ", (row["reason"], colour), ("  → ", "dim"), (row["command"], "cyan")]
+            yield ["      ", (row["reason"], colour), ("  → ", "dim"), (spell(row["remedies"][:1], line_of), "cyan")]
         for row in unheld[:_MOST_UNHELD]:
             yield [f"    #{row['card']}  {gist(row['title'] or '', 70)}", (f"  {row['reason']}", "dim")]
         if more := round["counts"][band] - len(rows) + len(unheld[_MOST_UNHELD:]):
-            yield [(f"    and {more:,} more{': team list --ready' if unheld else ''}", "dim")]
+            see_all = f": {line_of(call('list', ready=True))}" if unheld else ""
+            yield [(f"    and {more:,} more{see_all}", "dim")]
         if unheld:
-            yield [("      seats pull these themselves, or  → ", "dim"), (unheld[0]["command"], "cyan")]
+            yield [
+                ("      seats pull these themselves, or  → ", "dim"),
+                (spell(unheld[0]["remedies"][:1], line_of), "cyan"),
+            ]
 
 
 def _lanes(round: "results.Round") -> Iterator[Line]:
