@@ -61,7 +61,7 @@ def call_method(connection: ConnectionState, name: str, params: Params, renews: 
     _prefetch_subjects(connection, params)
 
     def read(tx: Tx) -> Result | None:
-        if renews:
+        if renews and method.renews:
             _keep_alive(tx)
         return function(tx, params)
 

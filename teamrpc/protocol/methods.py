@@ -45,6 +45,7 @@ class Method:
         *,
         wait: Wait | None = None,
         reminds: bool = True,
+        renews: bool = True,
         makes_store: bool = True,
         needs_connect: bool = True,
         subscription: Literal["sets", "ends"] | None = None,
@@ -60,6 +61,8 @@ class Method:
         self.wait = wait
         self.reminds = reminds
         """Whether its result warns of unread mail."""
+        self.renews = renews
+        """Whether calling it renews the caller's lease. Only a method that reads can leave the lease alone."""
         self.makes_store = makes_store and access != "reads"
         """Whether calling it in a repository with no team starts a board there."""
         self.needs_connect = needs_connect
@@ -183,6 +186,8 @@ GROUPS = {
 PLUMBING = {
     "lines": Method("cards.listing.list_lines", "cards.ListParams", "CardLines", "reads", "anybody",
         "As list, but only what a line shows of each card, which is much quicker.", "list"),
+    "peek": Method("cards.listing.show", "CardParams", "Shown", "reads", "anybody",
+        "As show, but it does not renew your lease, so a view can repeat it.", "board", reminds=False, renews=False),
     "states": Method("cards.listing.states", "cards.PageParams", "CardStates", "reads", "anybody",
         "The lane and holder of every card, hidden ones too, a page at a time.", "", reminds=False),
     "members": Method("round.round.list_members", "NoParams", "Members", "reads", "anybody",
