@@ -60,4 +60,4 @@ def chromium():
 
 
 def await_live(page):
-    expect(page.locator("body")).to_have_attribute("data-line", "live")
+    expect(page.locator("body")).to_have_attribute("data-connection", "live")

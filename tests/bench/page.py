@@ -17,7 +17,7 @@ VIEWS = {"Team tab": "/", "Board tab": "/board", "Board filtered": "/board?text=
 
 # Resolves once the frame that holds the text has been drawn.
 WATCH = """(text) => {
-    window.drawn = new Promise((resolve) => {
+    window.painted = new Promise((resolve) => {
         const observer = new MutationObserver(() => {
             if (!document.querySelector("#page").textContent.includes(text)) return;
             observer.disconnect();
@@ -49,7 +49,7 @@ def measure(browser, members, cards):
                     time.sleep(0.2)
                     began = time.time()
                     member.add(title, priority=1000 - number - 100 * index)
-                    times.append(page.evaluate("window.drawn") - 1000 * began)
+                    times.append(page.evaluate("window.painted") - 1000 * began)
                 print(
                     f"{name:<14} {members:>2} members, {cards:>6,} cards: "
                     f"median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms (target {TARGET} ms)"

@@ -181,10 +181,30 @@ def test_a_contract_that_changed_under_the_form_is_not_signed(team, visit):
     expect(page.locator("#recent li").first).to_contain_text("contracted")
     form.locator("[type=submit]").click()
     expect(form.get_by_role("alert")).to_contain_text("is not as it was")
-    expect(form.locator(".repair")).to_contain_text("team show 1")
+    form.locator(".remedies").get_by_role("link", name="#1").click()
+    expect(page.locator("#card .contract")).to_contain_text("Anything goes")
+    page.keyboard.press("Escape")
     assert api.card("1")["approval"] is None
     row(page, "To approve").get_by_role("button", name="Approve", exact=True).click()
     expect(form).to_contain_text("Anything goes")
+
+
+def test_a_refusals_remedy_is_a_button_that_works(team, visit):
+    card = team.owner.add("Contested")
+    page = visit(Board(team, id="owner").link)
+    row(page, "Contested").get_by_role("button", name="Offer").click()
+    team.member("api-core").claim(card)
+    page.locator("form.action [type=submit]").click()
+    page.get_by_role("alert").get_by_role("button", name="Reclaim").click()
+    page.get_by_role("form", name="Reclaim").locator("[type=submit]").click()
+    eventually(lambda: team.owner.card(card)["lane"] == "backlog")
+
+
+def test_a_row_that_no_form_can_mend_shows_the_command(team, visit):
+    team.use_tasks([{"id": "t1", "title": "Stranded", "blocked-by": ["nowhere"]}])
+    stranded = row(visit(Board(team).link), "Stranded")
+    expect(stranded.locator("code")).to_have_text("$EDITOR .agents/tasks.yaml")
+    expect(stranded.locator("[data-form]")).to_have_count(0)
 
 
 def test_the_keyboard_alone_does_the_work(team, visit):

@@ -133,6 +133,41 @@ def test_a_member_that_starts_the_page_gains_no_power_and_no_longer_life(team):
     assert list(agents(team)) == ["api-core"]
 
 
+def buttons_of(board, card):
+    return set(re.findall(r'data-form="(\w+)\?card=', board.get(f"/board?card={card['id']}").text))
+
+
+def test_a_card_offers_the_moves_of_the_pages_member_and_renews_no_lease(team):
+    card = awaiting_approval(team)
+    team.member("billing-core").join()
+    holder, peer, owner = (Board(team, id=id) for id in ("api-core", "billing-core", "owner"))
+    newcomer, nobody = Board(team, id="newcomer"), Board(team)
+    team.clock.advance(minutes=-5)
+    team.member("api-core").note(card, text="Its last call")
+    team.clock.advance(minutes=5)
+    before = {name: agent["seen_at"] for name, agent in agents(team).items() if name != "lead"}
+    assert {"approve", "drop", "contract"} <= buttons_of(owner, card)
+    assert buttons_of(holder, card) & {"approve", "drop", "contract"} == {"contract"}
+    assert buttons_of(peer, card) == buttons_of(newcomer, card) == {"note"}
+    assert buttons_of(nobody, card) == set()
+    assert {name: agent["seen_at"] for name, agent in agents(team).items() if name != "lead"} == before
+
+
+@pytest.mark.parametrize(("user", "words"), [("owner", "as the owner, run"), ("lead", "the owner runs")])
+def test_a_remedy_for_the_owner_is_worded_for_whoever_started_the_page(team, user, words):
+    card = awaiting_approval(team, holder="lead")
+    team.lead.leave()
+    refusal = Board(team, id=user).act("approve", card=card["id"], rev=str(card["rev"]))["refusal"]
+    assert words in refusal and "team approve 1" in refusal and "data-form" not in refusal
+
+
+def test_an_action_warns_of_all_but_unread_mail(team):
+    team.member("api-core").send(to="owner", text="Unread")
+    team.lead.join()
+    done = Board(team, id="owner").act("add", title="Stranded", blocked_by="9")["done"]
+    assert "there is no card #9" in done and "unread" not in done
+
+
 def test_a_page_started_by_nobody_beside_a_lead_only_reads_and_adds(team):
     card = team.lead.add()
     board = Board(team)
@@ -147,10 +182,10 @@ def test_plan_mode_neither_joins_nor_acts(team):
     assert agents(team) == {}
 
 
-@pytest.mark.parametrize(("starter", "may"), [("owner", True), ("newcomer", False), (None, False)])
-def test_only_the_owners_page_answers_for_the_owner(team, starter, may):
+@pytest.mark.parametrize(("user", "may"), [("owner", True), ("newcomer", False), (None, False)])
+def test_only_the_owners_page_answers_for_the_owner(team, user, may):
     question = team.member("api-core").ask(to="owner", question="May I?")["mail"]
-    board = Board(team, id=starter)
+    board = Board(team, id=user)
     assert acting_as(board) == "lead"
     assert ("done" in board.act("answer", re=str(question["id"]), text="Yes")) == may
     assert [mail["from"] for mail in team.member("api-core").mail()] == ["owner"] * may

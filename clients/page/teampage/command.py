@@ -1,18 +1,13 @@
 """`team board`. Help and completion import this module, so the web server is loaded only when it is to run."""
 
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 from teamshell.shell import Shell
 
 
 class BoardParams(TypedDict, total=False):
-    """
-    port: the port on 127.0.0.1; by default 7420, or any free one if that is taken
-    no_open: print the link, and open no browser
-    """
-
-    port: int
-    no_open: bool
+    port: Annotated[int, "the port on 127.0.0.1; by default 7420, or any free one if that is taken"]
+    no_open: Annotated[bool, "print the link, and open no browser"]
 
 
 def board(shell: Shell, params: BoardParams) -> None:
@@ -21,4 +16,5 @@ def board(shell: Shell, params: BoardParams) -> None:
     from teampage.connections import Connections
     from teampage.serving import serve
 
-    asyncio.run(serve(shell, Connections(shell.checkout.root, shell.identity), params))
+    connections = Connections(shell.checkout.root, shell.identity)
+    asyncio.run(serve(shell, connections, port=params.get("port"), opens_browser=not params.get("no_open")))

@@ -1,13 +1,15 @@
-"""The page's connections to the board: one that looks, and those that act."""
+"""The page's connections to the board: one to read through, and those through which it acts as a member."""
 
 import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
-from typing import Any, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from teamclient import AsyncClient, Refusal
 from teamrpc.protocol.identity import OWNER
+from teamrpc.protocol.remedies import Warned
+from teamrpc.protocol.results import Me, Shown
 
 _RETRY = 1.0
 _RECHECK = 2.0
@@ -17,23 +19,29 @@ _NOT_YOUR_MAIL = ("answer.caller", "ack.caller")
 class _Clients(NamedTuple):
     reader: AsyncClient
     """It reads and listens as the owner, which renews nobody's lease and adds no member to the team."""
-    starter: AsyncClient
+    user: AsyncClient
+    """It calls as whoever ran `team board`."""
     lead: AsyncClient | None
+    """It calls as the lead, if the page has joined the team under that name."""
+
+    @property
+    def actor(self) -> AsyncClient:
+        return self.lead or self.user
 
 
 class Connections:
-    """`starter` is the identity of whoever started the page."""
+    """`user` is the identity of whoever ran `team board`. docs/page.md says whom the page then acts as."""
 
-    def __init__(self, root: str, starter: str | None, environ: Mapping[str, str] = os.environ) -> None:
-        self._root, self._starter, self._environ = root, starter, environ
+    def __init__(self, root: str, user: str | None, environ: Mapping[str, str] = os.environ) -> None:
+        self._root, self._user, self._environ = root, user, environ
         self._closing = AsyncExitStack()
         self._connected: _Clients | Refusal = Refusal("page.unconnected", "the page has not reached the board yet")
-        self._has_led = False
-        self.name: str | None = None
-        """The member that the page acts as."""
+        self._was_lead = False
+        self._me: Me | None = None
+        self.user_is_owner = user == OWNER
         self.changed = asyncio.Event()
         """Set at the next change, and then replaced."""
-        self.dismissed = False
+        self.streams_ended = False
 
     async def __aenter__(self) -> Self:
         await self._connect()
@@ -55,24 +63,38 @@ class Connections:
         return self._clients.reader
 
     @property
+    def name(self) -> str | None:
+        """The member that the page acts as."""
+        return self._me["name"] if self._me else None
+
+    def acts_as(self, role: Literal["owner", "lead"]) -> bool:
+        """Whether the page's member has that role's powers. The owner has the lead's too."""
+        return self._me is not None and self._me["role"] in ("owner", role)
+
+    async def show(self, card: str) -> Shown:
+        """A card, with the moves that the page's member may make."""
+        return await self._clients.actor.peek(card=card)
+
+    @property
     def mailboxes(self) -> set[str | None]:
         """The members whose mail the page may answer and mark read."""
-        return {self.name, OWNER} if self._starter == OWNER else {self.name}
+        return {self.name, OWNER} if self.user_is_owner else {self.name}
 
-    def dismiss(self) -> None:
-        """End every stream, so that the server can stop."""
-        self.dismissed = True
+    def end_streams(self) -> None:
+        """End every stream of updates, so that the server can stop."""
+        self.streams_ended = True
         self._announce()
 
-    async def act(self, method: str, params: Mapping[str, Any]) -> Any:
-        _, starter, lead = self._clients
+    async def act(self, method: str, params: Mapping[str, object]) -> Warned:
+        """Call a method as the page's member. The owner's page also deals with the owner's mail while it leads."""
+        clients = self._clients
         try:
-            result = await (lead or starter).call(method, params)
+            result: Warned = await clients.actor.call(method, params)
         except Refusal as refusal:
-            if not (lead and self._starter == OWNER and refusal.id in _NOT_YOUR_MAIL):
+            if not (clients.lead and self.user_is_owner and refusal.id in _NOT_YOUR_MAIL):
                 raise
-            result = await starter.call(method, params)
-        self.name = self.name or await _name_of(starter)  # A first action joins.
+            result = await clients.user.call(method, params)
+        self._me = self._me if self.name else await _who_is(clients.user)  # A first action joins the team.
         return result
 
     def _announce(self) -> None:
@@ -84,30 +106,37 @@ class Connections:
 
     async def _connect(self) -> None:
         async with AsyncExitStack() as opened:
-            reader = starter = await opened.enter_async_context(self._client(OWNER, transient=True))
+            reader = user = await opened.enter_async_context(self._client(OWNER, transient=True))
             await reader.listen(changes=True)
-            if self._starter != OWNER:
-                starter = await opened.enter_async_context(self._client(self._starter, transient=True))
-            name, lead = await _name_of(starter), None
+            if not self.user_is_owner:
+                user = await opened.enter_async_context(self._client(self._user, transient=True))
+            me, lead = await _who_is(user), None
+            name = me["name"] if me else None
             # A member that starts the page keeps its name: under a second one it could sign its own cards.
-            if (name in (None, OWNER) or self._has_led) and (vacant := await _vacant_lead(reader)):
-                client = await opened.enter_async_context(self._client(await self._identity(vacant), transient=False))
+            if (name in (None, OWNER) or self._was_lead) and (vacant := await _vacant_lead(reader)):
+                client = await opened.enter_async_context(
+                    self._client(await self._lead_identity(vacant), transient=False)
+                )
                 with suppress(Refusal):  # Such as plan mode, or a lead that came first.
-                    name, lead = (await client.join(name=vacant))["member"]["name"], client
-                    self._has_led = True
+                    await client.join(name=vacant)
+                    me, lead = await _who_is(client), client
+                    self._was_lead = True
                     await client.listen(mode="on")
-            self.name, self._connected, self._closing = name, _Clients(reader, starter, lead), opened.pop_all()
+            self._me, self._connected, self._closing = me, _Clients(reader, user, lead), opened.pop_all()
 
-    async def _identity(self, lead: str) -> str:
-        """An agent joins as itself. Otherwise the lead's name serves, so `TEAM_ID=lead` is the page's own member."""
-        if self._starter and self._starter != OWNER:
-            return self._starter
+    async def _lead_identity(self, lead: str) -> str:
+        """The identity with which to join as the lead.
+
+        An agent uses its own. Otherwise it is the lead's name, so that `TEAM_ID=lead` is the page's own member.
+        """
+        if self._user and not self.user_is_owner:
+            return self._user
         async with self._client(lead, transient=True) as namesake:
-            has_another_name = await _name_of(namesake) not in (None, lead)
-        return os.urandom(16).hex() if has_another_name else lead
+            me = await _who_is(namesake)
+        return os.urandom(16).hex() if me and me["name"] not in (None, lead) else lead
 
     async def _watch(self) -> None:
-        """Pass on word of changes. If a server process ends, or the lead's place is given away, connect again."""
+        """Announce the board's changes. Connect again if a server process ends, or the page stops being the lead."""
         while True:
             listeners = [asyncio.create_task(self._listen(client)) for client in set(self._clients) if client]
             if self._clients.lead:
@@ -129,17 +158,17 @@ class Connections:
             self._announce()
 
     async def _await_displacement(self) -> Refusal:
-        """The team file may come to name another lead, or make a seat of this one."""
+        """Return once the team file names another lead, or makes the lead a seat."""
         while True:
             await asyncio.sleep(_RECHECK)
             with suppress(Refusal):
                 agents = (await self.reader.round(limit=1))["agents"]
                 if not any(agent["lead"] and agent["name"] == self.name and not agent["seat"] for agent in agents):
-                    self._has_led = False
+                    self._was_lead = False
                     return Refusal("page.displaced", "the page is no longer the lead")
 
     async def _listen(self, client: AsyncClient) -> Refusal:
-        """Until the connection ends, with its reason."""
+        """Announce changes until the connection ends, and return why it did."""
         notifications = client.notifications()
         try:
             while True:
@@ -149,9 +178,9 @@ class Connections:
             return refusal
 
 
-async def _name_of(client: AsyncClient) -> str | None:
+async def _who_is(client: AsyncClient) -> Me | None:
     with suppress(Refusal):
-        return (await client.me())["name"]
+        return await client.me()
     return None
 
 

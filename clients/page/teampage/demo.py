@@ -1,25 +1,23 @@
 """`team demo`, which with `--board` serves the page for a busy team in a scratch repository."""
 
-from teampage.command import BoardParams
+from typing import Annotated, TypedDict
+
 from teamrpc.protocol.refusal import Invalid
+from teamrpc.protocol.remedies import run
 from teamshell.commands import demo as in_terminal
 from teamshell.shell import Shell
 
 
-class DemoParams(BoardParams, total=False):
-    """
-    board: serve the Team page for a busy team, until Ctrl-C
-    port: with --board, the port on 127.0.0.1
-    no_open: with --board, print the link, and open no browser
-    """
-
-    board: bool
+class DemoParams(TypedDict, total=False):
+    port: Annotated[int, "with --board, the port on 127.0.0.1"]
+    no_open: Annotated[bool, "with --board, print the link, and open no browser"]
+    board: Annotated[bool, "serve the Team page for a busy team, until Ctrl-C"]
 
 
 def demo(shell: Shell, params: DemoParams) -> None:
     if not params.get("board"):
         if params.keys() - {"board"}:
-            raise Invalid("demo.invocation", "--port and --no-open need --board", "team demo --board")
+            raise Invalid("demo.invocation", "--port and --no-open need --board", run("team demo --board"))
         return in_terminal.demo(shell, {})
     import asyncio
 
@@ -30,7 +28,8 @@ def demo(shell: Shell, params: DemoParams) -> None:
 
     async def show(stage: in_terminal.Stage) -> None:
         async with DemoTeam(stage.root, stage.environ):
-            await serve(shell, Connections(str(stage.root), OWNER, stage.environ), params)
+            connections = Connections(str(stage.root), OWNER, stage.environ)
+            await serve(shell, connections, port=params.get("port"), opens_browser=not params.get("no_open"))
 
     shell.catch_stop_signals()  # From here on, a stop signal leaves no scratch repository behind.
     with in_terminal.staged(shell) as stage:

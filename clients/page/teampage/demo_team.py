@@ -5,13 +5,13 @@ import time
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from teamclient import AsyncClient, Refusal
 
 _TEAM = "format: 1\nproject: beacon\nboard: {stall: 45m}\n"
 _MEMBERS = ("lead", "api-core", "billing-core", "web-ui", "data-pipeline", "qa-runner", "search", "docs-writer")
-_CARDS: list[dict[str, Any]] = [
+_CARDS: list[dict[str, object]] = [
     {"title": "Add the invoice tables", "priority": "high"},
     {"title": "Move sessions to signed cookies"},
     {"title": "Cache the price list"},
@@ -53,8 +53,10 @@ _LIMIT = {
     "verify": "pytest tests/api/test_limits.py -q",
 }
 
-# Minutes ago, who, and the call.
-_MORNING: list[tuple[float, str, str, dict[str, Any]]] = [
+_Step = tuple[float, str, str, Mapping[str, object]]
+"""How many minutes ago, which member, the method and its params."""
+
+_MORNING: list[_Step] = [
     (205, "billing-core", "claim", {"card": 1}),
     (204, "api-core", "claim", {"card": 2}),
     (200, "web-ui", "claim", {"card": 3}),
@@ -94,7 +96,7 @@ _MORNING: list[tuple[float, str, str, dict[str, Any]]] = [
     (9, "data-pipeline", "note", {"card": 8, "text": "Eight of twelve months are in."}),
     (8, "lead", "offer", {"card": 11, "note": "Whoever is free: two customers have lost events."}),
 ]
-_UNREAD: list[tuple[float, str, str, dict[str, Any]]] = [
+_UNREAD: list[_Step] = [
     (7, "api-core", "send", {"to": "docs-writer", "text": "For the guide: /v1/usage now returns 429 over the limit."}),
     (5, "data-pipeline", "ask", {"to": "lead", "question": "March has 212 duplicate events. Drop them?"}),
     (3, "qa-runner", "send", {"to": "lead", "text": "Partial refunds round a cent low in JPY. I am writing a test."}),
@@ -109,7 +111,7 @@ class DemoTeam:
         self._cleanup = AsyncExitStack()
 
     def _clock(self) -> float:
-        """Set back while the morning is played, so that its ages are the board's own."""
+        """The time, set back while the morning is played, so that the page shows believable ages."""
         return time.time() - 60 * self._minutes_ago
 
     async def __aenter__(self) -> Self:
@@ -127,7 +129,7 @@ class DemoTeam:
         await self._members.pop("lead").close()  # The page takes its place.
         for name, member in self._members.items():
             await member.listen(mode="wake", busy=False)
-            self._cleanup.callback(asyncio.create_task(_attend(name, member)).cancel)
+            self._cleanup.callback(asyncio.create_task(_respond_to_mail(name, member)).cancel)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -137,14 +139,14 @@ class DemoTeam:
         owner = AsyncClient(self._root, "owner", transient=True, environ=self._environ, clock=self._clock)
         return await self._cleanup.enter_async_context(owner)
 
-    async def _play(self, steps: list[tuple[float, str, str, dict[str, Any]]]) -> None:
+    async def _play(self, steps: list[_Step]) -> None:
         for self._minutes_ago, name, method, params in steps:
             await self._members[name].call(method, params)
             if method == "leave":
                 await self._members.pop(name).close()
 
 
-async def _attend(name: str, member: AsyncClient) -> None:
+async def _respond_to_mail(name: str, member: AsyncClient) -> None:
     """A woken member takes a moment, then reads its mail and does the obvious thing with it."""
     async for method, wake in member.notifications():
         if method != "team/wake":

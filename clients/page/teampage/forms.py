@@ -1,9 +1,10 @@
-"""What the page can do: a form for each method that it offers, and the forms that answer each cause in NEEDS YOU."""
+"""What the page can do: a form for each method that it offers."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from teamrpc.protocol.refusal import Invalid
+from teamrpc.protocol.remedies import Value, run
 
 
 class Field(NamedTuple):
@@ -17,17 +18,24 @@ class Field(NamedTuple):
 class Form(NamedTuple):
     label: str
     submit: str
-    about: tuple[str, ...] = ("card",)
-    """The params that the row gives, and the user does not type."""
+    """The text of the button that sends it."""
+    hidden: tuple[str, ...] = ("card",)
+    """The params that the user does not type."""
     fields: tuple[Field, ...] = ()
-    says: str = ""
+    explanation: str = ""
     amends: bool = False
     """It starts from the card's present values, and sends only those that were changed."""
+    replaces_run: bool = False
+    """It has a way to do without the verify command, which only the shell can run."""
+
+    @property
+    def params(self) -> set[str]:
+        return {*self.hidden, *(field.name for field in self.fields)}
 
 
 _NOTE = Field("note", "Note", "text")
 _TO = Field("to", "To", "member", required=True)
-_RECORD = (
+_CARD_FIELDS = (
     Field("title", "Title", required=True),
     Field("description", "Description", "text"),
     Field("priority", "Priority", hint="high, P1 or 2"),
@@ -45,24 +53,25 @@ _TERMS = (
 FORMS = {
     "approve": Form("Approve", "Approve this contract", ("card", "rev")),
     "review": Form("Review", "Sign without a run", ("card", "rev"),
-        (Field("reason", "Or sign without a run, and say why", "text", required=True),)),
+        (Field("reason", "Or sign without a run, and say why", "text", required=True),), replaces_run=True),
     "reject": Form("Reject", "Send it back", fields=(Field("reason", "Reason", "text", required=True),)),
     "unblock": Form("Unblock", "Unblock", fields=(Field("note", "What has changed", "text"),)),
     "assign": Form("Assign", "Assign", ("card", "key"), (_TO, _NOTE)),
     "offer": Form("Offer", "Offer", ("card", "key"), (_NOTE,), "Every live member is told, and the first claim wins."),
-    "landed": Form("Landed", "Mark as landed", says="For work that went in by a squash or a pull request."),
-    "reclaim": Form("Reclaim", "Reclaim", says="The card returns to backlog with its notes, and its holder is told."),
+    "landed": Form("Landed", "Mark as landed", explanation="For work that went in by a squash or a pull request."),
+    "reclaim": Form("Reclaim", "Reclaim",
+        explanation="The card returns to backlog with its notes, and its holder is told."),
     "note": Form("Note", "Add note", ("card", "key"), (Field("text", "Note", "text", required=True),)),
     "contract": Form("Contract", "Save contract", fields=_TERMS, amends=True,
-        says="A contract gates the card. Changing a line erases its signatures."),
-    "edit": Form("Edit", "Save", fields=_RECORD, amends=True),
+        explanation="A contract gates the card. Changing a line erases its signatures."),
+    "edit": Form("Edit", "Save", fields=_CARD_FIELDS, amends=True),
     "block": Form("Block", "Block",
         fields=(Field("kind", "Kind", "block", required=True), _NOTE._replace(required=True))),
     "done": Form("Done", "Mark as done", fields=(_NOTE,)),
-    "reopen": Form("Reopen", "Reopen", fields=(_NOTE,), says="The card returns to backlog, unsigned."),
-    "drop": Form("Drop", "Drop", fields=(_NOTE,), says="The card leaves the board. It can be reopened."),
+    "reopen": Form("Reopen", "Reopen", fields=(_NOTE,), explanation="The card returns to backlog, unsigned."),
+    "drop": Form("Drop", "Drop", fields=(_NOTE,), explanation="The card leaves the board. It can be reopened."),
 
-    "add": Form("New card", "Add card", ("key",), _RECORD),
+    "add": Form("New card", "Add card", ("key",), _CARD_FIELDS),
     "send": Form("Message", "Send", ("key",), (_TO, Field("text", "Message", "text", required=True))),
     "ask": Form("Ask", "Ask", ("key",),
         (_TO, Field("question", "Question", "text", hint="Left empty, it asks how the work stands"))),
@@ -71,44 +80,26 @@ FORMS = {
 }
 # fmt: on
 
-REMEDIES = {
-    "blocked": ("unblock", "reclaim"),
-    "approval": ("approve", "reject"),
-    "review": ("review", "reject"),
-    "unlanded": ("landed",),
-    "question": ("answer",),
-    "holder-away": ("reclaim",),
-    "lease-out": ("reclaim",),
-    "handoff-unread": ("ask", "reclaim"),
-    "silent": ("ask", "reclaim"),
-    "no-contract": ("contract", "ask"),
-    "unknown-blocker": ("edit",),
-    "cycle": ("edit",),
-    "wake-limit": ("send",),
-    "offered": ("assign",),
-    "unheld": ("assign", "offer"),
-}
-
 
 def named(method: str) -> Form:
     if method not in FORMS:
-        raise Invalid("page.action", "the page has no such action", "team --help")
+        raise Invalid("page.action", "the page has no such action", run("team --help"))
     return FORMS[method]
 
 
-def params(method: str, given: Any) -> dict[str, Any]:
+def params(method: str, given: object) -> dict[str, Value]:
     """A form's texts as the method's params. No other field passes, so the page cannot report a run of verify."""
     form = named(method)
     if not isinstance(given, Mapping) or not all(isinstance(value, str) for value in given.values()):
         raise Invalid("page.invocation", "a form is sent as an object of texts", "reload the page")
-    if strays := sorted(set(given) - {*form.about, *(field.name for field in form.fields)}):
+    if strays := sorted(set(given) - form.params):
         raise Invalid(
-            "page.invocation", f"the page's {method} does not take {strays[0][:40]!a}", f"team {method} --help"
+            "page.invocation", f"the page's {method} does not take {strays[0][:40]!a}", run(f"team {method} --help")
         )
     return {name: _typed(name, value) for name, value in given.items()}
 
 
-def _typed(name: str, value: str) -> Any:
+def _typed(name: str, value: str) -> Value:
     if name in ("blocked_by", "ids"):
         return value.replace(",", " ").split()
     return int(value) if name == "rev" and value.isdecimal() and len(value) < 10 else value

@@ -30,9 +30,11 @@ def _matches(given: str | None, secret: str) -> bool:
 
 
 class Guard:
+    """Refuses other requests, trades the link's token for a cookie, and adds the security headers."""
+
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
-        self._app, self._token, self._pass = app, token, token_urlsafe(24)
-        self._cookie = f"team-{port}"  # Browsers keep cookies by host, whatever the port.
+        self._app, self._token, self._cookie_value = app, token, token_urlsafe(24)
+        self._cookie_name = f"team-{port}"  # Browsers keep cookies by host, whatever the port.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
@@ -44,7 +46,8 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
                 if has_link and not refusal:
-                    headers.append("Set-Cookie", f"{self._cookie}={self._pass}; HttpOnly; Path=/; SameSite=Strict")
+                    cookie = f"{self._cookie_name}={self._cookie_value}"
+                    headers.append("Set-Cookie", f"{cookie}; HttpOnly; Path=/; SameSite=Strict")
             await send(message)
 
         await (refusal or self._app)(scope, receive, send_guarded)
@@ -56,7 +59,7 @@ class Guard:
         own = f"http://{host}"
         if request.headers.get("origin", own if request.method in ("GET", "HEAD") else None) != own:
             return PlainTextResponse("The request did not come from this page.", 403)
-        if has_link or _matches(request.cookies.get(self._cookie), self._pass):
+        if has_link or _matches(request.cookies.get(self._cookie_name), self._cookie_value):
             return None
         if request.scope["path"].startswith("/static/"):
             return None

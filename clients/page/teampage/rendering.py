@@ -2,29 +2,31 @@
 
 import time
 import zlib
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import get_args
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from teampage import forms
-from teamrpc.protocol import text, times
+from teampage import forms, remedies
+from teamrpc.protocol import card_fields, text, times
+from teamrpc.protocol.vocabulary import LANES, BlockKind
 
 _HUES = 8
 _moment = lru_cache(maxsize=4096)(times.moment)
 
 
-def _as_text(value: Any) -> Any:
-    """Autoescape keeps users' text from being markup. This shows the marks that would hide or reorder it."""
+def _as_text(value: object) -> object:
+    """Show as escapes the characters that would hide or reorder text. Autoescape deals only with markup."""
     if type(value) is str and not value.isprintable():
         return "\n".join(text.lines(value))
     return "" if value is None else value
 
 
 def _age(at: str, now: str) -> Markup:
-    """In whole minutes at least, so that a page on which nothing happens changes seldom."""
+    """How long before or after `now`. It never shows seconds, so that an idle page seldom changes."""
     moment = _moment(at)
     length = abs(_moment(now) - moment)
     clock = time.strftime("%a %d %b, %H:%M", time.localtime(moment))
@@ -32,13 +34,14 @@ def _age(at: str, now: str) -> Markup:
 
 
 def _monogram(name: str | None) -> Markup:
+    """A member's initials, in a colour that depends on its name."""
     words = (name or "").replace("_", " ").replace(".", " ").replace("-", " ").split() or ["·"]
     letters = words[0][0] + words[-1][0] if len(words) > 1 else words[0][:2]
     hue = zlib.crc32(name.encode()) % _HUES if name else "none"
     return Markup('<span class="monogram hue-{}" aria-hidden="true">{}</span>').format(hue, letters.upper())
 
 
-def _query(fields: dict[str, Any]) -> str:
+def _query(fields: Mapping[str, object]) -> str:
     return urlencode({name: value for name, value in fields.items() if value})
 
 
@@ -57,9 +60,16 @@ _templates.filters |= {
     "number": "{:,}".format,
     "counted": text.counted,
     "query": _query,
+    "choice": remedies.choice,
+    "warnings": remedies.warnings,
 }
-_templates.globals |= {"FORMS": forms.FORMS, "REMEDIES": forms.REMEDIES}
+_templates.globals |= {
+    "FORMS": forms.FORMS,
+    "LANES": LANES,
+    "BLOCK_KINDS": get_args(BlockKind),
+    "CARD_FIELDS": tuple(card_fields.Shown.__annotations__),
+}
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, **values: object) -> str:
     return _templates.get_template(template).render(values)

@@ -5,7 +5,6 @@ import json
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
-from typing import Any
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -19,10 +18,10 @@ from teampage.rendering import render
 from teampage.row_cache import RowCache
 from teamrpc.protocol import frames
 from teamrpc.protocol.refusal import Invalid, Refusal
-from teamshell.render.wording import WORDING
+from teamshell.render import wording
 
 _REREAD = 5.0
-"""Ages, stalls and leases change with time alone, and no word of that comes."""
+"""Ages, stalls and leases change with time alone, which no notification reports, so a view is read again this often."""
 
 
 def application(connections: Connections) -> Starlette:
@@ -39,36 +38,39 @@ def application(connections: Connections) -> Starlette:
     return app
 
 
-def _refused(refusal: Refusal) -> dict[str, str]:
-    return {"refusal": render("refusal.html", refusal=refusal)}
+def _connections(request: Request) -> Connections:
+    connections: Connections = request.app.state.connections
+    return connections
+
+
+def _refused(connections: Connections, refusal: Refusal) -> dict[str, str]:
+    return {"refusal": render("refusal.html", refusal=refusal, connections=connections)}
 
 
 async def _page(request: Request) -> Response:
     tab, theme = request.url.path.strip("/") or "team", request.cookies.get("team-theme")
     try:
-        view = await views.view(request.app.state.connections, tab, request.query_params, RowCache())
+        view = await views.view(_connections(request), tab, request.query_params, RowCache())
     except Refusal as refusal:
-        view = {"title": "Team", "page": _refused(refusal)["refusal"], "card": ""}
+        view = {"title": "Team", "page": _refused(_connections(request), refusal)["refusal"], "card": ""}
     return HTMLResponse(render("page.html", view=view, tab=tab, theme=theme))
 
 
 async def _events(request: Request) -> Response:
-    return StreamingResponse(
-        _updates(request.app.state.connections, request.query_params), media_type="text/event-stream"
-    )
+    return StreamingResponse(_updates(_connections(request), request.query_params), media_type="text/event-stream")
 
 
 async def _updates(connections: Connections, query: Mapping[str, str]) -> AsyncIterator[str]:
-    """The parts of the view that differ from those last sent. An empty update shows that the line is alive."""
+    """The parts of the view that differ from those last sent. An empty update shows that the stream is alive."""
     tab = "board" if query.get("tab") == "board" else "team"
-    sent: dict[str, Any] = {}
+    sent: dict[str, object] = {}
     cache = RowCache()
-    while not connections.dismissed:
+    while not connections.streams_ended:
         changed, began = connections.changed, time.process_time()
         try:
             parts = {**await views.view(connections, tab, query, cache), "refusal": ""}
         except Refusal as refusal:
-            parts = {**_refused(refusal)}
+            parts = {**_refused(connections, refusal)}
         cost = time.process_time() - began
         yield f"data: {json.dumps({name: part for name, part in parts.items() if sent.get(name) != part})}\n\n"
         sent |= parts
@@ -82,25 +84,23 @@ async def _updates(connections: Connections, query: Mapping[str, str]) -> AsyncI
 
 async def _form(request: Request) -> Response:
     try:
-        form = await views.form(request.app.state.connections, request.path_params["method"], request.query_params)
+        form = await views.form(_connections(request), request.path_params["method"], request.query_params)
     except Refusal as refusal:
-        return JSONResponse(_refused(refusal))
+        return JSONResponse(_refused(_connections(request), refusal))
     return JSONResponse({"form": form})
 
 
 async def _act(request: Request) -> Response:
-    method = request.path_params["method"]
+    connections, method = _connections(request), request.path_params["method"]
     try:
         given = await request.json()
     except (ValueError, RecursionError):
-        return JSONResponse(_refused(Invalid("page.invocation", "the request is not JSON", "reload the page")), 400)
+        malformed = Invalid("page.invocation", "the request is not JSON", "reload the page")
+        return JSONResponse(_refused(connections, malformed), 400)
     try:
         params = forms.params(method, given)
-        result = await request.app.state.connections.act(method, params)
+        result = await connections.act(method, params)
     except Refusal as refusal:
-        return JSONResponse(_refused(refusal))
-    said = WORDING[method](result, params)
-    # The reminder of unread mail is for a shell. Here the mail is on the screen.
-    warnings = [each for each in result.get("warnings", ()) if not each.endswith("team inbox --ack")]
-    lines = [said] if isinstance(said, str) else list(said)
-    return JSONResponse({"done": render("done.html", lines=lines, warnings=warnings)})
+        return JSONResponse(_refused(connections, refusal))
+    lines = map(wording.plain, wording.lines(method, params, result))
+    return JSONResponse({"done": render("done.html", lines=lines, result=result, connections=connections)})

@@ -8,7 +8,6 @@ import sys
 
 import uvicorn
 
-from teampage.command import BoardParams
 from teampage.connections import Connections
 from teampage.guard import Guard
 from teampage.routes import application
@@ -41,24 +40,26 @@ def _open_browser(link: str) -> None:
     subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
 
 
-async def serve(shell: Shell, connections: Connections, params: BoardParams) -> None:
+async def serve(shell: Shell, connections: Connections, *, port: int | None, opens_browser: bool) -> None:
     stop_signals, loop = shell.catch_stop_signals(), asyncio.get_running_loop()
-    with _listen(params.get("port")) as listener:
+    with _listen(port) as listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
         link = f"http://{_LOOPBACK}:{port}/?token={token}"
         app = Guard(application(connections), token, port)
-        options = {"lifespan": "off", "ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 2}
-        server = uvicorn.Server(uvicorn.Config(app, log_level="error", **options))  # type: ignore[arg-type]
+        config = uvicorn.Config(
+            app, log_level="error", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=2
+        )
+        server = uvicorn.Server(config)
 
         def stop() -> None:
             loop.remove_reader(stop_signals)
-            connections.dismiss()
+            connections.end_streams()
             server.should_exit = True
 
         async with connections:
             shell.report({"url": link, "port": port, "acting_as": connections.name}, lambda: [link])
             shell.warn([f"the page acts as {connections.name or 'nobody, who may only read and add'}; Ctrl-C stops it"])
-            if not params.get("no_open"):
+            if opens_browser:
                 _open_browser(link)
             loop.add_reader(stop_signals, stop)
             await server.serve([listener])

@@ -2,10 +2,10 @@
 
 import { byId } from "./dom.js";
 import { morph } from "./morph.js";
-import { trouble } from "./notices.js";
+import { showTrouble } from "./notices.js";
 
 const RETRY = 1500;
-/** The server writes every five seconds. A line that is silent for much longer is dead, though it has not closed. */
+/** The server writes every five seconds. A stream that is silent for much longer is dead, though it has not closed. */
 const LONGEST_SILENCE = 20000;
 const CUT_OFF =
   '<div class="refusal"><p>Cut off from <code>team board</code>. This is how things last stood. Trying again…</p></div>';
@@ -33,7 +33,7 @@ function disconnect() {
 /** @param {string} why */
 function retry(why) {
   disconnect();
-  trouble(why);
+  showTrouble(why);
   timer = setTimeout(connect, RETRY);
 }
 
@@ -50,7 +50,7 @@ export function connect() {
     const parts = JSON.parse(event.data);
     Object.assign(latest, parts);
     redraw(parts);
-    trouble(latest.refusal ?? "");
+    showTrouble(latest.refusal ?? "");
     watch();
   };
   // A stream is closed for good when it is answered with a refusal, and left connecting when nothing answers.

@@ -1,5 +1,5 @@
 // Brings the document in line with new HTML by changing only what differs, so that scroll, focus, selection and
-// half-typed text stay as they are. Elements are matched by `data-key` or id, and otherwise by their order.
+// half-typed text stay as they are. Elements are matched by `data-key` or id, and otherwise by tsuccessor order.
 // One marked `data-same` stands for a row that the server knows to be unchanged.
 
 const FORM = "form.action";
@@ -12,8 +12,8 @@ export function morph(element, html) {
   const neighbours = [row?.nextElementSibling, row?.previousElementSibling];
   morphChildren(element, template.content);
   if (row && !row.isConnected) {
-    const heir = neighbours.find((each) => each?.isConnected)?.querySelector("a, button");
-    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+    const successor = neighbours.find((each) => each?.isConnected)?.querySelector("a, button");
+    if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
   }
 }
 

@@ -1,9 +1,11 @@
-// What the page says by itself: the outcome of an action, and trouble with the line.
+// What the page says by itself: the outcome of an action, and trouble with the connection.
 
 import { byId, parse } from "./dom.js";
 
 const SHORT = 4000;
 const LONG = 12000;
+
+let shownTrouble = "";
 
 /** @param {string} html */
 export function toast(html) {
@@ -13,12 +15,13 @@ export function toast(html) {
 }
 
 /** @param {string} html Empty when all is well. */
-export function trouble(html) {
-  if (byId("trouble").innerHTML !== html) byId("trouble").innerHTML = html;
-  document.body.dataset.line = html ? "cut" : "live";
+export function showTrouble(html) {
+  if (html !== shownTrouble) byId("trouble").innerHTML = html;
+  shownTrouble = html;
+  document.body.dataset.connection = html ? "cut" : "live";
 }
 
-/** All but a modal dialog is dimmed and unread while one is open, so the notices go where the user is. */
+/** Keeps the notices inside the open dialog, since the rest of the page is then dimmed and hidden from screen readers. */
 export function followDialogs() {
   const notices = byId("notices");
   const follow = () => (document.querySelector("dialog[open]") ?? document.body).append(notices);

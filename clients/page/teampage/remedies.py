@@ -1,0 +1,59 @@
+"""Remedies as the page shows them: a button where it has the form, a link to a card, or else a command or a text."""
+
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from teampage.connections import Connections
+from teampage.forms import FORMS
+from teamrpc.protocol.remedies import READ_MAIL, Remedy, Warned, command_of
+
+_SUPPLIED_BY_FORM = {"key", "rev"}
+
+
+class Choice(NamedTuple):
+    """One remedy. A template shows the parts that are set, in this order."""
+
+    who: str = ""
+    """Who has to do it, if the page's member cannot."""
+    command: str | None = None
+    card: str | None = None
+    """The id of a card to link to."""
+    button: str = ""
+    form: str = ""
+    """The address of the form that the button opens."""
+    text: str = ""
+
+
+class Notice(NamedTuple):
+    message: str
+    remedies: list[Remedy]
+
+
+def choice(remedy: Remedy, connections: Connections) -> Choice:
+    method, params, text = remedy.get("method", ""), remedy.get("params", {}), remedy.get("text", "")
+    if "by" in remedy and not connections.acts_as(remedy["by"]):
+        others = "the owner runs" if remedy["by"] == "owner" else "the lead or owner runs"
+        return Choice("as the owner, run" if connections.user_is_owner else others, command_of(remedy), text=text)
+    if method == "show" and "card" in params:
+        return Choice(card=str(params["card"]), text=text)
+    if not _has_form(remedy):
+        return Choice(command=command_of(remedy), text=text)
+    query = urlencode({name: " ".join(value) if isinstance(value, list) else value for name, value in params.items()})
+    command = command_of(remedy) if remedy.get("shell_only") else None
+    return Choice(command=command, button=FORMS[method].label, form=f"{method}?{query}", text=text)
+
+
+def _has_form(remedy: Remedy) -> bool:
+    """Whether the page has a form that takes all of the remedy's params, and needs no others."""
+    form = FORMS.get(remedy.get("method", ""))
+    if not form or "command" in remedy or (remedy.get("shell_only") and not form.replaces_run):
+        return False
+    given = set(remedy.get("params", ()))
+    return set(form.hidden) - _SUPPLIED_BY_FORM <= given and given.union(remedy.get("fill", ())) <= form.params
+
+
+def warnings(result: Warned) -> list[Notice]:
+    """A result's warnings, without the reminder of unread mail: the page shows the mail itself."""
+    advised = {each["warning"]: Notice(each["message"], each["remedies"]) for each in result.get("advice", ())}
+    notices = [advised.get(warning, Notice(warning, [])) for warning in result.get("warnings", ())]
+    return [notice for notice in notices if READ_MAIL not in notice.remedies]
