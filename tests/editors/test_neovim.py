@@ -79,7 +79,7 @@ def test_the_command_completes_and_acts(team, tasks):
     nvim.notice("assign: #1  Split the invoice job  (plan · api-core)")
     assert "it's the tests, to start" in team.member("api-core").mail()[0]["text"]
     nvim.keys(":Team claim 1<CR>")
-    nvim.notice("#1 is held by api-core (team reclaim 1)")
+    nvim.notice("#1 is held by api-core (:Team reclaim 1)")
     nvim.keys(":Team add two words<CR>")
     nvim.notice('unexpected "words"')
     nvim.keys(":Team add Third blocked-by 1 2<CR>")
@@ -102,9 +102,14 @@ def test_the_round_is_live_and_its_rows_act(team, tasks):
     nvim.keys("gg/asks<CR><CR>Euros<CR>")
     eventually(lambda: [mail for mail in peer.mail() if mail["text"] == "Euros"])
 
+    peer.contract(1, goal=CONTRACT["goal"])
+    eventually(lambda: "→ :Team contract 1 acceptance … scope-out … verify …" in nvim.text())
     peer.contract(1, **CONTRACT)
     eventually(lambda: "→ approve" in nvim.text())
-    nvim.keys("gg/awaits<CR>A")
+    nvim.keys("gg/awaits<CR><CR>")
+    eventually(lambda: "verify:\n    true" in nvim.text())
+    assert team.owner.card(1)["approval"] is None
+    nvim.keys("qgg/awaits<CR>A")
     eventually(lambda: "verify:\n    true" in nvim.text())
     nvim.keys("y")
     eventually(lambda: team.owner.card(1)["approval"])
@@ -134,6 +139,13 @@ def test_a_setting_names_a_member(team, tasks):
     eventually(lambda: nvim.lua("require('team').statusline()"))
     nvim.keys(":checkhealth team<CR>")
     eventually(lambda: "you are kim, in the team beacon" in nvim.text())
+
+
+def test_a_warnings_remedy_is_a_team_command(team, tasks):
+    team.member("kim").claim(1)
+    nvim = Neovim(team, "README", settings="vim.g.team = { member = 'kim' }")
+    nvim.keys(":Team leave<CR>")
+    nvim.notice("you still hold #1; to hand one back: :Team reclaim")
 
 
 @pytest.mark.parametrize(

@@ -158,3 +158,9 @@ def test_the_extension_from_a_typo_to_a_signature(team, page):
     pick(page, "#1 Split")
     eventually(lambda: team.owner.card(1)["lane"] == "done", patience=120)
     assert team.owner.card(1)["review"]["exit"] == 0
+
+    peer.claim("mine")
+    palette(page, "Claim")
+    pick(page, "#mine From")
+    notice_button(page, "#mine is held by api-core", "Reclaim")
+    eventually(lambda: team.owner.card("mine")["holder"] is None)

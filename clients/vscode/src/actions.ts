@@ -4,7 +4,8 @@ import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
 import { type Connection, settings } from "./connection";
 import { askFor } from "./prompts";
-import type { Card, Method, Params } from "./shapes";
+import { type Button, buttonsFor, buttonsSuffice } from "./remedies";
+import type { Card, Method, Params, Refusal, Result } from "./shapes";
 import { contract, outcome, page, plain } from "./wording";
 
 export const PAGE_SCHEME = "teamrpc";
@@ -20,29 +21,58 @@ export class Actions implements vscode.TextDocumentContentProvider {
     return this.pages.get(uri.path) ?? "";
   }
 
-  /** True if it was carried out. With no name, the person picks one. It takes what it can of `known`. */
-  async run(name: string | undefined, known: Params = {}): Promise<boolean> {
+  /**
+   * Calls a method, or with no name, one that the user picks; true if it was carried out.
+   * It takes its params from `known`, and asks for the rest of those that are required or named in `fill`.
+   */
+  async run(name: string | undefined, known: Params = {}, fill: string[] = []): Promise<boolean> {
+    let methods: Method[] = [];
     try {
-      const methods = await this.connection.methods();
+      methods = await this.connection.methods();
       const items = methods.map((method) => ({ label: method.name, description: method.summary, method }));
       const chosen = name ? items.find((item) => item.label === name) : await vscode.window.showQuickPick(items);
-      const params = chosen && (await this.complete(chosen.method, known, !name));
+      const params = chosen && (await this.complete(chosen.method, known, fill, !name));
       if (chosen && params) {
-        await this.carryOut(chosen.method, params);
+        await this.carryOut(chosen.method, params, methods);
         return true;
       }
     } catch (error) {
-      const repair = error instanceof ResponseError && error.data?.repair ? ` (${error.data.repair})` : "";
-      void vscode.window.showErrorMessage(plain(`team: ${(error as Error).message}${repair}`));
+      void this.showRefusal(error as Error, methods);
     }
     return false;
   }
 
-  private async complete(method: Method, known: Params, withOptions: boolean): Promise<Params | undefined> {
+  async press(button: Button | undefined): Promise<boolean> {
+    return button ? this.run(button.method, button.params, button.fill) : false;
+  }
+
+  private async showRefusal(error: Error, methods: Method[]): Promise<void> {
+    const { remedies = [], repair }: Refusal = (error instanceof ResponseError && error.data) || {};
+    const text = `team: ${error.message}${buttonsSuffice(remedies, methods) ? "" : ` (${repair})`}`;
+    await this.press(await vscode.window.showErrorMessage(plain(text), ...buttonsFor(remedies, methods)));
+  }
+
+  private async showWarnings(name: string, result: Result, methods: Method[]): Promise<void> {
+    const { warnings = [], advice = [] } = result;
+    const phrases = warnings.map((warning) => {
+      const parts = advice.find((each) => each.warning === warning);
+      return parts && buttonsSuffice(parts.remedies, methods) ? parts.message : warning;
+    });
+    const text = plain([outcome(name, result), ...phrases].join("; "), 1000);
+    const buttons = advice.flatMap((each) => buttonsFor(each.remedies, methods));
+    await this.press(await vscode.window.showWarningMessage(text, ...buttons));
+  }
+
+  private async complete(
+    method: Method,
+    known: Params,
+    fill: string[],
+    withOptions: boolean,
+  ): Promise<Params | undefined> {
     const params: Params = {};
     for (const param of method.params) {
       params[param.name] = known[param.name] ?? undefined;
-      if (param.required && params[param.name] === undefined) {
+      if ((param.required || fill.includes(param.name)) && params[param.name] === undefined) {
         const title = `team ${method.name}${params.card ? ` #${params.card}` : ""}`;
         params[param.name] = await (param.name === "rev"
           ? this.readContract(params.card)
@@ -68,7 +98,7 @@ export class Actions implements vscode.TextDocumentContentProvider {
     return this.withOptions(method, { ...params, [param.name]: value });
   }
 
-  /** The rev at which the person read the contract and agreed to it. */
+  /** The rev at which the user read the contract and agreed to it. */
   private async readContract(id: unknown): Promise<number | undefined> {
     const { card } = await this.connection.call<{ card: Card }>("show", { card: id });
     const question = plain(`Approve the contract of #${card.id} ${card.title}?`);
@@ -77,14 +107,14 @@ export class Actions implements vscode.TextDocumentContentProvider {
     return agreed ? card.rev : undefined;
   }
 
-  private async carryOut({ name, tags }: Method, params: Params): Promise<void> {
+  private async carryOut({ name, tags }: Method, params: Params, methods: Method[]): Promise<void> {
     try {
       const result = await this.connection.call(name, params);
       if (tags?.[0]?.name === "reads") {
-        return await this.showPage(`team ${name} ${params.card ?? ""}`.trim(), page(result));
+        return await this.showPage(`team ${name} ${params.card ?? ""}`.trim(), page(result, methods));
       }
       if (result.warnings) {
-        void vscode.window.showWarningMessage(plain([outcome(name, result), ...result.warnings].join("; "), 1000));
+        void this.showWarnings(name, result, methods);
       } else {
         vscode.window.setStatusBarMessage(plain(outcome(name, result), 120), 5000);
       }

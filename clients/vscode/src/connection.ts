@@ -5,13 +5,13 @@ import * as vscode from "vscode";
 import { LanguageClient, RevealOutputChannelOn, type StaticFeature } from "vscode-languageclient/node";
 import type { Hold, Inbox, Mail, Method, Params, Result, Round } from "./shapes";
 
-const SETTLE = 100;
+const DEBOUNCE = 100;
 /** A round also changes with time alone: a lease runs out, a hold's holder stops. */
 const REFRESH_EVERY = 15_000;
 const ROWS = 50;
 /** The server takes no frame over 4 MiB, and JSON makes text longer. */
 const LARGEST_DOCUMENT = 3 * 1024 * 1024;
-/** The view is the round. The others serve a host, and here would only cut the extension off. */
+/** The side view shows the round. The others are for agent hosts, and would block or silence the extension. */
 const NOT_FOR_PEOPLE = ["listen", "mode", "wait", "round"];
 
 export interface Board {
@@ -42,7 +42,7 @@ export class Connection {
   board?: Board;
   private client?: LanguageClient;
   private timer?: NodeJS.Timeout;
-  private settling = false;
+  private refreshDue = false;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly mailed = new vscode.EventEmitter<Mail>();
   private readonly log = vscode.window.createOutputChannel("teamrpc", { log: true });
@@ -88,7 +88,7 @@ export class Connection {
     const client = this.client;
     clearTimeout(this.timer);
     this.client = this.board = undefined;
-    this.settling = false;
+    this.refreshDue = false;
     this.changed.fire();
     if (client?.isRunning()) {
       await client.stop();
@@ -116,9 +116,9 @@ export class Connection {
   }
 
   refreshSoon(): void {
-    if (!this.settling) {
-      this.settling = true;
-      this.refreshIn(SETTLE);
+    if (!this.refreshDue) {
+      this.refreshDue = true;
+      this.refreshIn(DEBOUNCE);
     }
   }
 
@@ -128,7 +128,7 @@ export class Connection {
   }
 
   private async refresh(): Promise<void> {
-    this.settling = false;
+    this.refreshDue = false;
     this.refreshIn(REFRESH_EVERY);
     const [round, inbox, holds] = await Promise.all([
       this.call<Round>("round", { limit: ROWS }),

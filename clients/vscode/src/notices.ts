@@ -2,37 +2,35 @@
 import * as vscode from "vscode";
 import type { Actions } from "./actions";
 import { type Connection, settings } from "./connection";
+import { type Button, buttonsFor } from "./remedies";
 import type { Mail, Round } from "./shapes";
 import { mailHeading, plain } from "./wording";
 
 const BURST = 150;
 const MOST_AT_ONCE = 3;
-const BUTTONS: Record<string, string> = {
-  Answer: "answer",
-  Approve: "approve",
-  Review: "review",
-  Reject: "reject",
-  Claim: "claim",
-  Reply: "send",
-  "Mark Read": "ack",
-};
-const SIGNATURES: Record<string, string[]> = { approval: ["Approve", "Reject"], review: ["Review", "Reject"] };
 
-async function buttons(connection: Connection, mail: Mail): Promise<string[]> {
-  if (mail.kind === "ask" || mail.kind === "offer") {
-    return [mail.kind === "ask" ? "Answer" : "Claim"];
+/** If the mail's card awaits a signature, the buttons are those of its row in NEEDS YOU. */
+async function responses(connection: Connection, mail: Mail): Promise<Button[]> {
+  if (mail.kind === "ask") {
+    return [{ title: "Answer", method: "answer", params: { re: mail.id } }];
+  }
+  if (mail.kind === "offer") {
+    return [{ title: "Claim", method: "claim", params: { card: mail.card } }];
   }
   const needs = mail.card ? (await connection.call<Round>("round")).needs_you : [];
-  const cause = needs.find((need) => need.card === mail.card)?.cause ?? "";
-  return SIGNATURES[cause] ?? (mail.from ? ["Reply"] : []);
+  const remedies = needs.find((need) => need.card === mail.card && need.band === "signature")?.remedies ?? [];
+  if (remedies[0]?.method) {
+    return buttonsFor(remedies, await connection.methods());
+  }
+  return mail.from ? [{ title: "Reply", method: "send", params: { to: mail.from, card: mail.card } }] : [];
 }
 
 async function announce(connection: Connection, actions: Actions, mail: Mail): Promise<void> {
-  const offered = [...(await buttons(connection, mail)), "Mark Read"];
-  const pressed = await vscode.window.showInformationMessage(plain(`${mailHeading(mail)}: ${mail.text}`), ...offered);
-  const known = { card: mail.card, re: mail.id, ids: [mail.id], to: mail.from };
-  if (pressed && (await actions.run(BUTTONS[pressed], known)) && pressed !== "Mark Read") {
-    await actions.run("ack", known);
+  const markRead: Button = { title: "Mark Read", method: "ack", params: { ids: [mail.id] } };
+  const buttons = [...(await responses(connection, mail)), markRead];
+  const pressed = await vscode.window.showInformationMessage(plain(`${mailHeading(mail)}: ${mail.text}`), ...buttons);
+  if ((await actions.press(pressed)) && pressed !== markRead) {
+    await actions.press(markRead);
   }
 }
 

@@ -1,4 +1,4 @@
-// Asking the person for one field of a method.
+// Asking the user for one field of a method.
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import type { Inbox, Param, Round } from "./shapes";
@@ -48,7 +48,7 @@ async function choices(connection: Connection, param: Param): Promise<Choice[] |
   return param.schema.enum?.map((word) => ({ label: word, value: word }));
 }
 
-/** The field's value, or undefined if the person backs out. */
+/** The field's value, or undefined if the user backs out. */
 export async function askFor(connection: Connection, title: string, param: Param): Promise<unknown> {
   if (param.name === "card") {
     return pickCard(connection, title);

@@ -1,6 +1,7 @@
 // The side view: agents, NEEDS YOU, your mail and the lanes.
 import * as vscode from "vscode";
 import type { Board, Connection } from "./connection";
+import { paramsOf } from "./remedies";
 import type { Agent, BriefCard, Mail, Need, Params } from "./shapes";
 import { mailHeading, plain } from "./wording";
 
@@ -59,8 +60,9 @@ function agentRow(agent: Agent): Row {
 
 function needRow(need: Need): Row {
   const label = need.card ? `#${need.card} ${need.title}` : need.reason;
-  const known = need.card ? { card: need.card } : { re: need.mail, to: need.member };
-  const action = need.command.match(/^team (\w+)/)?.[1] ?? "";
+  const [usual] = need.remedies;
+  const known = { card: need.card, ...paramsOf(usual) };
+  const action = usual?.method ?? "";
   return {
     ...row(`need ${need.card ?? need.mail ?? need.reason}`, label, need.card ? need.reason : "", known, [action]),
     iconPath: icon(BANDS[need.band]),

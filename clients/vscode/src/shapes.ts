@@ -9,10 +9,8 @@ export interface BriefCard {
 
 export interface Card extends BriefCard {
   rev: number;
-  priority: string | null;
-  assignee: string | null;
-  blocked_by: string[];
-  description: string | null;
+  /** Its plain fields, such as `priority`. */
+  [field: string]: unknown;
   block: { kind: string; note: string } | null;
   contract: Record<string, string | null> | null;
   notes: { by: string | null; at: string; text: string }[];
@@ -38,15 +36,29 @@ export interface Agent {
   cards: BriefCard[];
 }
 
+export interface Remedy {
+  method?: string;
+  params?: Params;
+  fill?: string[];
+  by?: "owner" | "lead";
+  text?: string;
+}
+
+/** The `data` of an error. */
+export interface Refusal {
+  remedies?: Remedy[];
+  /** The remedies, spelled for a shell. */
+  repair?: string;
+}
+
 export interface Need {
   band: "signature" | "unclaimed" | "stalled";
-  cause: string;
   card: string | null;
   title: string | null;
   member: string | null;
   mail: number | null;
   reason: string;
-  command: string;
+  remedies: Remedy[];
 }
 
 export type Lane = "blocked" | "execute" | "plan";
@@ -94,4 +106,5 @@ export interface Result {
   events?: { at: string; by: string | null; kind: string; card: string | null; detail: string }[];
   summary?: string;
   warnings?: string[];
+  advice?: { warning: string; message: string; remedies: Remedy[] }[];
 }

@@ -1,5 +1,5 @@
 // Results in plain words. Whatever members wrote stays text.
-import type { BriefCard, Card, Mail, Result } from "./shapes";
+import type { BriefCard, Card, Mail, Method, Result } from "./shapes";
 
 /** One line, in which a notice or a list finds no `[link](command:…)` and no `$(icon)`. */
 export function plain(text: string, length = 400): string {
@@ -27,14 +27,22 @@ export function contract(card: Card): string[] {
   return Object.entries(card.contract ?? {}).flatMap(([term, text]) => field(term.replace("_", "-"), text));
 }
 
-function wholeCard(card: Card): string[] {
+/** A card's first line shows these. */
+const IN_CARD_LINE = ["id", "title", "status"];
+
+/** A card's plain fields: those that `add` takes, and `url`, which only a tracker gives. */
+function plainFields(card: Card, methods: Method[]): string[] {
+  const names = methods.find(({ name }) => name === "add")?.params.map(({ name }) => name) ?? [];
+  return [...names, "url"]
+    .filter((name) => !IN_CARD_LINE.includes(name))
+    .flatMap((name) => field(name.replaceAll("_", "-"), [card[name] ?? []].flat().join(", ")));
+}
+
+function wholeCard(card: Card, methods: Method[]): string[] {
   return [
     cardLine(card),
     "",
-    ...field("priority", card.priority),
-    ...field("assignee", card.assignee),
-    ...field("blocked-by", card.blocked_by.join(", ")),
-    ...field("description", card.description),
+    ...plainFields(card, methods),
     ...field(`blocked (${card.block?.kind})`, card.block?.note),
     ...contract(card),
     ...card.notes.flatMap((note) => field(`note by ${note.by ?? "nobody"}, ${note.at}`, note.text)),
@@ -42,9 +50,9 @@ function wholeCard(card: Card): string[] {
 }
 
 /** The text of a reading method's result. */
-export function page(result: Result): string {
+export function page(result: Result, methods: Method[]): string {
   const lines = [
-    ...(result.card ? wholeCard(result.card) : []),
+    ...(result.card ? wholeCard(result.card, methods) : []),
     ...(result.cards ?? []).map(cardLine),
     ...(result.paths ?? []).map((hold) => `${hold.path}  held by ${hold.holder}`),
     ...(result.events ?? []).map((each) =>

@@ -1,6 +1,7 @@
 -- Calling any method, after asking for what it still needs. The server's own description says what that is.
 local connections = require("team.connection")
 local pane = require("team.pane")
+local remedies = require("team.remedies")
 local wording = require("team.wording")
 
 local M = {}
@@ -11,7 +12,7 @@ local function ids(list)
   end, list)
 end
 
---- What may stand in a field, or nil for free text; and a label for each, by value.
+--- The values that a param can take, or nil for free text; and their labels, by value.
 function M.choices(connection, param, typed)
   local name, labels = param.name, {}
   if name == "card" or name == "blocked_by" then
@@ -65,11 +66,11 @@ local function ask_for(connection, param, given)
   }, accept)
 end
 
---- The signature is for the rev that was shown.
+--- Show the contract, and on `y` approve the rev that was shown.
 local function read_and_approve(connection, card_id)
   local shown, failure = connection:fetch("team/show", { card = card_id })
   if not shown then
-    return wording.refusal(failure)
+    return remedies.show_refusal(connection:methods(), failure)
   end
   local signed = { card = card_id, rev = shown.card.rev }
   if not shown.card.contract then
@@ -86,7 +87,7 @@ local function read_and_approve(connection, card_id)
   end, { buffer = true, nowait = true, desc = "approve" })
 end
 
---- Only the shell runs a verify command.
+--- Run the action as a `team` command in a terminal, since only the shell runs a verify command.
 local function run_in_terminal(connection, name, params)
   local settings = connections.settings()
   local command = { vim.fs.joinpath(vim.fs.dirname(vim.fn.exepath(settings.server)), "team"), name }
@@ -101,13 +102,17 @@ local function run_in_terminal(connection, name, params)
 end
 
 local function report(connection, name, result)
-  local reads = connection:methods()[name].tags[1].name == "reads"
-  if reads then
-    return pane.show(connection.root, vim.list_extend(wording.page(name, result), result.warnings or {}))
+  local methods = connection:methods()
+  local warnings = remedies.warnings(methods, result)
+  if result.next_step then
+    result.next = remedies.spell(methods, { result.next_step })
+  end
+  if methods[name].tags[1].name == "reads" then
+    return pane.show(connection.root, vim.list_extend(wording.page(methods, name, result), warnings))
   end
   connection:refresh_soon()
-  if result.warnings then
-    wording.warn(wording.outcome(name, result) .. "; " .. table.concat(result.warnings, "; "))
+  if #warnings > 0 then
+    wording.warn(wording.outcome(name, result) .. "; " .. table.concat(warnings, "; "))
   else
     wording.notify(wording.outcome(name, result))
   end
@@ -127,7 +132,7 @@ function M.run(connection, name, params)
     if failure and failure.data and failure.data.run then
       run_in_terminal(connection, name, params)
     elseif failure then
-      wording.refusal(failure)
+      remedies.show_refusal(connection:methods(), failure)
     else
       report(connection, name, result)
     end

@@ -1,8 +1,8 @@
 -- One server for each checkout, with the round as it last stood.
 local wording = require("team.wording")
 
-local PATIENCE = 15000
-local SETTLE = 100
+local TIMEOUT = 15000
+local DEBOUNCE = 100
 -- A round also changes with time alone: a lease runs out, a card stalls.
 local REFRESH_EVERY = 30000
 -- The server takes no frame over 4 MiB, and JSON makes text longer.
@@ -25,7 +25,7 @@ local function is_alive(connection)
   return connection and not connection.client:is_stopped() and not connection.client.rpc.is_closing()
 end
 
---- JSON's null comes as vim.NIL, which is true.
+--- Turn JSON's nulls into nil. They arrive as vim.NIL, which a condition takes for true.
 local function without_nulls(value)
   if type(value) == "table" then
     for key, each in pairs(value) do
@@ -50,7 +50,7 @@ end
 
 --- The result, or nil and the error.
 function Connection:fetch(method, params)
-  local response = self.client:request_sync(method, as_object(params), PATIENCE)
+  local response = self.client:request_sync(method, as_object(params), TIMEOUT)
     or { err = { message = "the server did not answer" } }
   return without_nulls(response.result), without_nulls(response.err)
 end
@@ -65,7 +65,7 @@ function Connection:methods()
       end)
       methods[method.name:gsub("^team/", "")] = not is_plumbing and method or nil
     end
-    -- These serve a host, and here would only cut the plugin off.
+    -- These are for agent hosts. Here they would block the plugin or stop its notifications.
     for _, name in ipairs({ "listen", "mode", "wait" }) do
       methods[name] = nil
     end
@@ -87,9 +87,9 @@ end
 
 function Connection:refresh_soon()
   local due_in = self.timer:is_active() and self.timer:get_due_in() or math.huge
-  if due_in > SETTLE then
+  if due_in > DEBOUNCE then
     self.timer:start(
-      SETTLE,
+      DEBOUNCE,
       REFRESH_EVERY,
       vim.schedule_wrap(function()
         self:refresh()
@@ -109,7 +109,7 @@ function Connection:announce(mail)
       local more = #arrived > 1 and ("%d new, the last: "):format(#arrived) or ""
       wording.notify(more .. wording.mail(arrived[#arrived]))
     end
-  end, SETTLE)
+  end, DEBOUNCE)
 end
 
 --- Any file may be held, so every buffer is attached; but `K`, tags and completion stay as they were in the others.
@@ -207,7 +207,7 @@ function M.require()
   if not connection then
     return nil, M.settings().server .. " is not installed (put it on PATH, or set `server` in vim.g.team)"
   end
-  vim.wait(PATIENCE, function()
+  vim.wait(TIMEOUT, function()
     return connection.client.initialized or not is_alive(connection)
   end, 10)
   if not connection.client.initialized then

@@ -2,6 +2,7 @@
 local actions = require("team.actions")
 local connections = require("team.connection")
 local pane = require("team.pane")
+local remedies = require("team.remedies")
 local round_rows = require("team.round_rows")
 local wording = require("team.wording")
 
@@ -29,10 +30,14 @@ local function act(name, row)
   local connection, trouble = connections.require()
   if not connection then
     return wording.warn(trouble)
-  elseif name == "show" and row.letter then
-    return pane.show(connection.root, wording.whole_mail({ row.letter }))
+  elseif name == "show" and row.whole_mail then
+    return pane.show(connection.root, wording.whole_mail({ row.whole_mail }))
   end
   local known = { card = row.card, re = row.mail, ids = row.mail, to = name == "send" and row.member or nil }
+  if name == row.action then
+    known = vim.tbl_extend("force", known, row.params or {})
+  end
+  known.rev = nil -- Without it, approving shows the contract first.
   local params = {}
   for _, param in ipairs(connection:methods()[name].params) do
     params[param.name] = known[param.name]
@@ -86,9 +91,9 @@ function M.open(connection)
   end
   local round, failure = connection:fetch("team/round", { limit = connections.ROWS })
   if not round then
-    return wording.refusal(failure)
+    return remedies.show_refusal(connection:methods(), failure)
   end
-  local buffer, rows = pane.buffer(connection.root), round_rows(round)
+  local buffer, rows = pane.buffer(connection.root), round_rows(round, connection:methods())
   vim.api.nvim_buf_set_name(buffer, name)
   draw(buffer, rows)
   vim.api.nvim_open_win(buffer, true, { split = "below", win = -1, style = "minimal" })
@@ -109,7 +114,7 @@ function M.open(connection)
     end)
   end
   map("<CR>", "the row's action", function(row)
-    if row.action or row.card or row.letter then
+    if row.action or row.card or row.whole_mail then
       act(row.action or "show", row)
     end
   end)
@@ -125,7 +130,7 @@ function M.open(connection)
         return true
       elseif event.data.root == connection.root and event.data.round then
         local old = rows
-        rows = round_rows(event.data.round)
+        rows = round_rows(event.data.round, connection:methods())
         redraw(buffer, old, rows)
       end
     end,

@@ -1,4 +1,6 @@
--- The round as rows. A row has `parts` to draw, and says what it is about: `card`, `member`, `mail`, `action`.
+-- The round as rows. A row has `parts` to draw, and says what it is about: `card`, `member`, `mail`.
+-- `action` is the method that <CR> calls, with `params`.
+local remedies = require("team.remedies")
 local wording = require("team.wording")
 
 local BANDS = {
@@ -56,7 +58,7 @@ local function agents(rows, round)
   end
 end
 
-local function needs_you(rows, round)
+local function needs_you(rows, round, methods)
   heading(rows, "NEEDS YOU", round.counts.needs_you > 0 and round.counts.needs_you or "nothing")
   for _, band in ipairs(BANDS) do
     local name, title, colour = unpack(band)
@@ -67,17 +69,19 @@ local function needs_you(rows, round)
       table.insert(rows, { parts = { { "  " .. title, colour } } })
     end
     for _, need in ipairs(needs) do
-      local action = need.command:match("^team (%a+)")
+      local usual = need.remedies[1]
+      local action = remedies.is_runnable(methods, usual) and usual.method or nil
       table.insert(rows, {
         key = "need " .. (need.card or need.mail or need.member),
         card = need.card,
         member = need.member,
         mail = need.mail,
-        action = not vim.list_contains({ "contract", "edit" }, action) and action or nil,
+        action = action,
+        params = usual.params,
         parts = {
           { need.card and ("    #%s  %s  "):format(need.card, need.title) or "    " },
           { need.reason, colour },
-          { "  → " .. (action or need.command), "TeamDim" },
+          { "  → " .. (action or remedies.spell(methods, { usual })), "TeamDim" },
         },
       })
     end
@@ -106,7 +110,7 @@ local function waiting(rows, round)
     table.insert(rows, {
       key = "mail " .. mail.id,
       mail = mail.id,
-      letter = mail,
+      whole_mail = mail,
       card = mail.card,
       member = mail.from,
       parts = { { ("  to %s  "):format(mail.to), "TeamDim" }, { wording.mail(mail) } },
@@ -124,15 +128,21 @@ local function recent(rows, round)
   end
 end
 
-return function(round)
+local function all_lanes(methods)
+  return vim.iter(methods.list.params):find(function(param)
+    return param.name == "lane"
+  end).schema.enum
+end
+
+return function(round, methods)
   local totals = {}
-  for _, lane in ipairs({ "backlog", "plan", "execute", "blocked", "review", "done" }) do
+  for _, lane in ipairs(all_lanes(methods)) do
     totals[#totals + 1] = round.counts[lane] > 0 and round.counts[lane] .. " " .. lane or nil
   end
   local summary = #totals > 0 and table.concat(totals, " · ") or "no cards yet"
   local rows = { { parts = { { "team " .. round.project, "TeamHeading" }, { "   " .. summary, "TeamDim" } } } }
   for _, section in ipairs({ agents, needs_you, lanes, waiting, recent }) do
-    section(rows, round)
+    section(rows, round, methods)
   end
   return rows
 end

@@ -5,7 +5,7 @@ function M.one_line(text)
   return (text:gsub("%c+", " "))
 end
 
---- It is cut to the screen's width, so that arriving mail never stops typing with a prompt.
+--- Show one line, cut to the screen's width, so that arriving mail never stops typing with a prompt.
 function M.notify(text)
   local line, room = "team: " .. M.one_line(text), math.max(vim.v.echospace, 40) - 2
   if vim.fn.strdisplaywidth(line) > room then
@@ -16,11 +16,6 @@ end
 
 function M.warn(text)
   vim.notify("team: " .. M.one_line(text), vim.log.levels.WARN)
-end
-
-function M.refusal(failure)
-  local repair = failure.data and failure.data.repair or ""
-  M.warn(failure.message .. (repair ~= "" and (" (%s)"):format(repair) or ""))
 end
 
 local function mail_heading(mail)
@@ -59,9 +54,23 @@ function M.contract(card)
   return lines
 end
 
-local function whole_card(card)
+-- These are not listed by name among a card's fields: the first line shows them, or they have a block below.
+local SHOWN_ELSEWHERE = { "id", "title", "status", "description" }
+
+--- The names of a card's plain fields: those that `add` takes, and `url`, which only a tracker gives.
+local function plain_fields(methods)
+  local names = {}
+  for _, param in ipairs(methods.add.params) do
+    if not vim.list_contains(SHOWN_ELSEWHERE, param.name) then
+      table.insert(names, param.name)
+    end
+  end
+  return vim.list_extend(names, { "url" })
+end
+
+local function whole_card(methods, card)
   local lines = { M.card(card) }
-  for _, field in ipairs({ "priority", "assignee", "milestone", "deadline", "blocked_by", "repos", "needs", "url" }) do
+  for _, field in ipairs(plain_fields(methods)) do
     local value = type(card[field]) == "table" and table.concat(card[field], ", ") or card[field] or ""
     if value ~= "" then
       table.insert(lines, ("%s: %s"):format(field:gsub("_", "-"), value))
@@ -89,9 +98,9 @@ function M.whole_mail(list)
 end
 
 --- The lines of a reading method's result.
-function M.page(name, result)
+function M.page(methods, name, result)
   if name == "show" then
-    return whole_card(result.card)
+    return whole_card(methods, result.card)
   end
   local lines = result.role and { ("%s (%s); next: %s"):format(result.name or "nobody", result.role, result.next) }
     or {}
