@@ -1,6 +1,7 @@
 """`team hook`, given the events that the hosts write."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -9,7 +10,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from harness import PATIENCE, TEAM, eventually
-from teamagents.hook_events import EVENTS, HookEvent
+from teamagents import hosts
+from teamagents.hosts.event import HookEvent
 
 PATCH = "*** Begin Patch\n*** Add File: free.txt\n+x\n*** Update File: other.txt\n*** Move to: {}\n*** End Patch"
 
@@ -32,7 +34,7 @@ def agents(team):
     return {agent["name"]: agent for agent in team.owner.round()["agents"]}
 
 
-def vigil(team, name="Stop", **options):
+def start_waiting(team, name="Stop", **options):
     process = team.spawn([TEAM, "hook", "claude", "--wait"], id="worker", **options)
     process.stdin.write(event(team, name).encode())
     process.stdin.close()
@@ -163,9 +165,9 @@ def test_a_new_session_in_a_reused_process_id_inherits_nothing(team):
 @pytest.mark.usefixtures("both_transports")
 def test_a_wake_waits_for_idleness_and_loses_no_mail_if_no_turn_follows(team):
     hook(team, "UserPromptSubmit")
-    older = vigil(team)
+    older = start_waiting(team)
     eventually(lambda: agents(team)["worker"]["listening"] == "wake")
-    newer = vigil(team)
+    newer = start_waiting(team)
     assert older.wait(PATIENCE) == 0
     team.lead.send(to="worker", text="secret words")
     hook(team, "PreToolUse", tool_name="Bash")
@@ -179,9 +181,9 @@ def test_a_wake_waits_for_idleness_and_loses_no_mail_if_no_turn_follows(team):
     assert "secret words" in context(hook(team, "UserPromptSubmit"))
 
 
-def test_a_vigil_ends_with_a_host_that_was_killed(team):
+def test_a_waiting_hook_ends_with_a_host_that_was_killed(team):
     host = team.python("input()")
-    waiting = vigil(team, "SessionStart", env={"CLAUDE_PID": str(host.pid)})
+    waiting = start_waiting(team, "SessionStart", env={"CLAUDE_PID": str(host.pid)})
     eventually(lambda: agents(team).get("worker", {}).get("listening") == "wake")
     host.kill()
     host.wait()
@@ -205,7 +207,7 @@ def test_a_fault_is_said_and_lets_the_call_through(team):
 def test_with_no_team_a_hook_says_nothing_and_leaves_nothing(team):
     (team.root / ".agents/team.yaml").unlink()
     assert hook(team, "SessionStart") == hook(team, "SessionStart", cwd=str(team.folder)) == {}
-    assert vigil(team, "SessionStart").wait(PATIENCE) == 0
+    assert start_waiting(team, "SessionStart").wait(PATIENCE) == 0
     assert not team.store.exists()
 
 
@@ -236,7 +238,17 @@ KEYS = ["hook_event_name", "source", "reason", "tool_name", "tool_input", "cwd",
 
 
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.sampled_from(list(EVENTS)), st.dictionaries(st.sampled_from(KEYS), VALUES))
+@given(st.sampled_from(hosts.load_all()), st.dictionaries(st.sampled_from(KEYS), VALUES))
 def test_fields_of_any_type_are_read_without_a_fault(host, fields):
-    paths = HookEvent(host, json.dumps(fields).encode()).edited_paths()
+    paths = host.edited_paths(HookEvent(fields, host.events))
     assert all(isinstance(path, str) for path in paths)
+
+
+@pytest.mark.parametrize("host", hosts.NAMES)
+def test_the_hook_before_a_tool_loads_only_its_own_host_and_no_set_up_code(team, host):
+    name = next(name for name, kind in hosts.load(host).events.items() if kind == "before")
+    run = team.shell("hook", host, id="worker", env={"PYTHONVERBOSE": "1"}, stdin=event(team, name))
+    loaded = set(re.findall(r"(?m)^import '([\w.]+)'", run.err))
+    ours = {module.removeprefix("teamagents.") for module in loaded if module.startswith("teamagents.")}
+    assert ours == {"hook", "sessions", "hosts", "hosts.host", "hosts.event", f"hosts.{host}"}
+    assert not loaded & {"cattrs", "subprocess", "teamrpc.protocol.results"}

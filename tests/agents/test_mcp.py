@@ -7,7 +7,6 @@ import pytest
 
 from harness import CONTRACT, PATIENCE, TEAM, eventually
 from teamagents import tools
-from teamshell.render.wording import WORDING
 
 
 class Mcp:
@@ -58,7 +57,26 @@ def test_the_tools_are_few_and_small_and_need_no_approval(team):
     for tool in listed:
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
         assert not {"verified", "exit", "commit", "output"} & set(tool["inputSchema"]["properties"])
-    assert set(tools.ACTIONS) - {"next"} <= set(WORDING)
+
+
+def test_a_field_that_several_actions_take_is_described_for_them_all():
+    fields = tools.definition("", tools.ACTIONS)["inputSchema"]["properties"]
+    assert fields["text"]["description"] == "the note, message, answer or search text"
+    assert [name for name, field in fields.items() if not field.get("description")] == ["action"]
+
+
+def test_remedies_are_spelled_as_tool_calls(team):
+    mcp = Mcp(team, id="lead")
+    assert mcp.call("look", "me").endswith('Next: act {"action":"next"}')
+    mcp.call("act", "join", name="lead")
+    peer = team.member("api-core")
+    peer.claim(peer.add())
+    assert mcp.call("act", "start", card=99, error=True).endswith('→ look {"action":"list"}')
+    peer.block(1, kind="decision", note="which currency?")
+    assert '→ act {"action":"unblock","card":"1"' in mcp.call("look", "round")
+    read_mail = 'look {"action":"inbox"}, then act {"action":"ack","ids":"…"}'
+    assert mcp.call("act", "hold", paths=["src"]).endswith(f"warning: you have 1 unread message: {read_mail}")
+    assert mcp.call("look", "me").endswith(f"Next: {read_mail}")
 
 
 @pytest.mark.usefixtures("both_transports")
@@ -91,7 +109,7 @@ def test_refusals_are_for_the_model_to_read_and_no_gate_is_passed(team):
     assert "only from a run of verify" in mcp.call("act", "review", card=1, exit=0, error=True)
     assert "only from a run of verify" in mcp.call("act", "done", card=1, verified="touch ran", error=True)
     mcp.call("act", "claim", card=holder.add()["id"])
-    assert "(in your shell)" in mcp.call("act", "done", card=2, error=True)
+    assert mcp.call("act", "done", card=2, error=True).endswith("→ in your shell: team done 2")
     assert not (team.root / "ran").exists()
     assert mcp.request("tools/call", {"name": "nothing", "arguments": {}})["error"]["code"] == -32602
 

@@ -154,6 +154,28 @@ def test_pi_has_commands_and_a_chip_with_its_name_and_mail(team, hosts):
     hosts.tmux.shows("pi", "http://127.0.0.1:")
 
 
+def test_pi_is_given_remedies_as_calls_of_its_tool(team, hosts):
+    model = hosts.install("pi")
+    team.configure(tasks={"verify": "true"})
+    team.lead.add()
+    model.script += [
+        Act("join", {"name": "worker"}),
+        Act("start", {"card": "99"}),
+        lambda: team.shell("send", "to", "worker", "text", "hello", id="lead"),
+        Act("claim", {"card": "1"}),
+        Act("done", {"card": "1"}),
+        Act("me"),
+    ]
+    code, output = hosts.run(ONE_TURN["pi"])
+    assert code == 0, output
+    seen = model.requests[-1].replace("\\", "")
+    read_mail = 'team {"action":"inbox"}, then team {"action":"ack","ids":"…"}'
+    assert '→ team {"action":"list"}' in seen
+    assert f"you have 1 unread message: {read_mail}" in seen
+    assert "→ in your shell: team done 1" in seen
+    assert f'"next":"{read_mail}"' in seen
+
+
 def test_next_and_wait_work_in_codex_sandbox_from_a_linked_worktree(team, hosts):
     team.use_tasks([{"id": "m1"}])
     team.lead.list()

@@ -10,7 +10,8 @@ from functools import cache
 from unittest.mock import patch
 
 from fuzz.properties import FRAGMENTS, rereading_agrees
-from teamagents.hook_events import EVENTS, HookEvent
+from teamagents import hosts
+from teamagents.hosts import event as hook_event
 from teamrpc.board.cards import ordering
 from teamrpc.protocol import card_fields, frames, limits, times, validate
 from teamrpc.protocol.methods import METHODS
@@ -161,7 +162,8 @@ def wire_params(data):
 )
 def hook_input(data):
     """One bad path must not end the check of the others."""
-    for host in EVENTS:
+    for host in hosts.load_all():
+        event = hook_event.parse(data, host.events)
         with suppress(Refusal):
-            for path in HookEvent(host, data).edited_paths():
+            for path in host.edited_paths(event) if event else ():
                 repository()[1].relative(f"./{path}")

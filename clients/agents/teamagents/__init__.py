@@ -1,1 +1,1 @@
-"""Agent hosts as members: MCP, hooks and their set-up."""
+"""Agent hosts as team members: their hooks, tools, set-up and seats."""

@@ -1,12 +1,14 @@
-"""`team doctor`: what stands between this repository and a working team, each fault with its repair."""
+"""`team doctor`: check that this repository's team can work, and say how to repair each fault."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, TypedDict
 
-from teamagents.installation import HOSTS, Installation
+from teamagents import hosts
+from teamagents.hosts.host import Host
 from teamagents.seats import launches
+from teamagents.setup.installation import SANDBOX, Installation
 from teamclient import location
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import counted
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 
 Status = Literal["ok", "note", "fault"]
 _STYLES = {"ok": "green", "note": "yellow", "fault": "bold red"}
-_PLACES = {"shape": "files", "file": "files", "missing": "files", "broker": "broker", "read": "broker"}
+_BROKER_FAULTS = ("broker", "read")  # the ends of their ids; every other fault is in the files
 
 
 class Finding(TypedDict):
@@ -57,7 +59,7 @@ def _examine(shell: Shell) -> Iterator[Finding]:
         if not location.has_team(checkout.root):
             yield _found("files", "fault", "this repository has no team", "team init")
             return
-        team: results.Health = shell.call("health", {})
+        team = shell.team.health()
     except Refusal as refusal:
         yield _found("store", "fault", refusal.message, refusal.repair)
         return
@@ -68,24 +70,24 @@ def _examine(shell: Shell) -> Iterator[Finding]:
     if any(seat["launch"] for seat in team["seats"]) and not shutil.which("tmux"):
         yield _found("seats", "note", "tmux is not installed", "install it, or use `team up SEAT --here`")
     seated = {launches.host_of(seat) for seat in team["seats"]}
-    for host in HOSTS:
-        if host in seated or shutil.which(host):
-            yield from _host(host, store, "fault" if host in seated else "note")
+    for name in hosts.NAMES:
+        if name in seated or shutil.which(name):
+            yield from _host(hosts.load(name), store, "fault" if name in seated else "note")
 
 
 def _files(team: "results.Health") -> Iterator[Finding]:
-    places = [_PLACES.get(fault["id"].partition(".")[2], "files") for fault in team["faults"]]
-    for place, fault in zip(places, team["faults"], strict=True):
-        yield _found(place, "fault", fault["message"], fault["repair"])
+    subjects = ["broker" if fault["id"].partition(".")[2] in _BROKER_FAULTS else "files" for fault in team["faults"]]
+    for subject, fault in zip(subjects, team["faults"], strict=True):
+        yield _found(subject, "fault", fault["message"], fault["repair"])
     if not team["team_file"]:
         yield _found("files", "note", "there is no team file, which `next` and `up` need", "team init")
-    elif "files" not in places:
+    elif "files" not in subjects:
         yield _found(
             "files", "ok", f"the team file{' and the task file are' if team['source'] == 'file' else ' is'} good"
         )
     if team["without_effect"]:
         yield _found("files", "note", f"these keys have no effect here: {', '.join(team['without_effect'])}")
-    if team["source"] not in (None, "file") and not places:
+    if team["source"] not in (None, "file") and not subjects:
         yield _found("broker", "ok", f"it is running, and has read {team['source']}")
 
 
@@ -102,8 +104,8 @@ def _store(folder: str | None) -> Finding:
 def _seat(team: "results.Health", seat: "results.Seat") -> Finding:
     name, program = seat["name"], launches.program_of(seat)
     if seat["running"]:
-        deaf = "" if seat["listening"] == "wake" else ", and nothing is waiting to wake it"
-        return _found("seats", "ok", f"{name} is running and {seat['state']}{deaf}")
+        unwakeable = "" if seat["listening"] == "wake" else ", and nothing is waiting to wake it"
+        return _found("seats", "ok", f"{name} is running and {seat['state']}{unwakeable}")
     if not program:
         return _found("seats", "note", f"{name} has no launch", f"give it one, or team up {name} --no-launch")
     try:
@@ -112,24 +114,25 @@ def _seat(team: "results.Health", seat: "results.Seat") -> Finding:
         return _found("seats", "fault", refusal.message, refusal.repair)
     if not team["worktrees"] and not os.path.isdir(folder):
         return _found("seats", "fault", f"{name} would start in {folder}, which is not there", "mend its `cwd`")
-    if program in HOSTS and not shutil.which(program):
+    if program in hosts.NAMES and not shutil.which(program):
         return _found("seats", "fault", f"{name} launches {program}, which is not on PATH", f"install {program}")
     return _found("seats", "note", f"{name} is not running", f"team up {name}")
 
 
-def _host(host: str, store: str | None, if_missing: Status) -> Iterator[Finding]:
+def _host(host: Host, store: str | None, if_missing: Status) -> Iterator[Finding]:
     try:
         missing = Installation(host, store).parts
     except Refusal as refusal:
         yield _found("hooks", if_missing, refusal.message, refusal.repair)
         return
-    if parts := [part for part in missing if part != "sandbox"]:
-        yield _found("hooks", if_missing, f"{host}: missing or out of date: {', '.join(parts)}", f"team setup {host}")
+    if parts := [part for part in missing if part != SANDBOX]:
+        yield _found(
+            "hooks", if_missing, f"{host.name}: missing or out of date: {', '.join(parts)}", f"team setup {host.name}"
+        )
         return
-    yield _found("hooks", "ok", f"{host} is set up")
-    if "sandbox" in missing:
-        # Only Codex has its sandbox on by default.
-        status = if_missing if host == "codex" else "note"
-        yield _found("sandbox", status, f"{host}'s sandbox cannot write the store", f"team setup {host}")
-    elif store and host != "pi":
-        yield _found("sandbox", "ok", f"{host}'s sandbox can write the store")
+    yield _found("hooks", "ok", f"{host.name} is set up")
+    if SANDBOX in missing:
+        status = if_missing if host.sandbox == "default" else "note"
+        yield _found("sandbox", status, f"{host.name}'s sandbox cannot write the store", f"team setup {host.name}")
+    elif store and host.sandbox:
+        yield _found("sandbox", "ok", f"{host.name}'s sandbox can write the store")

@@ -6,7 +6,7 @@ from teamrpc.protocol.identity import OWNER
 
 
 def explicit_identity() -> str | None:
-    """An agent is never the owner: if `TEAM_ID` says so, that was inherited from the terminal that started it."""
+    """`TEAM_ID`, unless it names the owner: an agent can only have inherited that from the owner's terminal."""
     explicit = os.environ.get("TEAM_ID", "").strip()
     return explicit if explicit not in ("", OWNER) else None
 

@@ -1,10 +1,12 @@
 """The method table as tools for a model: one that looks and one that acts, each with an action and flat fields."""
 
-from typing import Any
+import json
+from typing import TypedDict
 
 from teamrpc.protocol import methods, openrpc
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.params import Field, fields
+from teamrpc.protocol.remedies import READ_MAIL, Remedy, call, command_of
 
 # A tool call cannot receive notifications.
 ACTIONS = [name for name, method in methods.ACTIONS.items() if method.subscription != "sets"]
@@ -14,41 +16,88 @@ SHELL_FIELDS = {
     name for action in ACTIONS for name, field in fields(METHODS[action].params).items() if field.from_a_run
 }
 
-_PREFACE = "Pass `action` and that action's fields (? is optional). `team ACTION FIELD VALUE` in any text means this."
+LOOK_PURPOSE = "Read your team's board."
+ACT_PURPOSE = "Work with your team: cards, mail and path holds."
+_PREFACE = "Pass `action` and its fields (? is optional). `team ACTION …` in any text means this."
+
+# A tool has one description for each field, so a field whose meaning depends on the action needs one that fits all.
+_SHARED_MEANINGS = {
+    "card": "a card's id",
+    "note": "a note for the card",
+    "reason": "why",
+    "text": "the note, message, answer or search text",
+    "to": "a member, owner, or (send) all",
+    "wait": "wait for a card or an answer",
+}
+# The definitions take up the model's context in every request, so the longest meanings are cut down.
+_SHORTER_MEANINGS = {
+    "blocked_by": "cards that must land first",
+    "cursor": "where the last page ended",
+    "description": "the details",
+    "for": "such as 90s or 1.5h; 0 ends a pause",
+    "id": "an id you choose",
+    "ids": "mail ids",
+    "key": "any text; a repeat with the same key does nothing",
+    "limit": "the most rows",
+    "repos": "repositories a seat needs to pull it",
+    "sent": "the mail that you sent",
+    "status": "done, if finished",
+    "takeover": "also inherit from a silent member",
+    "text": "text to find in cards",
+    "timeout": "how long to wait: a duration, or seconds",
+    "title": "one line",
+}
 
 
-def offered_fields(action: str) -> dict[str, Field]:
-    return {name: kind for name, kind in fields(METHODS[action].params).items() if name not in SHELL_FIELDS}
+class Definition(TypedDict):
+    description: str
+    inputSchema: openrpc.Schema
 
 
-def _signature(action: str) -> str:
-    method = METHODS[action]
-    names = [name + "?" * (not field.required) for name, field in offered_fields(action).items()]
-    return f"{action}({' '.join(names)}): {method.summary}"
-
-
-def definition(purpose: str, actions: list[str]) -> dict[str, Any]:
-    properties: dict[str, Any] = {"action": {"type": "string", "enum": actions}}
+def definition(purpose: str, actions: list[str]) -> Definition:
+    uses: dict[str, list[Field]] = {}
     for action in actions:
-        for name, field in offered_fields(action).items():
-            properties.setdefault(name, {**openrpc.schema(field.kind, {}), "description": field.meaning})
+        for name, field in _offered_fields(action).items():
+            uses.setdefault(name, []).append(field)
+    properties = {name: _property(name, each) for name, each in uses.items()}
     return {
         "description": "\n".join([f"{purpose} {_PREFACE}", *map(_signature, actions)]),
-        "inputSchema": {"type": "object", "properties": properties, "required": ["action"]},
+        "inputSchema": {
+            "type": "object",
+            "properties": {"action": {"type": "string", "enum": actions}, **properties},
+            "required": ["action"],
+        },
     }
 
 
-def for_mcp() -> list[dict[str, Any]]:
-    """No action is destructive: a dropped card reopens, and the log keeps every change."""
-    return [
-        {
-            "name": "look",
-            **definition("Read your team's board.", LOOKS),
-            "annotations": {"readOnlyHint": True, "openWorldHint": False},
-        },
-        {
-            "name": "act",
-            **definition("Work with your team: cards, mail and path holds.", ACTS),
-            "annotations": {"destructiveHint": False, "openWorldHint": False},
-        },
-    ]
+def _offered_fields(action: str) -> dict[str, Field]:
+    return {name: field for name, field in fields(METHODS[action].params).items() if name not in SHELL_FIELDS}
+
+
+def _signature(action: str) -> str:
+    names = [name if field.required else f"{name}?" for name, field in _offered_fields(action).items()]
+    return f"{action}({' '.join(names)}): {METHODS[action].summary}"
+
+
+def _property(name: str, uses: list[Field]) -> openrpc.Schema:
+    agree = len({field.meaning for field in uses}) == 1
+    meaning = _SHORTER_MEANINGS.get(name, uses[0].meaning) if agree else _SHARED_MEANINGS[name]
+    return {**openrpc.schema(uses[0].kind, {}), "description": meaning}
+
+
+def line_of(remedy: Remedy) -> str | None:
+    """A remedy as a tool call, or as a shell command if no tool can do it. pi/remedies.ts does the same for pi."""
+    if "by" in remedy:
+        return command_of(remedy)  # Somebody else is to run it, and that may be a person.
+    if remedy == READ_MAIL:  # Only the shell reads and acks in one step.
+        return f"{_tool_call(call('inbox'))}, then {_tool_call(call('ack', ids=...))}"
+    if remedy.get("method") in ACTIONS and not remedy.get("shell_only"):
+        return _tool_call(remedy)
+    command = command_of(remedy)
+    return command and f"in your shell: {command}"
+
+
+def _tool_call(remedy: Remedy) -> str:
+    action = remedy["method"]
+    arguments = {"action": action, **remedy.get("params", {}), **dict.fromkeys(remedy.get("fill", ()), "…")}
+    return f"{'look' if action in LOOKS else 'act'} {json.dumps(arguments, ensure_ascii=False, separators=(',', ':'))}"

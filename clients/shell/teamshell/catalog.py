@@ -19,7 +19,7 @@ _FIXED_USAGE = {"next": "usage: team next [--mine | --release] [--wait] [--json]
 _SHELL_ONLY = [
     Command("init", "teamshell.commands.init:init",
         "Write a team file and a task file for this repository.", "init api-core billing-core", acts=True),
-    Command("setup", "teamagents.setup:setup",
+    Command("setup", "teamagents.setup.command:setup",
         "Make an agent host's sessions members: hooks, tools, wakes and sandbox.", "setup claude"),
     Command("up", "teamagents.seats.up:up",
         "Start the seats in tmux, each with its own identity.", "up api-core", acts=True),
@@ -30,7 +30,7 @@ _SHELL_ONLY = [
     Command("hook", "teamagents.hook:hook",
         "Answer one event of an agent host; `team setup` installs it.", "hook claude",
         exit_when_invalid=1),  # Agent hosts take a hook's exit 2 as a veto.
-    Command("mcp", "teamagents.mcp_command:mcp",
+    Command("mcp", "teamagents.mcp.command:mcp",
         "Serve the board as MCP tools, on stdio.", "mcp"),
     Command("issues", "teamshell.commands.pull:issues",
         "Print every record of the task source.", "issues"),

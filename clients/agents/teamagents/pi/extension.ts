@@ -4,6 +4,7 @@ import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TSchema } from "typebox";
+import { withToolCalls } from "./remedies.ts";
 import { type Params, Server } from "./server.ts";
 
 interface Team {
@@ -74,7 +75,7 @@ class Member {
     });
   }
 
-  /** The moments that need the shell's wording, or its reading of paths, go through `team hook`. */
+  /** Events that need the briefing's wording, or a path made relative, go through `team hook`. */
   private async hook(name: string, fields: Params): Promise<HookAnswer> {
     const { cwd, sessionManager } = this.context;
     const event = { hook_event_name: name, session_id: sessionManager.getSessionId(), cwd, ...fields };
@@ -151,7 +152,7 @@ class Member {
     }
   }
 
-  /** The mail to show now. A fault is only reported, so that it never holds the agent up. */
+  /** Report an event, and return the mail to show. A fault is only a warning, so it never stops the agent. */
   private async report(event: string, show: boolean): Promise<string> {
     if (!this.team) return "";
     try {
@@ -236,8 +237,11 @@ function split(line: string): string[] {
   return [...line.matchAll(/"([^"]*)"|'([^']*)'|\S+/g)].map((word) => word[1] ?? word[2] ?? word[0]);
 }
 
-/** JSON without the fields that are empty, which are most of a card's. */
+/** JSON for the model: with remedies as tool calls, and without the empty fields, which are most of a card's. */
 function compact(result: unknown): string {
-  const text = JSON.stringify(result, (_key, value) => (value === null || value?.length === 0 ? undefined : value));
+  const text = JSON.stringify(result, (_key, value) => {
+    if (value === null || value?.length === 0) return undefined;
+    return typeof value === "object" && !Array.isArray(value) ? withToolCalls(value) : value;
+  });
   return text.length > LONGEST_RESULT ? `${text.slice(0, LONGEST_RESULT)}\n(cut short; ask for less with limit)` : text;
 }

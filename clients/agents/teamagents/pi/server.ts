@@ -2,6 +2,7 @@
 
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+import { type Remedy, spell } from "./remedies.ts";
 
 export type Params = Record<string, unknown>;
 
@@ -10,7 +11,7 @@ interface Message {
   method?: string;
   params?: Params;
   result?: unknown;
-  error?: { message: string; data?: { repair?: string } };
+  error?: { message: string; data?: { remedies?: Remedy[] } };
 }
 
 export class Server {
@@ -49,7 +50,7 @@ export class Server {
       this.pending.set(id, ({ result, error }) => {
         this.pending.delete(id);
         signal?.removeEventListener("abort", cancel);
-        if (error) reject(new Error([error.message, error.data?.repair].filter(Boolean).join("\n→ ")));
+        if (error) reject(new Error([error.message, spell(error.data?.remedies ?? [])].filter(Boolean).join("\n→ ")));
         else resolve(result as Result);
       });
       this.write({ id, method, params });

@@ -2,28 +2,21 @@
 
 import os
 import time
-from typing import TYPE_CHECKING, TypedDict
+from typing import Annotated, TypedDict
 
 from teamagents.seats import launches, worktrees
 from teamagents.seats.tmux import Tmux
 from teamshell.shell import Shell
 
-if TYPE_CHECKING:
-    from teamrpc.protocol import results
-
 _SECONDS_TO_END = 20
 
 
 class DownParams(TypedDict, total=False):
-    """
-    seats: seats' names; left out, all
-    """
-
-    seats: list[str]
+    seats: Annotated[list[str], "seats' names; left out, all"]
 
 
 def down(shell: Shell, params: DownParams) -> int:
-    team: results.Seats = shell.call("seat", {**params, "step": "down"})
+    team = shell.team.seat(**params, step="down")
     tmux = Tmux(team["project"], launches.Consent(shell.checkout).team_key, os.environ)
     panes = {seat["name"]: tmux.panes(seat["name"]) for seat in team["seats"]}
     for each in panes.values():
@@ -32,7 +25,7 @@ def down(shell: Shell, params: DownParams) -> int:
     deadline = time.monotonic() + _SECONDS_TO_END
     while any(seat["connected"] and panes[seat["name"]] for seat in team["seats"]) and time.monotonic() < deadline:
         time.sleep(0.05)
-        team = shell.call("seat", {"seats": list(panes), "step": "down"})
+        team = shell.team.seat(seats=list(panes), step="down")
     home, rows, warnings = launches.require_home(team), [], []
     for seat in team["seats"]:
         name = seat["name"]

@@ -8,19 +8,15 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from teamagents.installation import HOSTS
+from teamagents import hosts
 from teamagents.seats import worktrees
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout, inside
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-
-_FIRST_PROMPT = "You are on a team: see `team me`."
-_CODEX_SWITCHES = re.compile(r"--(no-|dangerously-|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)|.*=")
 
 
 def _words(command: str) -> list[str]:
@@ -38,23 +34,16 @@ def program_of(seat: "results.Seat") -> str | None:
 
 def host_of(seat: "results.Seat") -> str | None:
     names = (os.path.basename(program_of(seat) or ""), (seat["cli"] or "").lower().partition("-")[0])
-    return next((name for name in names if name in HOSTS), None)
+    return next((name for name in names if name in hosts.NAMES), None)
 
 
 def command_of(seat: "results.Seat") -> str:
-    """Sessions that share Codex's daemon would share the first one's identity, and none starts without a prompt."""
+    """The seat's launch, with whatever its host needs added."""
     command, program = seat["launch"] or "", program_of(seat)
-    if not program or os.path.basename(program) != "codex":
+    if not program or (name := os.path.basename(program)) not in hosts.NAMES:
         return command
     words = _words(command)
-    words = words[words.index(program) :]
-    takes_prompt = not re.search(r"[;&|<>#\n]", command) and not any(
-        not word.startswith("-") and (not before.startswith("-") or _CODEX_SWITCHES.match(before))
-        for before, word in pairwise(words)
-    )
-    if "--no-daemon" not in words:
-        command = re.sub(rf"(?<!\S)(['\"]?){re.escape(program)}\1(?![^\s;&|])", r"\g<0> --no-daemon", command, count=1)
-    return f"{command} {shlex.quote(_FIRST_PROMPT)}" if takes_prompt else command
+    return hosts.load(name).launch(command, words[words.index(program) :])
 
 
 def folder_of(team: "results.Seats", seat: "results.Seat") -> str:
@@ -69,13 +58,13 @@ def folder_of(team: "results.Seats", seat: "results.Seat") -> str:
 
 
 def require_home(team: "results.Seats") -> str:
-    """Seats run on this machine even if the home checkout is on another."""
+    """The home checkout; or this one, if the home checkout is on another machine."""
     home = team["home"]
     return home if home and os.path.isdir(home) else Checkout.require(".", "up").root
 
 
 class Consent:
-    """The launches that the owner has seen. They are kept outside the repository and the store, which agents write."""
+    """The launches that the owner has agreed to, kept outside the repository and the store, which agents can write."""
 
     def __init__(self, checkout: Checkout) -> None:
         self.team_key = _digest(checkout.common_dir)
@@ -84,7 +73,7 @@ class Consent:
 
     @contextmanager
     def exclusively(self) -> Iterator[None]:
-        """Two runs of `team up` at once would each find the seat not running."""
+        """Lock and read the record. Without the lock, two runs of `team up` could both start the same seat."""
         try:
             os.makedirs(self._folder, 0o700, exist_ok=True)
             self._file = open(self._path, "a+")  # noqa: SIM115 (only this error is to be explained)

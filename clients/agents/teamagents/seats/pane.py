@@ -1,6 +1,6 @@
-"""What runs in a seat's pane: its launch, beside a connection whose end shows at once that the seat is gone.
+"""What runs in a seat's pane: its launch, and a connection that tells the board at once when the launch has ended.
 
-The connection is never tended, so it sends no heartbeat, and a silent agent still turns quiet.
+The connection is never polled, so it sends no heartbeat, and an agent that falls silent is still shown as quiet.
 """
 
 import json
@@ -14,7 +14,7 @@ from typing import TypedDict
 
 from teamclient import Client, Refusal
 
-_OF_THE_TERMINAL = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM")
+_TERMINAL_VARIABLES = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM")
 _SECONDS_TO_FAIL = 0.3
 _SECONDS_TO_EXIT = 5
 
@@ -27,10 +27,10 @@ class Launch(TypedDict):
 
 
 def run(launch: Launch, on_started: Callable[[], None] = lambda: None) -> int:
-    environ = {name: value for name, value in launch["environ"].items() if name not in _OF_THE_TERMINAL}
-    environ |= {name: os.environ[name] for name in _OF_THE_TERMINAL if name in os.environ}
+    environ = {name: value for name, value in launch["environ"].items() if name not in _TERMINAL_VARIABLES}
+    environ |= {name: os.environ[name] for name in _TERMINAL_VARIABLES if name in os.environ}
     with Client(launch["home"], environ["TEAM_ID"], environ=environ) as client:
-        client.call("listen", {"mode": "off"}, checked=True)
+        client.typed.listen(mode="off")
         child = subprocess.Popen(launch["command"], shell=True, cwd=launch["folder"], env=environ)
         _pass_signals_on(child)
         with suppress(subprocess.TimeoutExpired):
@@ -42,7 +42,7 @@ def run(launch: Launch, on_started: Callable[[], None] = lambda: None) -> int:
 
 
 def _pass_signals_on(child: "subprocess.Popen[bytes]") -> None:
-    """A hang-up reaches only the leader of the pane's session, which is this process. Keys reach the whole group."""
+    """Forward hang-up and terminate, which reach only this process. Ctrl-C reaches the child by itself."""
     owns_terminal = os.getsid(0) == os.getpid()
 
     def stop(number: int, frame: object) -> None:
@@ -59,7 +59,7 @@ def _pass_signals_on(child: "subprocess.Popen[bytes]") -> None:
 
 
 def main(path: str) -> int:
-    """The launch comes in a private file, since its environment has secrets."""
+    """Run the launch in the file at `path`. It comes in a private file because its environment has secrets."""
     with open(path) as file:
         launch: Launch = json.load(file)
 

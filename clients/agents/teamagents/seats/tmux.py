@@ -60,5 +60,5 @@ class Tmux:
     def stop(self, pane: str) -> None:
         self._run("kill-pane", "-t", pane, check=False)  # It may have gone by itself in the meantime.
 
-    def way_in(self) -> str:
+    def attach_command(self) -> str:
         return f"tmux {'switch-client' if os.environ.get('TMUX') else 'attach'} -t {self.session}"

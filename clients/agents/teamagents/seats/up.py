@@ -6,11 +6,13 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
-from teamagents.installation import Installation
+from teamagents import hosts
 from teamagents.seats import launches, pane, worktrees
 from teamagents.seats.tmux import Tmux
+from teamagents.setup.installation import Installation
+from teamrpc.protocol.params.sessions import Home, Seats
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.workspace.environment import without_tokens
 from teamshell.shell import Shell
@@ -22,34 +24,28 @@ _SECONDS_TO_START = 60
 
 
 class UpParams(TypedDict, total=False):
-    """
-    yes: run new or changed launches without asking
-    here: run one seat's launch in this terminal
-    no_launch: only record each seat's identity, and print it
-    """
-
-    seats: list[str]
-    yes: bool
-    here: bool
-    no_launch: bool
-    home: bool
+    seats: Seats
+    yes: Annotated[bool, "run new or changed launches without asking"]
+    here: Annotated[bool, "run one seat's launch in this terminal"]
+    no_launch: Annotated[bool, "only record each seat's identity, and print it"]
+    home: Home
 
 
 def up(shell: Shell, params: UpParams) -> int:
-    chosen = {"seats": params.get("seats", [])}
+    chosen = params.get("seats", [])
     if params.get("here") and (params.get("no_launch") or shell.as_json):
         raise Invalid("up.invocation", "--here is used with neither --no-launch nor --json")
-    if params.get("home") and not shell.call("seat", {"home": True, "step": "look"})["seats"]:
+    if params.get("home") and not shell.team.seat(home=True, step="look")["seats"]:
         shell.report({"seats": []}, lambda: [f"the home checkout is now {shell.checkout.root}"])
         return 0
     if params.get("no_launch"):
-        seats = [_row(seat) for seat in shell.call("seat", chosen)["seats"]]
+        seats = [_row(seat) for seat in shell.team.seat(seats=chosen)["seats"]]
         shell.report({"seats": seats}, lambda: [f"{seat['name']}  TEAM_ID={seat['identity']}" for seat in seats])
         return 0
     consent = launches.Consent(shell.checkout)
-    shell.call("seat", {**chosen, "step": "look"})  # Anybody but the owner is refused before a file is written.
+    shell.team.seat(seats=chosen, step="look")  # Anybody but the owner is refused before a file is written.
     with consent.exclusively():
-        team: results.Seats = shell.call("seat", {**chosen, "step": "look"})
+        team = shell.team.seat(seats=chosen, step="look")
         tmux = Tmux(team["project"], consent.team_key, _environ(team))
         for seat in team["seats"]:
             # A pane outlives its connection if a shared store restarts, and is not to be killed for that.
@@ -69,7 +65,7 @@ def up(shell: Shell, params: UpParams) -> int:
     return pane.run(ready[due[0]["name"]])
 
 
-def _row(seat: "results.Seat") -> dict[str, Any]:
+def _row(seat: "results.Seat") -> dict[str, str | None]:
     return {"name": seat["name"], "identity": seat["identity"]}
 
 
@@ -98,7 +94,7 @@ def _ask(shell: Shell, consent: launches.Consent, planned: dict[str, tuple[str, 
 
 
 def _environ(team: "results.Seats") -> dict[str, str]:
-    """The owner's, less the tracker's token, which only the broker may have."""
+    """The owner's environment without the tracker's token, which only the broker may have."""
     return without_tokens(os.environ, team["source"])
 
 
@@ -109,13 +105,13 @@ def _prepare(shell: Shell, team: "results.Seats", planned: dict[str, tuple[str, 
             worktrees.ensure(home, name, team["base"])
         if not os.path.isdir(folder):
             raise Refusal("up.cwd", f"seat {name} would start in {folder}, which is not there", "mend its `cwd`")
-    seats = shell.call("seat", {"seats": list(planned), "step": "launch"})["seats"] if planned else []
+    seats = shell.team.seat(seats=list(planned), step="launch")["seats"] if planned else []
     return {
         seat["name"]: {
             "command": command,
             "folder": folder,
             "home": home,
-            "environ": {**_environ(team), "TEAM_ID": seat["identity"], "PWD": folder},
+            "environ": {**_environ(team), "TEAM_ID": seat["identity"] or "", "PWD": folder},
         }
         for seat, (command, folder) in zip(seats, planned.values(), strict=True)
     }
@@ -125,7 +121,7 @@ def _not_set_up(seats: "list[results.Seat]") -> list[str]:
     warnings = []
     for host in dict.fromkeys(filter(None, map(launches.host_of, seats))):
         try:
-            if Installation(host, store=None).parts:
+            if Installation(hosts.load(host), store=None).parts:
                 warnings.append(f"{host} is not set up, so it will not hear its mail: team setup {host}")
         except Refusal as refusal:
             warnings.append(refusal.message)
@@ -133,7 +129,7 @@ def _not_set_up(seats: "list[results.Seat]") -> list[str]:
 
 
 def _start(tmux: Tmux, ready: dict[str, pane.Launch]) -> list[str]:
-    """The seats that failed. A pane removes its file once its launch runs, and empties it if that fails."""
+    """Start the seats, and return those that failed. A pane removes its file on success, and empties it on failure."""
     with tempfile.TemporaryDirectory(prefix="team-up-") as private:
         for name, launch in ready.items():
             with open(f"{private}/{name}", "w") as file:
@@ -152,8 +148,8 @@ def _start_all(
 ) -> int:
     failed = _start(tmux, ready)
     if by_hand := [seat["name"] for seat in team["seats"] if not seat["launch"] and not seat["running"]]:
-        identities = {seat["name"]: seat["identity"] for seat in shell.call("seat", {"seats": by_hand})["seats"]}
-    rows = []
+        identities = {seat["name"]: seat["identity"] for seat in shell.team.seat(seats=by_hand)["seats"]}
+    rows: list[dict[str, str | None]] = []
     for seat in team["seats"]:
         if (name := seat["name"]) in ready:
             status = "failed" if name in failed else "started"
@@ -162,14 +158,14 @@ def _start_all(
             rows.append({"name": name, "identity": identities[name], "status": "recorded"})
         else:
             rows.append({**_row(seat), "status": "running"})
-    wording = {
+    wording: dict[str | None, str] = {
         "started": "started",
         "running": "running already",
         "failed": "failed to start; its pane shows why",
         "recorded": "has no launch; start its agent with TEAM_ID={identity}",
     }
     lines = [f"{row['name']}  {wording[row['status']].format(**row)}" for row in rows]
-    lines += [f"Watch them with: {tmux.way_in()}"] if ready else []
+    lines += [f"Watch them with: {tmux.attach_command()}"] if ready else []
     shell.report(
         {"seats": rows, "session": tmux.session, **({"warnings": warnings} if warnings else {})}, lambda: lines
     )

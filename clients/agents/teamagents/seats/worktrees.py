@@ -1,4 +1,4 @@
-"""A worktree for each seat. They lie inside the home checkout, so whatever trusts that trusts them."""
+"""A worktree for each seat. They lie inside the home checkout, so a host that trusts that folder trusts them too."""
 
 import os
 from contextlib import suppress
@@ -16,7 +16,7 @@ def path_of(home: str, seat: str) -> str:
 
 
 def ensure(home: str, seat: str, base: str) -> None:
-    """A seat that is started again goes on with its branch."""
+    """Make the seat's worktree if it is missing. A seat that has run before goes on with its branch."""
     path, branch = path_of(home, seat), f"team/{seat}"
     if os.path.exists(f"{path}/.git"):
         return

@@ -1,24 +1,22 @@
-"""The MCP server. Results are the shell's own lines, as text only: given two forms, each host shows just one."""
+"""The MCP server. A result is the shell's lines as text, with no structured form: given both, a host shows only one."""
 
 import os
-from typing import Any
+from collections.abc import Mapping
 
 import mcp.types as types
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from teamagents import sessions, tools
+from teamagents import hosts, sessions, tools
 from teamclient import AsyncClient, Client
 from teamrpc import __version__
-from teamrpc.protocol import identity
+from teamrpc.protocol import identity, remedies
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal, did_you_mean
 from teamrpc.protocol.text import gist, printable
 from teamrpc.protocol.validate import check_call
-from teamshell.render import blocks
-from teamshell.render.wording import WORDING
-from teamshell.shell import Line
+from teamshell.render import wording
 
 _INSTRUCTIONS = (
     "One board for the agents on this repository. `look` with action `me` says who you are and what to do next; "
@@ -29,15 +27,31 @@ _DEFAULT_WAIT = "50s"  # Codex gives up on a call after 60
 _LONGEST_RESULT = 60_000  # Claude Code takes 25,000 tokens
 
 
+def _tools() -> list[types.Tool]:
+    """No action counts as destructive: a dropped card can be reopened, and the log keeps every change."""
+    look = {
+        "name": "look",
+        **tools.definition(tools.LOOK_PURPOSE, tools.LOOKS),
+        "annotations": {"readOnlyHint": True, "openWorldHint": False},
+    }
+    act = {
+        "name": "act",
+        **tools.definition(tools.ACT_PURPOSE, tools.ACTS),
+        "annotations": {"destructiveHint": False, "openWorldHint": False},
+    }
+    return [types.Tool.model_validate(each) for each in (look, act)]
+
+
 class McpServer:
     def __init__(self, folder: str, offers_tools: bool) -> None:
         self._folder = folder
         self._offers_tools = offers_tools
         self._clients: dict[str, AsyncClient] = {}
         self._own_identity: str | None = None
+        self._session_keys = [host.mcp_session_key for host in hosts.load_all() if host.mcp_session_key]
 
     async def serve(self) -> None:
-        server: Server[Any] = Server(
+        server: Server[object] = Server(
             "team",
             version=__version__,
             instructions=_INSTRUCTIONS if self._offers_tools else None,
@@ -51,50 +65,55 @@ class McpServer:
             for client in self._clients.values():
                 await client.close()
 
-    async def _list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        definitions = tools.for_mcp() if self._offers_tools else []
-        return types.ListToolsResult(tools=[types.Tool.model_validate(each) for each in definitions])
+    async def _list_tools(self, context: ServerRequestContext[object], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=_tools() if self._offers_tools else [])
 
     async def _call_tool(
-        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+        self, context: ServerRequestContext[object], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         if call.name not in ("look", "act"):
             raise MCPError(Invalid.code, f"there is no tool {gist(call.name, 40)}; the tools are look and act")
         try:
             action, params = _request(call.name, call.arguments or {})
-            client = self._client((call.meta or {}).get("threadId"))
+            client = self._client(call.meta or {})
             result = await client.call(METHODS[action].lighter or action, params, checked=True)
             client.inbound.clear()
-            return _text(_lines(action, params, result), is_error=False)
+            lines = [wording.plain(line) for line in wording.lines(action, params, result, tools.line_of)]
+            warnings = [f"warning: {warning}" for warning in remedies.warnings_of(result, tools.line_of)]
+            return _text(lines + warnings, is_error=False)
         except Refusal as refusal:
             if refusal.id.endswith(".timeout"):
                 asked = refusal.details["first"].get("mail")
                 still_open = f"; question {asked['id']} stays open, and its answer comes as mail" if asked else ""
                 return _text([f"nothing came before the timeout{still_open}"], is_error=False)
-            where = " (in your shell)" if refusal.id in ("done.unverified", "review.unrun") else ""
-            repair = [f"→ {refusal.repair}{where}"] if refusal.repair else []
+            repair = [f"→ {remedies.spell(refusal.remedies, tools.line_of)}"] if refusal.remedies else []
             return _text([*refusal.message.split("\n"), *repair], is_error=True)
 
-    def _client(self, thread: object) -> AsyncClient:
-        """Codex names its thread on each call. Any other host has one session for each of its servers."""
-        who = sessions.explicit_identity() or (identity.of_session(thread) if isinstance(thread, str) else None)
+    def _client(self, meta: Mapping[str, object]) -> AsyncClient:
+        """The caller's client. Some hosts name the session in each call; the others start a server for each session."""
+        named = (identity.of_session(value) for key in self._session_keys if isinstance(value := meta.get(key), str))
+        who = sessions.explicit_identity() or next(named, None)
         who = who or self._session_identity()
         if who not in self._clients:
             self._clients[who] = AsyncClient(self._folder, who)
         return self._clients[who]
 
     def _session_identity(self) -> str:
-        """The session's variable goes stale at /clear and Gemini sets none, so the hooks' member comes first."""
+        """The member that the hooks have tied to the host's process, if there is one.
+
+        The session's variable comes second, since it goes stale at /clear, and not every host sets one.
+        """
         if not self._own_identity:
             host = sessions.of_process(os.getppid())
             with Client(self._folder, host, transient=True) as client:
-                known = client.call("me")["name"]
+                known = client.typed.me()["name"]
             inherited = identity.from_environment({**os.environ, "TEAM_ID": ""})
             self._own_identity = host if known else inherited or os.urandom(16).hex()
         return self._own_identity
 
 
-def _request(tool: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def _request(tool: str, arguments: Mapping[str, object]) -> tuple[str, dict[str, object]]:
+    """The action that a tool call names, and its checked params."""
     params = dict(arguments)
     action = str(params.pop("action", ""))
     # `act` takes the reading actions too, since a model that mixes the two up means no harm.
@@ -106,22 +125,12 @@ def _request(tool: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]
         raise Invalid("mcp.invocation", f"look only reads, and {action} writes", f"call act with action {action}")
     for field in tools.SHELL_FIELDS:
         if field in params:
-            raise Invalid("mcp.invocation", f"{field} comes only from a run of verify", f"team {action} in your shell")
+            in_shell = remedies.call_in_shell(action, card=gist(str(params.get("card", "CARD")), 90))
+            raise Invalid("mcp.invocation", f"{field} comes only from a run of verify", in_shell)
     params = check_call(action, params)
     if METHODS[action].waits(params):
         params.setdefault("timeout", _DEFAULT_WAIT)
     return action, params
-
-
-def _lines(action: str, params: dict[str, Any], result: Any) -> list[str]:
-    if action == "next":
-        worded: Any = [*(blocks.record(result["card"]) if result["status"] == "claimed" else ()), result["summary"]]
-    else:
-        worded = WORDING[action](result, params)
-    return [
-        *(_plain(line) for line in ([worded] if isinstance(worded, str) else worded)),
-        *(f"warning: {warning}" for warning in result.get("warnings", ())),
-    ]
 
 
 def _text(lines: list[str], is_error: bool) -> types.CallToolResult:
@@ -129,7 +138,3 @@ def _text(lines: list[str], is_error: bool) -> types.CallToolResult:
     if len(text) > _LONGEST_RESULT:
         text = f"{text[:_LONGEST_RESULT]}\n(cut short; ask for less with `limit`, or run the command in your shell)"
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
-
-
-def _plain(line: Line) -> str:
-    return line if isinstance(line, str) else "".join(each if isinstance(each, str) else each[0] for each in line)

@@ -5,7 +5,6 @@ import os
 import re
 import tempfile
 import tomllib
-from typing import Any
 
 from teamrpc.protocol.refusal import Refusal
 
@@ -14,6 +13,8 @@ _STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DO
 
 
 class TextFile:
+    """A file's text as it was read, and as it is to be saved."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         try:
@@ -31,11 +32,11 @@ class TextFile:
         return Refusal("setup.file", f"{self.path} {what}", "mend the file, then run `team setup` again")
 
     def new(self) -> str:
-        """Empty, if the file is to go."""
+        """The text to save. If it is empty, the file is removed."""
         return self.text
 
     def save(self) -> None:
-        """Replace the file whole, through any link to it, so that a host never reads half."""
+        """Replace the file in one step, so that a host never reads half of it. A symlink to it stays a symlink."""
         target, text = os.path.realpath(self.path), self.new()
         try:
             if self.loses_comments:
@@ -72,7 +73,7 @@ class SettingsFile(TextFile):
         self._is_toml = path.endswith(".toml")
         self.values, self._old_values = self._parse(), self._parse()
 
-    def _parse(self) -> Any:
+    def _parse(self) -> dict[str, object]:
         try:
             if self._is_toml:
                 return tomllib.loads(self.old)
@@ -89,7 +90,7 @@ class SettingsFile(TextFile):
         if self.values == self._old_values:
             return self.old
         if self._is_toml:
-            from teamagents import toml_edits
+            from teamagents.setup import toml_edits
 
             if (rewritten := toml_edits.rewrite(self.old, self.values)) is None:
                 raise self.fault("cannot be changed safely; keep each table's entries together")
@@ -98,28 +99,38 @@ class SettingsFile(TextFile):
         text = json.dumps(self.values, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
         return text.replace("\n", "\r\n" if "\r\n" in self.old else "\n") if self.values else ""
 
-    def get(self, key: str, kind: type) -> Any:
-        """The value at a dotted key, or an empty one."""
-        value = self.values
+    def _find(self, key: str) -> object:
+        """The value at a dotted key, or None."""
+        value: object = self.values
         for part in key.split("."):
             if not isinstance(value, dict):
                 raise self.fault(f"has something other than a table of settings above {key}")
             if (value := value.get(part)) is None:
-                return kind()
-        if not isinstance(value, kind):
-            raise self.fault(f"has a value of the wrong kind at {key}")
+                return None
         return value
 
-    def put(self, key: str, value: Any) -> None:
-        """An empty value removes the key, and then any table that this leaves empty."""
-        if (self.get(key, object) if self._has(key) else None) == (value or None):
+    def table(self, key: str) -> dict[str, object]:
+        """The table at a dotted key, or an empty one."""
+        if not isinstance(value := self._find(key), dict | None):
+            raise self.fault(f"has a value of the wrong kind at {key}")
+        return value or {}
+
+    def items(self, key: str) -> list[object]:
+        """The list at a dotted key, or an empty one."""
+        if not isinstance(value := self._find(key), list | None):
+            raise self.fault(f"has a value of the wrong kind at {key}")
+        return value or []
+
+    def put(self, key: str, value: object) -> None:
+        """Set a dotted key. An empty value removes it, and then any table that this leaves empty."""
+        if self._find(key) == (value or None):
             return
         above, _, last = key.rpartition(".")
         table = self.values
         for part in above.split(".") if above else ():
-            if table.get(part) is None:
-                table[part] = {}
-            table = table[part]
+            if not isinstance(inner := table.get(part), dict):
+                inner = table[part] = {}
+            table = inner
         if value:
             table[last] = value
             return
@@ -127,12 +138,9 @@ class SettingsFile(TextFile):
         if above and not table:
             self.put(above, None)
 
-    def _has(self, key: str) -> bool:
-        return type(self.get(key, object)) is not object
-
-    def include(self, key: str, item: Any, wanted: bool) -> None:
-        """Have `item` in the list at `key`, or not."""
-        items = self.get(key, list)
+    def include(self, key: str, item: str, wanted: bool) -> None:
+        """Add `item` to the list at `key` if it is `wanted`, or else take it out."""
+        items = self.items(key)
         if wanted and item not in items:
             items.append(item)
         elif not wanted and item in items:

@@ -1,0 +1,108 @@
+"""Codex. A hook leaves a process behind that waits for mail, and wakes the session with `codex queue`."""
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from teamagents.hosts.event import HookEvent, Kind
+from teamagents.hosts.host import HOOK_SECONDS, Handler, Host, needs_waiter, settings_folder
+
+if TYPE_CHECKING:
+    from teamagents.hosts.settings import Setting
+    from teamrpc.protocol import results
+
+_CLOSING_SECONDS = 3  # the most that Codex allows a hook at an interrupt or an exit
+_FIRST_PROMPT = "You are on a team: see `team me`."
+_OPTION_WITHOUT_NEXT_WORD = r"--(no-|dangerously-|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)|.*="
+
+
+class Codex(Host):
+    name = "codex"
+    edit_tools = ("Edit", "Write", "apply_patch")
+    other_guarded_tools = ("Bash",)
+    shares_process = True
+    starts_at_first_prompt = True
+    mcp_session_key = "threadId"
+    sandbox = "default"
+    after_setup = "Codex runs no hook until you trust it: start `codex`, and accept them there or in /hooks."
+
+    def edited_paths(self, event: HookEvent) -> list[str]:
+        """The files that a patch names. Codex makes every edit as a patch, which may also come through its shell."""
+        if event.tool not in self.edit_tools and "apply_patch" not in event.command:
+            return []
+        named = re.findall(r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", event.command)
+        return [path.strip() for path in named]
+
+    def arrange_wake(self, event: HookEvent, report: "results.Report", opted_in: bool) -> str:
+        if event.kind in ("start", "clear") or needs_waiter(event, report):
+            self._fork_waiter(event)
+        return ""
+
+    def _fork_waiter(self, event: HookEvent) -> None:
+        """Hooks run outside Codex's sandbox, so a process that one leaves behind can call `codex queue`."""
+        from teamagents.hosts import waking
+
+        codex = self.pid()
+        if os.fork():
+            return
+        try:
+            os.setsid()
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for stream in (0, 1, 2):
+                os.dup2(nowhere, stream)  # Codex waits for the hook's pipes to close.
+            if client := self.connect(event):
+                with client:
+                    while senders := waking.wait_for_mail(client, codex, {}):
+                        _queue(event.session, waking.message(senders))
+        finally:
+            os._exit(0)
+
+    def hooks_file(self) -> str:
+        return f"{_folder()}/hooks.json"
+
+    def handlers(self, kind: Kind, command: str) -> list[Handler]:
+        seconds = _CLOSING_SECONDS if kind in ("halt", "end") else HOOK_SECONDS
+        return [{"type": "command", "command": command, "timeout": seconds}]
+
+    def settings(self, program: str, wake: bool) -> "Iterator[Setting]":
+        from teamagents.hosts.settings import McpServer, WritableFolders
+
+        config = f"{_folder()}/config.toml"
+        variables = ["TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE", "TEAM_MACHINE"]
+        yield McpServer(config, "mcp_servers.team", {"env_vars": variables, "startup_timeout_sec": 30})
+        yield WritableFolders(config, "sandbox_workspace_write.writable_roots")
+
+    def launch(self, command: str, words: list[str]) -> str:
+        """Add `--no-daemon` and a first prompt.
+
+        Sessions that share Codex's daemon would all have the first one's `TEAM_ID`, and no hook runs before a prompt.
+        """
+        import shlex
+
+        takes_prompt = not re.search(r"[;&|<>#\n]", command) and not any(
+            not word.startswith("-") and (not before.startswith("-") or re.match(_OPTION_WITHOUT_NEXT_WORD, before))
+            for before, word in pairwise(words)
+        )
+        if "--no-daemon" not in words:
+            program = rf"(?<!\S)(['\"]?){re.escape(words[0])}\1(?![^\s;&|])"
+            command = re.sub(program, r"\g<0> --no-daemon", command, count=1)
+        return f"{command} {shlex.quote(_FIRST_PROMPT)}" if takes_prompt else command
+
+
+def _folder() -> str:
+    return settings_folder("CODEX_HOME", "~/.codex")
+
+
+def _queue(thread: str, message: str) -> None:
+    """Send the session a prompt. If that fails the mail stays unread, and its reminder tries again."""
+    import subprocess
+
+    try:
+        subprocess.run(["codex", "queue", f"--thread={thread}", f"--message={message}"], timeout=60)
+    except subprocess.TimeoutExpired:
+        pass
+
+
+HOST = Codex()

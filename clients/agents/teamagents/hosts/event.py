@@ -1,0 +1,62 @@
+"""The JSON that a host writes to a hook's stdin, read into terms that all hosts share."""
+
+import json
+from collections.abc import Mapping
+from typing import Literal, TypedDict
+
+from teamrpc.protocol.vocabulary import HostEvent
+
+Kind = Literal[HostEvent, "before"]
+"""An event that the `turn` method takes, or "before": a tool is about to run."""
+
+
+class Planning(TypedDict, total=False):
+    """Whether the host is in plan mode, as a method's param. It is left out if the event does not say."""
+
+    planning: bool
+
+
+class HookEvent:
+    """A field that is missing, or has the wrong type, is read as empty."""
+
+    def __init__(self, given: Mapping[str, object], kinds: Mapping[str, Kind]) -> None:
+        self.name = _text(given, "hook_event_name")
+        self.kind = _kind(given, kinds.get(self.name))
+        """None for an event that is to be ignored."""
+        self.session = _text(given, "session_id")
+        self.folder = _text(given, "cwd") or "."
+        mode = _text(given, "permission_mode")
+        self.planning: Planning = {"planning": mode == "plan"} if mode else {}
+        self.in_subagent = bool(given.get("agent_id"))
+        self.was_prolonged = bool(given.get("stop_hook_active"))
+        """Whether a hook has already kept this turn from ending."""
+        self.tool = _text(given, "tool_name")
+        arguments = given.get("tool_input")
+        self.arguments: Mapping[str, object] = arguments if isinstance(arguments, dict) else {}
+        self.command = _text(self.arguments, "command")
+
+    def path_arguments(self) -> list[str]:
+        return [path for key in ("file_path", "notebook_path", "path") if (path := _text(self.arguments, key))]
+
+
+def parse(data: bytes, kinds: Mapping[str, Kind]) -> HookEvent | None:
+    """None if `data` is not a JSON object. `kinds` gives the kind of each of the host's event names."""
+    try:
+        given = json.loads(data.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return HookEvent(given, kinds) if isinstance(given, dict) else None
+
+
+def _kind(given: Mapping[str, object], kind: Kind | None) -> Kind | None:
+    if kind == "start" and given.get("source") == "clear":
+        return "clear"
+    if kind == "start" and given.get("source") == "compact":
+        return "compact"
+    if kind == "end" and given.get("reason") == "clear":
+        return None  # The session that follows goes on as the same member.
+    return kind
+
+
+def _text(given: Mapping[str, object], key: str) -> str:
+    return value if isinstance(value := given.get(key), str) else ""

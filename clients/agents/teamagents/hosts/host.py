@@ -1,0 +1,163 @@
+"""`Host`: all that differs between agent hosts. The defaults follow Claude Code's hook format, which others copy."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+from teamagents import sessions
+from teamagents.hosts.event import HookEvent, Kind, parse
+from teamclient import Client, location
+from teamrpc.protocol import identity
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import run
+
+if TYPE_CHECKING:
+    from teamagents.hosts.settings import Setting
+    from teamrpc.protocol import results
+
+Answer = dict[str, object]
+"""The JSON that a hook prints for its host."""
+Handler = dict[str, object]
+"""One hook command, as a host's settings describe it."""
+
+HOOK_SECONDS = 15  # The hook gives up by itself before this, and says why.
+COMMON_EVENTS: Mapping[str, Kind] = {
+    "SessionStart": "start",
+    "SessionEnd": "end",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before",
+    "PostToolUse": "tool",
+    "Stop": "stop",
+    "Interrupt": "halt",
+}
+
+
+class Process(TypedDict, total=False):
+    """The identity of the host's process, as a method's param."""
+
+    process: str
+
+
+class Host:
+    name: str
+    """Its name in `team setup HOST`, which is also the name of its program."""
+    events: Mapping[str, Kind] = COMMON_EVENTS
+    """The kind of each event that it sends. `team setup` installs a hook for each."""
+    edit_tools: tuple[str, ...] = ()
+    other_guarded_tools: tuple[str, ...] = ()
+    """The tools that the hook runs before, besides `edit_tools`."""
+
+    shares_process = False
+    """Whether several of its sessions may run in one process."""
+    starts_at_first_prompt = False
+    """Whether it reports a session's start only when the first prompt is sent."""
+    always_prolongs = False
+    """Whether mail keeps a turn from ending every time, and not only once."""
+    forgets_briefing = False
+    """Whether its model can lose the briefing with no event to say so. Every prompt then repeats the member's job."""
+    mcp_session_key: str | None = None
+    """The key under which an MCP call's `_meta` names the session."""
+
+    sandbox: Literal["default", "optional"] | None = None
+    """Whether its sandbox is on by default, or has to be turned on. None if it has no sandbox."""
+    wake_is_optional = False
+    """Whether mail wakes it only after `team setup HOST --wake`."""
+    after_setup = "Sessions started from now on are members wherever there is a team."
+
+    # Reading an event
+
+    def read_event(self) -> HookEvent:
+        event = parse(b"" if os.isatty(0) else sys.stdin.buffer.read(), self.events)
+        if not event:
+            raise Refusal("hook.input", "its input is not a JSON object", run(f"team setup {self.name}"))
+        return event
+
+    def edited_paths(self, event: HookEvent) -> list[str]:
+        """The files that the event's tool is about to change."""
+        return [expand_home(path) for path in event.path_arguments()] if event.tool in self.edit_tools else []
+
+    def project_folder(self) -> str | None:
+        """The folder that the session started in, if the host tells its hooks."""
+        return None
+
+    def pid(self) -> int:
+        """The id of the host's process, as seen from a hook."""
+        return os.getppid()
+
+    def process(self) -> Process:
+        """What ties a session to the next one, after /clear. It is not needed under `TEAM_ID`, which does so itself."""
+        if self.shares_process or sessions.explicit_identity():
+            return {}
+        return {"process": sessions.of_process(self.pid())}
+
+    def connect(self, event: HookEvent) -> Client | None:
+        """A client for the event's session, or None if there is no team or the event is to be ignored.
+
+        A session that has changed into another folder stays with its project's team.
+        """
+        folders = (self.project_folder(), event.folder)
+        folder = next((each for each in folders if each and location.has_team(each)), None)
+        if not folder or not event.kind:
+            return None
+        who = sessions.explicit_identity() or (event.session and identity.of_session(event.session))
+        if not who:
+            raise Refusal("hook.input", "its input has no session_id", run(f"team setup {self.name}"))
+        return Client(folder, who, transient=True)
+
+    # Answering it
+
+    def show(self, event: HookEvent, text: str, client: Client) -> Answer:
+        """The answer that shows `text` to the model. At the end of a turn, it also keeps the turn going."""
+        if event.kind == "stop":
+            return {"decision": "block", "reason": text}
+        return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+
+    def deny_tool(self, event: HookEvent, reason: str) -> Answer:
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+
+    def allow_tool(self, event: HookEvent, client: Client) -> Answer | None:
+        return None
+
+    # Waking an idle session
+
+    def arrange_wake(self, event: HookEvent, report: "results.Report", opted_in: bool) -> str:
+        """See to it that mail will wake the session. Return what the model has to be told for that, if anything."""
+        return ""
+
+    def wait(self, folder: str, session: str | None) -> int:
+        """Carry out `team hook HOST --wait`, and return its exit code."""
+        return 0
+
+    # Setting it up and launching it
+
+    def hooks_file(self) -> str | None:
+        """The settings file that lists its hooks, if it has one."""
+        return None
+
+    def handlers(self, kind: Kind, command: str) -> list[Handler]:
+        """What the hooks file is to run at an event of this kind. `command` runs `team hook HOST`."""
+        return [{"type": "command", "command": command, "timeout": HOOK_SECONDS}]
+
+    def settings(self, program: str, wake: bool) -> "Iterable[Setting]":
+        """What `team setup` installs besides the hooks. `program` is the path of `team`."""
+        return ()
+
+    def launch(self, command: str, words: list[str]) -> str:
+        """A seat's launch `command`, changed as this host needs. `words` are its words from the program's name on."""
+        return command
+
+
+def expand_home(path: str) -> str:
+    """Expand a leading `~`, unless the user name after it has characters that would make the look-up fail."""
+    return os.path.expanduser(path) if path.partition("/")[0].isprintable() else path
+
+
+def settings_folder(variable: str, default: str) -> str:
+    return os.environ.get(variable) or os.path.expanduser(default)
+
+
+def needs_waiter(event: HookEvent, report: "results.Report") -> bool:
+    """Whether the session is going idle with nothing waiting to wake it."""
+    return event.kind in ("stop", "halt") and report["listening"] != "wake"

@@ -1,0 +1,1 @@
+"""`team mcp`: the board as MCP tools."""

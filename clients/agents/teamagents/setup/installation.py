@@ -1,0 +1,134 @@
+"""Applying a host's hooks and settings to its files. These are the user's own files, so every worktree has them."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import assert_never
+
+from teamagents.hosts.host import Host
+from teamagents.hosts.settings import ListItem, McpServer, Setting, Value, WholeFile, WritableFolders
+from teamagents.setup.settings_file import SettingsFile, TextFile
+from teamrpc.protocol.refusal import Refusal
+
+SANDBOX = "sandbox"
+
+
+def _team_program() -> str:
+    """The full path of `team`, since a host that is started from an editor or a dock has another PATH."""
+    folders = [os.path.dirname(os.path.abspath(sys.argv[0])), sysconfig.get_path("scripts")]
+    return shutil.which("team", path=os.pathsep.join(folders)) or "team"
+
+
+class Installation:
+    """One host's files, changed in memory only: with the team's settings if `wanted`, or else without them."""
+
+    def __init__(self, host: Host, store: str | None, wanted: bool = True, wake: bool = False) -> None:
+        self.parts: list[str] = []
+        """The names of the parts that differ from what is on disk, such as "hooks"."""
+        self._host, self._store, self._wanted, self._wake = host, store, wanted, wake
+        self._program = _team_program()
+        self._files: dict[str, TextFile] = {}
+        if path := host.hooks_file():
+            file = self._open(path)
+            # Once it has been asked for, `--wake` stays on until `--remove`.
+            self._wake |= host.wake_is_optional and f"hook {host.name} --wake" in json.dumps(file.table("hooks"))
+            with self._part("hooks"):
+                self._put_hooks(file)
+        for setting in host.settings(self._program, self._wake):
+            self._apply(setting)
+
+    def changed_files(self) -> list[TextFile]:
+        return [file for file in self._files.values() if file.new() != file.old]
+
+    def _open(self, path: str) -> SettingsFile:
+        if not isinstance(file := self._files.get(path), SettingsFile):
+            file = self._files[path] = SettingsFile(path)
+        return file
+
+    @contextmanager
+    def _part(self, name: str) -> Iterator[None]:
+        """Add `name` to `parts` if the block changes a file."""
+        before = {path: file.new() for path, file in self._files.items()}
+        yield
+        changed = any(file.new() != before.get(path, file.old) for path, file in self._files.items())
+        if changed and name not in self.parts:
+            self.parts.append(name)
+
+    def _apply(self, setting: Setting) -> None:
+        match setting:
+            case McpServer(path, key, defaults):
+                with self._part("MCP server"):
+                    self._put_server(self._open(path), key, defaults)
+            case WritableFolders(path, key):
+                if self._store:
+                    self._apply(ListItem(SANDBOX, path, key, self._store))
+            case ListItem(part, path, key, item):
+                with self._part(part):
+                    self._open(path).include(key, item, self._wanted)
+            case Value(part, path, key, value):
+                if self._wanted:
+                    with self._part(part):
+                        self._open(path).put(key, value)
+            case WholeFile(part, path, comment, text):
+                with self._part(part):
+                    self._put_file(path, f"{comment} Written by `team setup {self._host.name}`.\n", text)
+            case _:
+                assert_never(setting)
+
+    def _put_file(self, path: str, first_line: str, text: str) -> None:
+        file = self._files[path] = TextFile(path)
+        if not file.old or file.old.startswith(first_line):
+            file.text = first_line + text if self._wanted else ""
+        elif self._wanted:
+            raise Refusal("setup.taken", f"{path} was not written by team setup", "rename that file")
+
+    def _put_server(self, file: SettingsFile, key: str, defaults: dict[str, object]) -> None:
+        old = file.table(key)
+        args = old.get("args")
+        is_ours = os.path.basename(str(old.get("command"))) == "team" and isinstance(args, list) and "mcp" in args
+        if old and not is_ours:
+            if self._wanted:
+                raise Refusal("setup.taken", f"{file.path} has another MCP server named team", "rename that server")
+        elif not self._wanted:
+            file.put(key, None)
+        else:
+            missing = {name: value for name, value in defaults.items() if name not in old}
+            for name, value in {"command": self._program, "args": ["mcp", "--if-team"], **missing}.items():
+                file.put(f"{key}.{name}", value)
+
+    def _put_hooks(self, file: SettingsFile) -> None:
+        """A hook that is already right keeps its position, since a host may remember by position that it is trusted."""
+        events = self._host.events
+        listed = [event for event, groups in file.table("hooks").items() if isinstance(groups, list)]
+        for event in dict.fromkeys([*events, *listed]):
+            groups = file.items(f"hooks.{event}")
+            wanted = self._group(event) if self._wanted and event in events else None
+            new = [each for group in groups if (each := group if group == wanted else self._without_ours(group))]
+            new += [wanted] if wanted and wanted not in new else []
+            if new != groups:
+                file.put(f"hooks.{event}", new)
+
+    def _without_ours(self, group: object) -> object:
+        """The group less the hooks that run `team hook`, or None if it had no others."""
+        if not (isinstance(group, dict) and isinstance(group.get("hooks"), list)):
+            return group
+        ours = re.compile(rf"(exec )?('[^']*/team'|(\S*/)?team) hook {self._host.name}( --\w+)*")
+        kept = [
+            each for each in group["hooks"] if not (isinstance(each, dict) and ours.fullmatch(str(each.get("command"))))
+        ]
+        if kept == group["hooks"]:
+            return group
+        return {**group, "hooks": kept} if kept else None
+
+    def _group(self, event: str) -> dict[str, object]:
+        host, kind = self._host, self._host.events[event]
+        # With `exec`, the hook's parent is the host itself, whichever shell runs the command.
+        command = f"exec {shlex.quote(self._program)} hook {host.name}{' --wake' if self._wake else ''}"
+        matcher = {"matcher": "|".join(host.edit_tools + host.other_guarded_tools)} if kind == "before" else {}
+        return {**matcher, "hooks": host.handlers(kind, command)}
