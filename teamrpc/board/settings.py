@@ -42,7 +42,11 @@ class Settings:
         """Each seat, by its name in lower case."""
         vars(self).update(values)
 
+    def as_fact(self) -> dict[str, object]:
+        """The settings that have been set, as the store keeps them and as `__init__` takes them."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
     @property
     def beat(self) -> float:
-        """How often an open connection says that it is alive, and so how exactly its death is dated."""
+        """Seconds between a connection's heartbeats. The time of a crash is known to within this much."""
         return max(0.1, min(self.grace or self.quiet, self.quiet, 60) / 4)

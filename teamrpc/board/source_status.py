@@ -27,7 +27,7 @@ def problems(tx: Tx, command: str) -> list[str]:
         if state is None:
             raise Refusal(f"{command}.broker", "the broker is still reading the tracker", "try again in a moment")
     if state and (fault := state.get("fault")):
-        raise Refusal(f"{command}.{fault['id']}", fault["message"], fault["repair"])
+        raise Refusal(f"{command}.{fault['id']}", fault["message"], *fault.get("remedies", [step(fault["repair"])]))
     return state.get("problems", []) if state else []
 
 

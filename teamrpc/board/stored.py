@@ -6,6 +6,7 @@ Import this under TYPE_CHECKING only, so that a shell command does not pay for b
 from typing import Literal, NotRequired, Required, TypedDict
 
 from teamrpc.protocol import card_fields
+from teamrpc.protocol.remedies import Remedy
 from teamrpc.protocol.vocabulary import BlockKind, Lane
 
 Stage = Literal["ready", "waiting", "plan", "execute", "blocked", "review", "unlanded", "done", "hidden"]
@@ -124,6 +125,12 @@ class Seat(TypedDict, total=False):
     launch: str
     cli: str
     cwd: str
+    count: int
+    role: str
+    label: str
+    vendor: str
+    model: str
+    version: str
 
 
 class Tracker(TypedDict, total=False):
@@ -136,7 +143,7 @@ class Tracker(TypedDict, total=False):
 class Policy(TypedDict, total=False):
     allow: list[str]
     omit: list[str]
-    transform: dict[str, str]
+    transform: dict[Literal["id"], Literal["bare"]]
 
 
 class Home(TypedDict):
@@ -161,6 +168,8 @@ class SourceFault(TypedDict):
     id: str
     message: str
     repair: str
+    remedies: NotRequired[list[Remedy]]
+    """What `repair` spells. An earlier release did not store them."""
 
 
 class SourceState(FileVersion, total=False):

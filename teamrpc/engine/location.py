@@ -61,7 +61,7 @@ class Location:
             from teamrpc.store.postgres.driver import PostgreSQL
         except ImportError as error:
             message = f"a postgresql:// store needs psycopg: {error}"
-            raise Refusal("store.driver", message, "pip install 'psycopg[binary]'") from None
+            raise Refusal("store.driver", message, run("pip install 'psycopg[binary]'")) from None
         return PostgreSQL(url, team, None if self._clock is time.time else self._clock)
 
     def open_empty(self) -> Store:

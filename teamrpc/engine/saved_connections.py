@@ -1,7 +1,7 @@
 """What `team connect` has saved for each clone.
 
 It is under the user's home, where no commit and no sandboxed agent can change it. XDG_CONFIG_HOME is not followed,
-since agent hosts keep it from hooks and servers, and all must agree.
+since agent hosts do not pass it to hooks and servers, and every process must find the same file.
 """
 
 import json
@@ -35,13 +35,13 @@ def _load(file_path: str) -> dict[str, dict[str, str]]:
 
 
 def choice(checkout: Checkout | None, environ: Mapping[str, str]) -> dict[str, str]:
-    """The `store` or `server` in force. Either variable sets aside all that is saved."""
+    """The `store` or `server` to use. TEAM_STORE or TEAM_SERVER overrides all that is saved."""
     given = {key: value for key in ("store", "server") if (value := environ.get(f"TEAM_{key.upper()}", "").strip())}
     return given or (_load(path(environ)).get(checkout.common_dir, {}) if checkout else {})
 
 
 def save(checkout: Checkout, environ: Mapping[str, str], chosen: dict[str, str]) -> None:
-    """With nothing chosen, forget the clone."""
+    """Save the clone's choice. An empty one removes its entry."""
     from teamrpc.store.sqlite import write_lock
 
     file_path = path(environ)

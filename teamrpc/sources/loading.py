@@ -1,17 +1,17 @@
-"""Taking a changed file or branch into the board."""
+"""Loading what has changed into the board: the team file, the task file, a plan file or the base branch."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING
 
-from teamrpc.board import home, worktrees
+from teamrpc.board import worktrees
 from teamrpc.board.cards import cards
 from teamrpc.board.settings import Settings
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
-from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import Remedy, run, spell, step
+from teamrpc.sources.followed_file import Apply, FollowedFile
 from teamrpc.store.base import LOCK_TIMEOUT, Busy
 from teamrpc.workspace import file_stamp
 from teamrpc.workspace.checkout import TEAM_FILE, inside
@@ -19,65 +19,17 @@ from teamrpc.workspace.checkout import TEAM_FILE, inside
 if TYPE_CHECKING:
     from teamrpc.board import stored
 
-_ATTEMPTS = 5
 _MOST_PROBLEMS = 20
 
-State = TypeVar("State", bound="stored.FileVersion")
-Apply = Callable[[Tx], State]
-"""Writes what a file holds to the board, and returns the state to record for that file."""
 
+class FollowedTeamFile(FollowedFile["stored.TeamFileState"]):
+    def state(self, tx: Tx) -> stored.TeamFileState | None:
+        return tx.facts.team_file
 
-def _follow(
-    connection: ConnectionState,
-    fact: Literal["team_file", "source"],
-    folder: str,
-    path: str,
-    parse: Callable[[file_stamp.Reading], Apply[State]],
-) -> None:
-    """Parse outside the lock, then apply under it, unless the file or the board has moved on in between."""
-    for _ in range(_ATTEMPTS):
-        known = transact(connection, lambda tx: getattr(tx.facts, fact))
-        if _attempt(connection, fact, known, folder, file_stamp.Reading(f"{folder}/{path}"), parse):
-            return
+    def save_state(self, tx: Tx, state: stored.TeamFileState) -> None:
+        tx.facts.team_file = state
 
-
-def _attempt(
-    connection: ConnectionState,
-    fact: Literal["team_file", "source"],
-    known: State | None,
-    folder: str,
-    reading: file_stamp.Reading,
-    parse: Callable[[file_stamp.Reading], Apply[State]],
-) -> bool:
-    known_digest = known.get("digest") if known else None
-    unchanged = known_digest == reading.digest
-    if unchanged and not reading.stamp:
-        return True
-    apply: Apply[State] = (lambda tx: known.copy()) if known and unchanged else parse(reading)
-
-    def commit(tx: Tx) -> bool:
-        if home.folder(tx) != folder:
-            return True  # Another clone has become the home meanwhile.
-        current = getattr(tx.facts, fact)
-        if (current.get("digest") if current else None) != known_digest or not reading.is_current():
-            return False
-        if not tx.facts.home:
-            home.record(tx, folder)
-        state = apply(tx)
-        state["stamp"], state["digest"] = reading.stamp, reading.digest
-        setattr(tx.facts, fact, state)
-        return True
-
-    if not unchanged:
-        return transact(connection, commit, write=True)
-    try:
-        return transact(connection, commit, write=True, timeout=0)
-    except Refusal:
-        return True  # Only the stamp was to be saved, and a later call can do that.
-
-
-def load_team_file(connection: ConnectionState, folder: str) -> None:
-    def parse(reading: file_stamp.Reading) -> Apply[stored.TeamFileState]:
+    def parse(self, reading: file_stamp.Reading) -> Apply[stored.TeamFileState]:
         if reading.fault:
             why = "is not there" if reading.fault == file_stamp.ABSENT else f"cannot be read: {reading.fault}"
             return lambda tx: {"fault": f"the team file {why} ({TEAM_FILE})"}
@@ -86,12 +38,10 @@ def load_team_file(connection: ConnectionState, folder: str) -> None:
         parsed = TeamFile(reading.data)
         if parsed.problems:
             return lambda tx: {"fault": parsed.problems[0].located(TEAM_FILE)}
-        return lambda tx: _adopt(tx, parsed.settings)
-
-    _follow(connection, "team_file", folder, TEAM_FILE, parse)
+        return lambda tx: _apply_settings(tx, parsed.settings)
 
 
-def _adopt(tx: Tx, settings: dict[str, object]) -> stored.TeamFileState:
+def _apply_settings(tx: Tx, settings: dict[str, object]) -> stored.TeamFileState:
     from teamrpc.board.sessions import seats
     from teamrpc.sources import mirror
 
@@ -110,29 +60,35 @@ def _adopt(tx: Tx, settings: dict[str, object]) -> stored.TeamFileState:
     return {"fault": None}
 
 
-def load_task_file(connection: ConnectionState, folder: str, path: str) -> None:
-    def refused(id: str, message: str, repair: str) -> Apply[stored.SourceState]:
-        return lambda tx: {"fault": {"id": id, "message": message, "repair": repair}}
+class FollowedTaskFile(FollowedFile["stored.SourceState"]):
+    def state(self, tx: Tx) -> stored.SourceState | None:
+        return tx.facts.source
 
-    def parse(reading: file_stamp.Reading) -> Apply[stored.SourceState]:
-        if inside(folder, os.path.realpath(reading.path)) is None:
-            return refused("file", "tasks.path must stay inside the checkout", f"make {path} a file, not a link")
+    def save_state(self, tx: Tx, state: stored.SourceState) -> None:
+        tx.facts.source = state
+
+    def parse(self, reading: file_stamp.Reading) -> Apply[stored.SourceState]:
+        path = self.path
+        if inside(self.folder, os.path.realpath(reading.path)) is None:
+            return _unreadable(
+                "file", "tasks.path must stay inside the checkout", step(f"make {path} a file, not a link")
+            )
         if reading.fault == file_stamp.ABSENT:
-            return refused("missing", "the task file is not there", f"create {path}, or team init")
+            return _unreadable("missing", "the task file is not there", step(f"create {path}"), run("team init"))
         if reading.fault:
-            return refused("shape", f"the task file cannot be read: {reading.fault} ({path})", f"mend {path}")
+            return _unreadable("shape", f"the task file cannot be read: {reading.fault} ({path})", step(f"mend {path}"))
         from teamrpc.sources import mirror
         from teamrpc.sources.files.rereading import reread
         from teamrpc.sources.files.yaml_nodes import NotAList, Problem
 
-        outline = transact(connection, mirror.outline)
+        outline = transact(self.connection, mirror.outline)
         try:
-            parsed = reread(reading.data, {row["digest"]: id for id, row in outline.items()})
+            parsed = reread(reading.data, {row["digest"]: id for id, row in outline.items() if row["digest"]})
         except NotAList as problem:
-            return refused("shape", "the task file is not a list", problem.located(path))
+            return _unreadable("shape", "the task file is not a list", step(problem.located(path)))
         except Problem as problem:
-            return refused("shape", f"the task file is not a list: {problem.located(path)}", f"mend {path}")
-        changes = transact(connection, lambda tx: mirror.difference(tx, "file", parsed.records, outline))
+            return _unreadable("shape", f"the task file is not a list: {problem.located(path)}", step(f"mend {path}"))
+        changes = transact(self.connection, lambda tx: mirror.difference(tx, "file", parsed.records, outline))
 
         def apply(tx: Tx) -> stored.SourceState:
             used = mirror.apply(tx, changes)
@@ -145,7 +101,9 @@ def load_task_file(connection: ConnectionState, folder: str, path: str) -> None:
 
         return apply
 
-    _follow(connection, "source", folder, path, parse)
+
+def _unreadable(id: str, message: str, *remedies: Remedy) -> Apply[stored.SourceState]:
+    return lambda tx: {"fault": {"id": id, "message": message, "repair": spell(remedies), "remedies": list(remedies)}}
 
 
 def load_plan(connection: ConnectionState, card_id: str, plan: stored.WatchedPlan, folder: str) -> None:
@@ -162,7 +120,7 @@ def load_plan(connection: ConnectionState, card_id: str, plan: stored.WatchedPla
 
 
 def load_remote_plan(connection: ConnectionState, card_id: str, plan: stored.WatchedPlan) -> None:
-    """A plan on the client's machine is looked at whenever that worktree calls."""
+    """Check a plan file on the client's machine. The server cannot watch it, so each call from there checks it."""
     from teamrpc.board.work import plan_files
 
     checkout = connection.checkout

@@ -1,29 +1,48 @@
 """Bringing the board's cards in line with a source's records. Only the difference is written."""
 
+from __future__ import annotations
+
 import json
 from bisect import bisect_left
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict, cast
 
 from teamrpc.board.cards import blockers, cards
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.text import counted
-from teamrpc.store.base import Row, encode
+from teamrpc.store.base import encode
+
+if TYPE_CHECKING:
+    from teamrpc.board.stored import CardChanges
 
 _GAP = 2**16
 _LOGGED_SINGLY = 20
 
-Changes = dict[str, dict[str, Any]]
-Outline = dict[str, Row]
+Changes = dict[str, "CardChanges"]
+"""By card id."""
+
+
+class Mirrored(TypedDict):
+    """A card that came from a source, without its content."""
+
+    id: str
+    source: str
+    position: int
+    missing: int
+    digest: str | None
+    """Of the text that it was read from."""
+
+
+Outline = dict[str, Mirrored]
 
 
 def outline(tx: Tx) -> Outline:
-    """Where each card from a source stands, and the digest of the text that it was read from."""
-    return {row["id"]: row for row in tx.store.rows("mirror.outline")}
+    """Each card that came from a source, by its id."""
+    return {row["id"]: row for row in cast(list[Mirrored], tx.store.rows("mirror.outline"))}
 
 
-def difference(tx: Tx, source: str, wanted: Mapping[str, Mapping[str, Any]], stored: Outline | None = None) -> Changes:
+def difference(tx: Tx, source: str, wanted: Mapping[str, card_fields.Record], stored: Outline | None = None) -> Changes:
     """The columns to write for each card that differs from its clean record. An empty record stands for no change.
 
     It only reads, so it holds no lock.
@@ -38,14 +57,20 @@ def difference(tx: Tx, source: str, wanted: Mapping[str, Mapping[str, Any]], sto
     positions = _positions([stored[id]["position"] if id in stored else None for id in wanted])
     changes: Changes = {}
     for (id, record), position in zip(wanted.items(), positions, strict=True):
-        row, columns = stored.get(id), {}
+        row = stored.get(id)
+        columns: CardChanges = {}
         if record:
-            columns = {**card_fields.content(record), "digest": record.get("digest")}
+            digest = record.get("digest")
+            columns = cast("CardChanges", card_fields.content(record))
+            columns["digest"] = digest if isinstance(digest, str) else None
             if contents.get(id) == {**columns, "fields": encode(columns["fields"])}:
                 columns = {}
         if columns or not row or row["position"] != position or row["missing"] or row["source"] != source:
             changes[id] = {**columns, "source": source, "position": position, "missing": 0}
-    return changes | {id: {"missing": 1} for id, row in stored.items() if id not in wanted and not row["missing"]}
+    for id, row in stored.items():
+        if id not in wanted and not row["missing"]:
+            changes[id] = {"missing": 1}
+    return changes
 
 
 def _positions(stored: list[int | None]) -> list[int]:
@@ -53,6 +78,7 @@ def _positions(stored: list[int | None]) -> list[int]:
     placed = [position for position in stored if position is not None]
     if sorted(placed) == stored and len(set(placed)) == len(placed):
         return placed
+    # The positions to keep are the longest increasing subsequence of the stored ones.
     tails: list[int] = []
     tail_indexes: list[int] = []
     previous: dict[int, int | None] = {}

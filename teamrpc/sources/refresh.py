@@ -1,6 +1,6 @@
 """What every call checks first: whether a file or branch that the board follows has changed.
 
-The check is a `stat` of each. Reading and parsing happen outside the lock, in `loading`, which is imported then.
+The check is a `stat` of each. Reading and parsing happen outside the lock, in `loading`, which is imported only then.
 """
 
 from functools import partial
@@ -37,7 +37,7 @@ def _refresh_team_file(tx: Tx, folder: str) -> None:
     if (known.get("stamp") if known else file_stamp.ABSENT) != file_stamp.stamp(f"{folder}/{TEAM_FILE}"):
         from teamrpc.sources import loading
 
-        tx.outside("team file", lambda: loading.load_team_file(tx.connection, folder))
+        tx.outside("team file", loading.FollowedTeamFile(tx.connection, folder, TEAM_FILE).load)
 
 
 def _refresh_task_file(tx: Tx, folder: str) -> None:
@@ -45,7 +45,7 @@ def _refresh_task_file(tx: Tx, folder: str) -> None:
     if tx.settings.source == "file" and known.get("stamp") != file_stamp.stamp(f"{folder}/{path}"):
         from teamrpc.sources import loading
 
-        tx.outside("task file", lambda: loading.load_task_file(tx.connection, folder, path))
+        tx.outside("task file", loading.FollowedTaskFile(tx.connection, folder, path).load)
 
 
 def _refresh_landings(tx: Tx, folder: str) -> None:

@@ -91,10 +91,10 @@ def _columns(row: Mapping[str, object]) -> Row:
 
 
 class Bell(ABC):
-    """One listener's end. While it is open, its process counts as alive."""
+    """What a process listens on to learn that the board has changed. While it is open, the process counts as alive."""
 
     lapsed = False
-    """Whether it has been cut off, during which others may have taken its process for dead."""
+    """Whether its connection was lost at some point, so that others may have taken its process for dead."""
 
     @abstractmethod
     def fileno(self) -> int | None:
@@ -118,7 +118,7 @@ class Store(ABC):
 
     @abstractmethod
     def begin(self, write: bool, timeout: float = LOCK_TIMEOUT) -> dict[str, str]:
-        """Open a transaction at the current format, and return the `facts` table. Writers take turns."""
+        """Open a transaction at the current format, and return the `facts` table. Writers queue for a lock."""
 
     @abstractmethod
     def commit(self, ring: Collection[str]) -> None:

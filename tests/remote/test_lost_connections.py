@@ -81,8 +81,8 @@ def test_a_listener_comes_back_by_itself_and_gets_what_it_is_owed(shared, proxy,
 
 
 def test_a_bell_rings_without_the_recheck_even_after_a_cut_or_in_the_middle_of_a_call(shared, proxy, by_proxy):
-    def is_rung(patience=30):
-        return bool(select.select([channel.fileno()], [], [], patience)[0])
+    def is_rung(timeout=30):
+        return bool(select.select([channel.fileno()], [], [], timeout)[0])
 
     def falls_silent():
         channel.poll()

@@ -90,7 +90,7 @@ def test_a_tracker_that_stays_empty_is_believed(tracker, broker):
     broker.becomes(1, missing=True)
 
 
-def test_one_passing_fault_does_not_fail_a_read(tracker, broker):
+def test_one_transient_fault_does_not_fail_a_read(tracker, broker):
     tracker.add(1)
     tracker.meddle = lambda request, answer: not tracker.requests and replace(answer(), cut=True)
     assert broker.once("--json").json["issues"] == 1

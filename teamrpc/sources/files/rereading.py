@@ -9,7 +9,7 @@ import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Mapping
 from hashlib import sha256
-from itertools import accumulate
+from itertools import accumulate, repeat
 
 from teamrpc import __version__
 from teamrpc.sources.files.task_file import Record, TaskFile
@@ -49,17 +49,18 @@ class _Pieces(TaskFile):
         head, *self._pieces = text.split(cut) if cut else [text]
         salt = __version__.encode() + cut
         self._digests = [sha256(salt + piece).hexdigest()[:24] for piece in self._pieces]
-        self._ids = list(map(known.get, self._digests))
+        self._ids = list(map(known.get, self._digests, repeat("")))
+        """Each piece's id, or "" if the board has not seen the piece."""
         lengths = [piece.count(b"\n") + 1 for piece in self._pieces]
         self._starts = starts = list(accumulate(lengths, initial=head.count(b"\n")))
         self._parsed: dict[int, int] = {}
-        """By its line, each piece that goes to the parser."""
+        """The index of each piece that goes to the parser, by its first line."""
         self._blanked: dict[int, range] = {}
-        """By its line, each run of known pieces. It stands as one empty item, which the parser must find."""
+        """Each run of known pieces, by its first line. It is replaced by one empty item, which the parser must find."""
         self._unconfirmed: tuple[int, Record] | None = None
 
         parts, run = [head], 0
-        for index in [*(index for index, id in enumerate(self._ids) if id is None), len(self._pieces)]:
+        for index in [*(index for index, id in enumerate(self._ids) if not id), len(self._pieces)]:
             if run < index:
                 self._blanked[starts[run]] = range(run, index)
                 parts.append(b"\n" * (starts[index] - starts[run] - 1))
@@ -73,7 +74,7 @@ class _Pieces(TaskFile):
     def _read_item(self, item: Node) -> Record | None:
         self._confirm(item.line)
         if item.is_null and (run := self._blanked.pop(item.line, None)):
-            ids: list[str] = self._ids[run.start : run.stop]  # type: ignore[assignment]
+            ids = self._ids[run.start : run.stop]
             before = len(self.records)
             self.records |= dict.fromkeys(ids, {})  # noqa: RUF024 (nothing changes an empty record)
             self.lines |= zip(ids, self._starts[run.start : run.stop], strict=True)
@@ -82,14 +83,14 @@ class _Pieces(TaskFile):
                 raise _WrongCut  # An id is repeated, and only the parser can say where.
             return None
         record, index = super()._read_item(item), self._parsed.get(item.line)
-        if record and index is not None and index < len(self._pieces) and not item.tied:
+        if record and index is not None and index < len(self._pieces) and not item.uses_anchors:
             piece = self._pieces[index]
             if not piece[: item.column + 1 - len(self._cut)].strip() and not _DOCUMENT_MARK.search(piece):
                 self._unconfirmed = index, record
         return record
 
     def _confirm(self, next_line: int) -> None:
-        """A piece is its record and no more, if what comes next starts where the next piece does."""
+        """Give the last record its piece's digest if it fills just that piece: the next item starts the next piece."""
         if self._unconfirmed:
             (index, record), self._unconfirmed = self._unconfirmed, None
             if next_line == self._starts[index + 1]:

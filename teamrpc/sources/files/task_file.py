@@ -1,8 +1,7 @@
-"""Reading the task file: a YAML list of records, of which the good ones serve even when others are bad."""
+"""Reading the task file: a YAML list of records. A bad record is reported, and the good ones are still used."""
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.refusal import did_you_mean
@@ -10,12 +9,16 @@ from teamrpc.protocol.text import gist, quoted
 from teamrpc.sources.files import yaml_nodes
 from teamrpc.sources.files.yaml_nodes import Node, Problem, fold
 
-KEYS = [field.replace("_", "-") for field in card_fields.FIELDS if field != "url"]
+_REQUIRED = ("id", "title")
+KEYS = [
+    field.replace("_", "-") for field in card_fields.FIELDS if field in (*_REQUIRED, *card_fields.Given.__annotations__)
+]
+"""A record's keys: an id, a title, and the fields that `add` takes."""
 _FIELDS = {fold(key): key.replace("-", "_") for key in KEYS}
 
-Record = dict[str, Any]
+Record = card_fields.Record
 _MOST_PROBLEMS = 1000
-_MOST_STRAYS = 100_000
+_MOST_NON_RECORDS = 100_000
 """Items that are blank or bad. A file of millions is some other kind of file, and would take minutes."""
 
 
@@ -34,12 +37,12 @@ class TaskFile:
             pass
 
     def read(self, data: bytes) -> Iterator[None]:
-        """A record at each step, for a caller that starts with no data and must not block."""
+        """Read one record at each step. A caller that must not block gives `__init__` no data, and calls this."""
         self._text_lines = data.splitlines() if re.search(rb"#(?<=[ \t]#)\w", data) else []
         for number, item in enumerate(yaml_nodes.items(data), 1):
             self._read_item(item)
-            if number - len(self.records) > _MOST_STRAYS:
-                raise Problem(f"more than {_MOST_STRAYS:,} of its items are not records", item)
+            if number - len(self.records) > _MOST_NON_RECORDS:
+                raise Problem(f"more than {_MOST_NON_RECORDS:,} of its items are not records", item)
             yield
 
     def _read_item(self, item: Node) -> Record | None:
@@ -49,11 +52,11 @@ class TaskFile:
         record = None
         try:
             record = self._record(item)
-            self.records[record["id"]] = record
-            self.lines[record["id"]] = item.line
+            id = str(record["id"])
+            self.records[id], self.lines[id] = record, item.line
         except Problem as problem:
-            id = item.value.get("id", (item, item))[1].value if type(item.value) is dict else None
-            who = gist(id, 90) if isinstance(id, str) and id.strip() else f"record {self.count}"
+            typed = item.value.get("id", (item, item))[1].value if type(item.value) is dict else None
+            who = gist(typed, 90) if isinstance(typed, str) and typed.strip() else f"record {self.count}"
             if len(self.problems) < _MOST_PROBLEMS:
                 self.problems.append(Problem(f"{who} is not a task: {problem.message}", problem.node))
         if self._visit:
@@ -63,14 +66,15 @@ class TaskFile:
     def _record(self, item: Node) -> Record:
         if type(item.value) is not dict:
             raise Problem("a record has `id:` and `title:`", item)
-        record = {}
+        record: Record = {}
         for folded, (key, node) in item.value.items():
             field = _FIELDS.get(folded)
             if not field:
-                raise Problem(f"unknown key {quoted(key.value)}{did_you_mean(key.value, KEYS)}", key)
+                typed = str(key.value)
+                raise Problem(f"unknown key {quoted(typed)}{did_you_mean(typed, KEYS)}", key)
             if self._text_lines:
-                self._refuse_swallowed_text(field, key, node)
-            if node.is_null and (not node.value or field not in ("id", "title")):
+                self._refuse_value_read_as_comment(field, key, node)
+            if node.is_null and (not node.value or field not in _REQUIRED):
                 continue
             try:
                 record[field] = card_fields.clean(
@@ -78,13 +82,11 @@ class TaskFile:
                 )
             except card_fields.BadField as error:
                 raise Problem(str(error), node) from None
-        for field in ("id", "title"):
+        for field in _REQUIRED:
             if field not in record:
                 raise Problem(f"{field} is required", item)
-        if record["id"] in self.records:
-            raise Problem(
-                f"the id is repeated; it first stands on line {self.lines[record['id']] + 1}", item.value["id"][1]
-            )
+        if (id := str(record["id"])) in self.records:
+            raise Problem(f"the id is repeated; it first stands on line {self.lines[id] + 1}", item.value["id"][1])
         return record
 
     @staticmethod
@@ -98,12 +100,12 @@ class TaskFile:
             self._text(key, each) for each in (node.value if type(node.value) is list else [node]) if not each.is_null
         ]
 
-    def _refuse_swallowed_text(self, field: str, key: Node, node: Node) -> None:
+    def _refuse_value_read_as_comment(self, field: str, key: Node, node: Node) -> None:
         """In `title: Fix #12` and `blocked-by: #3`, YAML reads a comment where the writer meant a value."""
         for each in node.value if type(node.value) is list else [node]:
             if each.plain and each.end_line < len(self._text_lines):
                 rest = self._text_lines[each.end_line].decode("utf-8-sig", "replace")[each.end_column :]
                 lost = re.match(r"[ \t](#[0-9]\S*)" if each.value else r"[ \t]*(#\w\S*)", rest)
-                if lost and (each.value or field in ("blocked_by", "id", "title") or lost[1][1].isdigit()):
+                if lost and (each.value or field in ("blocked_by", *_REQUIRED) or lost[1][1].isdigit()):
                     advice = "put the text in quotes, or a space after the # of a comment"
                     raise Problem(f"in {key.value}, YAML reads {quoted(lost[1])} as a comment; {advice}", key)

@@ -1,4 +1,4 @@
-"""YAML as it was typed: every scalar stays text and keeps its place, and nothing is dropped in silence.
+"""YAML as it was typed: every scalar stays text and keeps its line and column, and nothing is silently dropped.
 
 PyYAML's own loader turns `010` into 8 and `no` into false, and lets a repeated key win, so this reads its events.
 """
@@ -7,10 +7,17 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import product
-from typing import Any
+from typing import Protocol
 
 import yaml
-from yaml import AliasEvent, DocumentStartEvent, MappingStartEvent, ScalarEvent, SequenceStartEvent
+from yaml import (
+    AliasEvent,
+    CollectionEndEvent,
+    CollectionStartEvent,
+    DocumentStartEvent,
+    MappingStartEvent,
+    ScalarEvent,
+)
 
 from teamrpc.protocol.text import quoted
 from teamrpc.workspace.file_stamp import LARGEST_FILE
@@ -18,7 +25,6 @@ from teamrpc.workspace.file_stamp import LARGEST_FILE
 DEEPEST = 32
 _MOST_VALUES = 500_000
 """In a team file or in one record, each of which is held in memory whole."""
-_ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 _QUOTE_IT = "put the text in quotes"
 _TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
 _HINTS = {
@@ -29,8 +35,8 @@ _HINTS = {
     "did not find expected '-'": "check the indent",
     "could not find expected ':'": "write `key: value`, with a space after the colon, and indent a text that runs on",
 }
-# What pasted text brings with it. The parser stumbles on these only later, and blames something else.
-_SLIPS = {
+# Mistakes that come with pasted text. The parser fails only some lines later, with a misleading message.
+_PASTE_MISTAKES = {
     rb"^```": "remove the ``` lines around the YAML",
     rb"^(?:<{7}|>{7}) ": "it holds a merge conflict; resolve that first",
     rb"^[ -]*(?:[\w-]+:)?\xc2\xa0": "it has a no-break space where YAML needs a plain one",
@@ -39,14 +45,26 @@ _SLIPS = {
 }
 
 
+class _Mark(Protocol):
+    @property
+    def line(self) -> int: ...
+
+    @property
+    def column(self) -> int: ...
+
+
+Entries = dict[str, tuple["Node", "Node"]]
+"""A mapping's contents: for each folded key, the key's node and the value's."""
+
+
 class Node:
-    """A text, a list of nodes, or a mapping from folded key to the key's node and the value's. Lines count from 0."""
+    """A text, a list or a mapping. Lines count from 0. `plain` means a text with no quotes, `|` or `>`."""
 
-    __slots__ = ("column", "end_column", "end_line", "line", "plain", "tied", "value")
-    tied: bool
-    """Only on what `items` gives: whether it holds an anchor or an alias."""
+    __slots__ = ("column", "end_column", "end_line", "line", "plain", "uses_anchors", "value")
+    uses_anchors: bool
+    """Whether it holds an anchor or an alias. It is set only on the nodes that `items` yields."""
 
-    def __init__(self, value: Any, start: Any, end: Any, plain: bool = False) -> None:
+    def __init__(self, value: "str | list[Node] | Entries", start: _Mark, end: _Mark, plain: bool = False) -> None:
         self.value = value
         self.plain = plain
         self.line: int = start.line
@@ -70,7 +88,7 @@ class Problem(Exception):
 
 
 class NotAList(Problem):
-    """Good YAML, of another shape."""
+    """The file is valid YAML, but it is not a list."""
 
     def __init__(self, node: Node) -> None:
         super().__init__("each record starts with `- id:`", node)
@@ -87,7 +105,7 @@ def line_node(line: int = 0, column: int = 0) -> Node:
     return Node("", mark, mark)
 
 
-class _Open:
+class _Unclosed:
     """A list or mapping that is still being read."""
 
     __slots__ = ("anchor", "deepest", "key", "merged", "node", "size_before")
@@ -95,7 +113,8 @@ class _Open:
     def __init__(self, node: Node, anchor: str | None, size_before: int, depth: int) -> None:
         self.node, self.anchor, self.size_before, self.deepest = node, anchor, size_before, depth
         self.key: Node | None = None
-        self.merged: list[Node] = []
+        self.merged: list[Entries] = []
+        """What its `<<` keys bring in."""
 
 
 def load(data: bytes) -> Node | None:
@@ -119,59 +138,65 @@ def _nodes(data: bytes, by_item: bool) -> Iterator[Node]:
             mark = error.context_mark
         last = max(mark.line, error.problem_mark.line) if mark and error.problem_mark else 0
         near = list(enumerate(data.split(b"\n", last + 1)[: last + 1]))[-3:]
-        for (line, text), (sign, slip) in product(near, _SLIPS.items()):
+        for (line, text), (sign, message) in product(near, _PASTE_MISTAKES.items()):
             if re.search(sign, text):
-                raise Problem(slip, line_node(line)) from None
+                raise Problem(message, line_node(line)) from None
         hint = "".join(f"; {hint}" for sign, hint in _HINTS.items() if sign in cause)
         raise Problem(cause + hint, line_node(mark.line, mark.column) if mark else line_node()) from None
     except yaml.reader.ReaderError as error:
         raise Problem(f"{error.reason}; save it as UTF-8", line_node(data.count(b"\n", 0, error.position))) from None
 
 
-def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
+def _build(next_event: Callable[[], yaml.Event | None], by_item: bool) -> Iterator[Node]:
     root: Node | None = None
-    stack: list[_Open] = []
+    stack: list[_Unclosed] = []
     anchors: dict[str, tuple[Node, int, int]] = {}
-    size, values, tied = 0, 0, False
+    size, values, uses_anchors = 0, 0, False
     while event := next_event():
-        kind = type(event)
-        if kind is ScalarEvent:
-            node = Node(event.value, event.start_mark, event.end_mark, not event.style)
+        start, end = event.start_mark, event.end_mark
+        assert start and end
+        if type(event) is ScalarEvent:
+            node = Node(event.value, start, end, not event.style)
             size += len(event.value) + 1
             if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
                 raise Problem(f"{quoted(event.tag)} is read as a YAML tag; {_QUOTE_IT}", node)
             if event.anchor:
-                anchors[event.anchor], tied = (node, len(event.value) + 1, 0), True
-        elif kind is MappingStartEvent or kind is SequenceStartEvent:
-            node = Node({} if kind is MappingStartEvent else [], event.start_mark, event.end_mark)
-            if by_item and not stack and not root and kind is MappingStartEvent:
+                anchors[event.anchor], uses_anchors = (node, len(event.value) + 1, 0), True
+        elif isinstance(event, CollectionStartEvent):
+            is_mapping = type(event) is MappingStartEvent
+            node = Node({} if is_mapping else [], start, end)
+            if by_item and not stack and not root and is_mapping:
                 raise NotAList(node)
-            stack.append(_Open(node, event.anchor, size, len(stack) + 1))
+            stack.append(_Unclosed(node, event.anchor, size, len(stack) + 1))
             size += 1
             if len(stack) > DEEPEST:
                 raise Problem(_TOO_DEEP, node)
             continue
-        elif kind in _ENDS:
+        elif isinstance(event, CollectionEndEvent):
             closed = stack.pop()
             node = closed.node
-            node.end_line, node.end_column = event.end_mark.line, event.end_mark.column
+            node.end_line, node.end_column = end.line, end.column
             for merged in closed.merged:
-                node.value = merged.value | node.value
+                assert isinstance(node.value, dict)
+                node.value = merged | node.value
             if closed.anchor:
-                anchors[closed.anchor], tied = (node, size - closed.size_before, closed.deepest - len(stack)), True
+                anchors[closed.anchor], uses_anchors = (
+                    (node, size - closed.size_before, closed.deepest - len(stack)),
+                    True,
+                )
             if stack and closed.deepest > stack[-1].deepest:
                 stack[-1].deepest = closed.deepest
-        elif kind is AliasEvent:
-            here = Node("", event.start_mark, event.end_mark)
+        elif type(event) is AliasEvent:
+            here = Node("", start, end)
             if event.anchor not in anchors or not stack:
                 raise Problem(f"*{event.anchor} names no anchor; if it is text, {_QUOTE_IT}", here)
             node, its_size, its_depth = anchors[event.anchor]
-            size, tied = size + its_size, True
+            size, uses_anchors = size + its_size, True
             stack[-1].deepest = max(stack[-1].deepest, len(stack) + its_depth)
             if size > LARGEST_FILE or stack[-1].deepest > DEEPEST:
                 raise Problem(f"with its aliases expanded it is over 64 MiB, or over {DEEPEST} levels deep", here)
         else:
-            if kind is DocumentStartEvent:
+            if type(event) is DocumentStartEvent:
                 anchors.clear()
             continue
 
@@ -183,16 +208,16 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
         parent = stack[-1]
         if (values := values + 1) > _MOST_VALUES:
             raise Problem(f"it has more than {_MOST_VALUES:,} values in one place", node)
-        if type(parent.node.value) is list:
+        if type(contents := parent.node.value) is list:
             if by_item and len(stack) == 1:
-                node.tied, tied, values = tied, False, 0
+                node.uses_anchors, uses_anchors, values = uses_anchors, False, 0
                 yield node
             else:
-                parent.node.value.append(node)
+                contents.append(node)
         elif parent.key is None:
             parent.key = node
-        else:
-            _add_entry(parent, parent.key, node)
+        elif type(contents) is dict:
+            _add_entry(contents, parent.merged, parent.key, node)
             parent.key = None
     if root and not by_item:
         yield root
@@ -200,15 +225,15 @@ def _build(next_event: Callable[[], Any], by_item: bool) -> Iterator[Node]:
         raise NotAList(root)
 
 
-def _add_entry(mapping: _Open, key: Node, value: Node) -> None:
+def _add_entry(entries: Entries, merged: list[Entries], key: Node, value: Node) -> None:
     if type(key.value) is not str:
         raise Problem(f"a key must be a word; if this is text, {_QUOTE_IT}", key)
     if key.value == "<<":
-        merged = value.value if type(value.value) is list else [value]
-        if any(type(each.value) is not dict for each in merged):
-            raise Problem("`<<` merges only mappings", key)
-        mapping.merged += merged
+        for each in value.value if type(value.value) is list else [value]:
+            if type(each.value) is not dict:
+                raise Problem("`<<` merges only mappings", key)
+            merged.append(each.value)
         return
-    first, _ = mapping.node.value.setdefault(fold(key.value), (key, value))
+    first, _ = entries.setdefault(fold(key.value), (key, value))
     if first is not key:
         raise Problem(f"the key {quoted(key.value)} is repeated; it first stands on line {first.line + 1}", key)

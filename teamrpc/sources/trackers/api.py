@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import TypedDict, Unpack
 
 import httpx
 
 from teamrpc import __version__
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import run
 from teamrpc.protocol.text import quoted
 from teamrpc.protocol.times import span
 
@@ -20,25 +21,25 @@ _LARGEST_REPLY = 64 * 1024 * 1024
 _MOST_REDIRECTS = 5
 _RETRY_DELAYS = (0.2, 1.0)
 _LONGEST_LIMIT = 3600.0
-AGAIN = "the broker tries again by itself"
+WILL_RETRY = "the broker tries again by itself"
 
 
 class Fault(Refusal):
     """A request that failed."""
 
-    def __init__(self, message: str, repair: str = AGAIN) -> None:
+    def __init__(self, message: str, repair: str = WILL_RETRY) -> None:
         super().__init__("broker.read", message, repair)
 
 
-class Passing(Fault):
+class TransientFault(Fault):
     """The same request may well work in a moment."""
 
 
-class Hopeless(Fault):
+class PermanentFault(Fault):
     """What the request is about is gone, or will never accept it."""
 
 
-class Limited(Fault):
+class RateLimited(Fault):
     def __init__(self, service: str, wait: float) -> None:
         super().__init__(
             f"{service}'s rate limit is reached for {span(wait + 0.99)}",
@@ -47,11 +48,16 @@ class Limited(Fault):
         self.wait = wait
 
 
+class RequestOptions(TypedDict):
+    headers: dict[str, str]
+    json: object
+
+
 @dataclass
 class Reply:
     status: int
     headers: httpx.Headers
-    body: Any
+    body: object
     """None if it was not JSON."""
     next: str | None
     at: float
@@ -70,7 +76,7 @@ def address(environ: Mapping[str, str], default: str) -> httpx.URL:
     except (httpx.InvalidURL, ValueError):
         pass
     message = "TEAM_TRACKER_URL must be an https address with no password in it (or http on this machine)"
-    raise Refusal("broker.address", message, "export TEAM_TRACKER_URL=https://HOST/api/v3")
+    raise Refusal("broker.address", message, run("export TEAM_TRACKER_URL=https://HOST/api/v3"))
 
 
 def _is_local(host: str) -> bool:
@@ -78,20 +84,26 @@ def _is_local(host: str) -> bool:
 
 
 class Api:
-    """`sit_out` is given each rate limit that a request meets, and either waits it out or raises it."""
+    """`on_rate_limit` is given each rate limit that a request meets, and either waits it out or raises it."""
 
     def __init__(
-        self, service: str, url: httpx.URL, token: str, place: str, patience: float, sit_out: Callable[[Limited], None]
+        self,
+        service: str,
+        url: httpx.URL,
+        token: str,
+        token_origin: str,
+        timeout: float,
+        on_rate_limit: Callable[[RateLimited], None],
     ) -> None:
         self.service, self.url, self.token = service, url, token
         self.requests = 0
-        self._place, self._patience, self._sit_out = place, patience, sit_out
+        self._token_origin, self._timeout, self._on_rate_limit = token_origin, timeout, on_rate_limit
         self._not_before = 0.0
         self._limits_in_a_row = 0
         headers = {"User-Agent": f"teamrpc/{__version__}"}
         try:
             # A proxy would read a plain request, token and all.
-            self._client = httpx.Client(headers=headers, timeout=patience, trust_env=url.scheme == "https")
+            self._client = httpx.Client(headers=headers, timeout=timeout, trust_env=url.scheme == "https")
         except (ImportError, OSError, ValueError, httpx.InvalidURL) as error:
             message = f"the proxy or certificate settings cannot be used: {self.quote(error)}"
             raise Refusal("broker.network", message, "check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE") from None
@@ -99,29 +111,31 @@ class Api:
     def close(self) -> None:
         self._client.close()
 
-    def request(self, method: str, url: str, judge: Callable[[Reply], None], repeatable: bool, **options: Any) -> Reply:
-        """A reply that `judge` has let pass. A write that may have arrived is never sent again from here."""
+    def request(
+        self, method: str, url: str, check: Callable[[Reply], None], repeatable: bool, **options: Unpack[RequestOptions]
+    ) -> Reply:
+        """Send a request, and return its reply once `check` accepts it. Only a `repeatable` one is retried."""
         delays = list(_RETRY_DELAYS if repeatable else ())
         while True:
             try:
                 if (wait := self._not_before - time.monotonic()) > 0:
-                    raise Limited(self.service, wait)
-                reply = self._follow(method, url, options)
-                with self.expecting():
-                    judge(reply)
+                    raise RateLimited(self.service, wait)
+                reply = self._send_following_redirects(method, url, options)
+                with self.parsing_reply():
+                    check(reply)
                 self._limits_in_a_row = 0
                 return reply
-            except Limited as limit:
-                self._sit_out(limit)
-            except Passing:
+            except RateLimited as limit:
+                self._on_rate_limit(limit)
+            except TransientFault:
                 if not delays:
                     raise
                 time.sleep(delays.pop(0))
 
-    def _follow(self, method: str, address: str, options: dict[str, Any]) -> Reply:
+    def _send_following_redirects(self, method: str, address: str, options: RequestOptions) -> Reply:
         url = self.url
         for _ in range(_MOST_REDIRECTS):
-            with self.expecting():
+            with self.parsing_reply():
                 url = url.join(address)
             if (url.scheme, url.netloc, url.userinfo) != (self.url.scheme, self.url.netloc, b""):
                 raise Fault(
@@ -135,9 +149,9 @@ class Api:
             address = reply.headers.get("location", "")
         raise Fault(f"{self.service} redirects without end", "check TEAM_TRACKER_URL")
 
-    def _send(self, method: str, url: httpx.URL, options: dict[str, Any]) -> Reply:
+    def _send(self, method: str, url: httpx.URL, options: RequestOptions) -> Reply:
         self.requests += 1
-        deadline, data = time.monotonic() + self._patience, bytearray()
+        deadline, data = time.monotonic() + self._timeout, bytearray()
         try:
             with self._client.stream(method, url, **options) as response:
                 for chunk in response.iter_bytes():
@@ -147,13 +161,13 @@ class Api:
                     if time.monotonic() > deadline:
                         raise httpx.ReadTimeout("")
         except httpx.TimeoutException:
-            message = f"{self.service} timed out after {self._patience:g}s"
-            raise Passing(message, f"check the network, or give a longer --patience; {AGAIN}") from None
+            message = f"{self.service} timed out after {self._timeout:g}s"
+            raise TransientFault(message, f"check the network, or give a longer --patience; {WILL_RETRY}") from None
         except (httpx.ConnectError, httpx.ProxyError) as error:
             message = f"{self.service} cannot be reached at {url.host}: {self.quote(error)}"
-            raise Passing(message, f"check the network and TEAM_TRACKER_URL; {AGAIN}") from None
+            raise TransientFault(message, f"check the network and TEAM_TRACKER_URL; {WILL_RETRY}") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Passing(f"{self.service}'s reply was cut short: {self.quote(error)}") from None
+            raise TransientFault(f"{self.service}'s reply was cut short: {self.quote(error)}") from None
         try:
             body = json.loads(data)
         except (ValueError, RecursionError):
@@ -164,46 +178,46 @@ class Api:
             at = time.time()
         return Reply(response.status_code, response.headers, body, response.links.get("next", {}).get("url"), at)
 
-    def quote(self, said: object) -> str:
-        """What a service or a library said, fit for a log: either may repeat the request."""
-        return quoted(str(said).replace(self.token, "[token]"), 200)
+    def quote(self, detail: object) -> str:
+        """Quote a message from the service or a library, less the token, which either may repeat."""
+        return quoted(str(detail).replace(self.token, "[token]"), 200)
 
     @contextmanager
-    def expecting(self) -> Iterator[None]:
-        """Around code that takes a reply apart."""
+    def parsing_reply(self) -> Iterator[None]:
+        """Turn the errors that come of reading a reply with an unexpected shape into a `Fault`."""
         try:
             yield
         except (LookupError, TypeError, ValueError, AttributeError, httpx.InvalidURL) as error:
             message = f"{self.service}'s reply does not have the documented form: {self.quote(repr(error))}"
             raise Fault(message, "check TEAM_TRACKER_URL") from None
 
-    def hold_off(self, wait: float) -> None:
+    def pause_requests(self, wait: float) -> None:
         self._not_before = time.monotonic() + min(max(wait, 1), _LONGEST_LIMIT)
 
-    def limited(self, reply: Reply, resets_in: float | None) -> Limited:
+    def rate_limited(self, reply: Reply, resets_in: float | None) -> RateLimited:
         """Wait as long as the service says; if it does not say, a minute, and twice as long each time."""
         named = [wait for wait in (reply.number("retry-after"), resets_in) if wait is not None]
-        self.hold_off(max(named, default=60 * 2 ** min(self._limits_in_a_row, 6)))
+        self.pause_requests(max(named, default=60 * 2 ** min(self._limits_in_a_row, 6)))
         self._limits_in_a_row += 1
-        return Limited(self.service, self._not_before - time.monotonic())
+        return RateLimited(self.service, self._not_before - time.monotonic())
 
-    def unauthorized(self, said: str) -> Fault:
+    def unauthorized(self, detail: str) -> Fault:
         return Fault(
-            f"{self.service} does not accept the token in {self._place} ({said})",
+            f"{self.service} does not accept the token in {self._token_origin} ({detail})",
             "make a new token, and start `team broker` again with it",
         )
 
-    def refuse_unusable(self, reply: Reply, said: str) -> None:
-        """The failures that mean the same at every service."""
+    def check_common_failures(self, reply: Reply, detail: str) -> None:
+        """Raise for the failures that mean the same at every service."""
         if reply.status == 401:
-            raise self.unauthorized(said)
+            raise self.unauthorized(detail)
         if reply.status >= 500:
-            raise Passing(f"{self.service} has a fault of its own ({said})")
+            raise TransientFault(f"{self.service} has a fault of its own ({detail})")
         if reply.status >= 300:
-            raise Fault(f"{self.service} refused the request ({said})", "check TEAM_TRACKER_URL")
+            raise Fault(f"{self.service} refused the request ({detail})", "check TEAM_TRACKER_URL")
         if reply.body is None:
             message = f"{self.service}'s reply was cut short, or is not JSON"
-            raise Passing(message, f"if it lasts, check TEAM_TRACKER_URL; {AGAIN}")
+            raise TransientFault(message, f"if it lasts, check TEAM_TRACKER_URL; {WILL_RETRY}")
 
     def empty_page(self) -> Fault:
         return Fault(f"{self.service} sent an empty page where there should be issues, so nothing was removed")

@@ -3,19 +3,21 @@
 import os
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 from teamrpc.board import source_status
 from teamrpc.board.cards import cards
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
+from teamrpc.protocol.card_fields import Record
 from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import run
 from teamrpc.protocol.text import counted
 from teamrpc.sources import mirror
 from teamrpc.sources.refresh import refresh
 from teamrpc.sources.trackers import outbox, policy, tokens
-from teamrpc.sources.trackers.api import AGAIN, Api, Fault, Limited, address
+from teamrpc.sources.trackers.api import WILL_RETRY, Api, Fault, RateLimited, address
 from teamrpc.sources.trackers.github import GitHub
 from teamrpc.sources.trackers.linear import Linear
 from teamrpc.sources.trackers.snapshot import Snapshot
@@ -31,8 +33,8 @@ _TICK = 1.0
 """How often the team file and the outbox are looked at."""
 _BETWEEN_PROGRESS = 2.0
 
-Report = Callable[[str, str], None]
-"""Takes a kind (`started`, `reading`, `read`, `posted` or `failed`) and a line."""
+Report = Callable[[Literal["started", "reading", "read", "posted", "failed"], str], None]
+"""Takes the kind of event, and a line about it."""
 
 
 class _Schedule:
@@ -47,28 +49,26 @@ class _Schedule:
         self.due, self.fault, self._failures = time.monotonic() + wait, None, 0
 
     def failed(self, fault: Fault, cadence: float) -> bool:
-        """Whether the fault is news."""
+        """Put the job off. Returns whether the fault differs from the last one, and so is worth reporting."""
         wait = min(min(cadence, 5) * 2 ** min(self._failures, 16), max(cadence, 300))
-        self.due = time.monotonic() + (fault.wait if isinstance(fault, Limited) else wait)
+        self.due = time.monotonic() + (fault.wait if isinstance(fault, RateLimited) else wait)
         self._failures += 1
         before, self.fault = self.fault, fault
         return not before or before.message != fault.message
 
 
 class Broker:
-    def __init__(
-        self, connection: ConnectionState, environ: Mapping[str, str], patience: float, report: Report
-    ) -> None:
+    def __init__(self, connection: ConnectionState, environ: Mapping[str, str], timeout: float, report: Report) -> None:
         self._connection, self._report = connection, report
-        self._settings = settings = transact(connection, self._admit).settings
+        self._settings = settings = transact(connection, self._check_may_run).settings
         assert settings.source
         assert settings.tracker
-        # The owner has seen these at the start. An edit of the team file must not turn the token on something else.
-        self._pinned = settings.source, settings.tracker
+        # Agents can edit the team file, so the token is only used for what the owner started the broker on.
+        self._started_for = settings.source, settings.tracker
         kind = TRACKERS[settings.source]
         url = address(environ, kind.ADDRESS)
-        token, self._place = tokens.find(settings.source, settings.tracker.get("keychainService"), environ)
-        self._api = Api(kind.SERVICE, url, token, self._place, patience, self._sit_out)
+        token, self._token_origin = tokens.find(settings.source, settings.tracker.get("keychainService"), environ)
+        self._api = Api(kind.SERVICE, url, token, self._token_origin, timeout, self._on_rate_limit)
         self._tracker = kind(self._api, settings.tracker)
         self._source = f"{settings.source}:{self._tracker.scope.lower()}"
         self._snapshot = Snapshot(self._tracker, self._api)
@@ -77,11 +77,11 @@ class Broker:
         self._id = os.urandom(8).hex()
         self._bell: Bell | None = None
         self._issues: dict[str, Issue] | None = None
-        self._mirrored: Any = None
+        self._mirrored: dict[str, Record] | None = None
         self._write_back = self._waits_out_limits = False
         self._progress_at = 0.0
 
-    def _admit(self, tx: Tx) -> Tx:
+    def _check_may_run(self, tx: Tx) -> Tx:
         if self._connection.identity != OWNER:
             who = self._connection.identity or "nobody (no terminal, and no TEAM_ID)"
             message = f"only the owner runs the broker; this call is {who}"
@@ -98,7 +98,7 @@ class Broker:
         return self._settings.cadence or CADENCE
 
     def start(self, write_back: bool) -> None:
-        def take_place(tx: Tx) -> None:
+        def register(tx: Tx) -> None:
             other = tx.facts.broker
             if other and tx.store.open_bells([other["bell"]]):
                 message = f"a broker is running already: process {other['process']} on {other['machine']}"
@@ -108,33 +108,33 @@ class Broker:
             tx.facts.source = None
             outbox.switch(tx, self._source, write_back)
 
-        transact(self._connection, take_place, write=True)
+        transact(self._connection, register, write=True)
         self._write_back = write_back
         self._report(
             "started",
             f"reading {self._tracker.scope} from {self._api.url.host} every {self._cadence:g}s, "
-            f"with the token in {self._place}; write-back is {'on' if write_back else 'off'}",
+            f"with the token in {self._token_origin}; write-back is {'on' if write_back else 'off'}",
         )
 
     def run_once(self) -> dict[str, int]:
-        """One read and all that is owed. Any fault is raised."""
+        """Read the tracker once, and post all that is waiting. Any fault is raised."""
         changed = self._read()
         while self._write_back and self._post_one():
             pass
         return {"issues": len(self._snapshot.issues), "changed": changed}
 
     def run(self) -> None:
-        troubled = False
+        store_is_down = False
         while True:
             try:
                 self._do_what_is_due()
-            except (Busy, Unreachable) as trouble:
-                if not troubled:
-                    self._report("failed", f"{trouble.message}; {AGAIN}")
-                troubled = True
+            except (Busy, Unreachable) as error:
+                if not store_is_down:
+                    self._report("failed", f"{error.message}; {WILL_RETRY}")
+                store_is_down = True
                 time.sleep(_TICK)
                 continue
-            troubled = False
+            store_is_down = False
             due = min(self._reads.due, self._posts.due if self._may_post() else float("inf"))
             time.sleep(max(0, min(due - time.monotonic(), _TICK)))
 
@@ -148,7 +148,7 @@ class Broker:
 
     def _do_what_is_due(self) -> None:
         before = self._settings
-        unread = transact(self._connection, self._look)
+        unread = transact(self._connection, self._check_still_valid)
         if (unread and not self._reads.fault) or vars(before) != vars(self._settings):
             self._reads.due = 0
         if time.monotonic() >= self._reads.due:
@@ -167,19 +167,19 @@ class Broker:
                 if self._posts.failed(fault, self._cadence):
                     self._report("failed", f"write-back waits: {fault.message}; {fault.repair}")
 
-    def _look(self, tx: Tx) -> bool:
-        """Follow the team file. Returns whether the board is waiting for a read."""
+    def _check_still_valid(self, tx: Tx) -> bool:
+        """Reload the settings, and stop if the broker is out of date. Returns whether the board awaits a read."""
         refresh(tx)
         self._settings = tx.settings
-        if (tx.settings.source, tx.settings.tracker) != self._pinned:
+        if (tx.settings.source, tx.settings.tracker) != self._started_for:
             message = "the team file now names other tasks than the broker was started for, so it has stopped"
             raise Refusal("broker.changed", message, "check the tasks in .agents/team.yaml, then run team broker")
         if not tx.facts.broker or tx.facts.broker["bell"] != self._id or not tx.store.open_bells([self._id]):
-            raise Refusal("broker.replaced", "the broker has lost its place in the store", "team broker")
+            raise Refusal("broker.replaced", "the broker has lost its place in the store", run("team broker"))
         return tx.facts.source is None
 
-    def _sit_out(self, limit: Limited) -> None:
-        """A read goes on where it was: one that began again might never get to its end."""
+    def _on_rate_limit(self, limit: RateLimited) -> None:
+        """Wait out a limit in the middle of a read, since a read that started over might never finish."""
         if not self._waits_out_limits:
             raise limit
         self._read_failed(limit)
@@ -213,8 +213,8 @@ class Broker:
     def _mirror(self) -> int:
         """Bring the board in line with the snapshot, and count the cards that changed."""
 
-        def compare(tx: Tx) -> tuple[dict[str, Issue], list[str], Any, mirror.Changes]:
-            self._look(tx)
+        def compare(tx: Tx) -> tuple[dict[str, Issue], list[str], dict[str, Record], mirror.Changes]:
+            self._check_still_valid(tx)
             used = set(tx.store.values("broker.foreign_ids", source=self._source))
             named, problems = policy.name_issues(self._snapshot, tx.settings, used)
             rules = policy.Policy(tx.settings, self._snapshot, named, lambda id: _has_landed(tx, id))

@@ -2,26 +2,41 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from teamrpc.board.cards import ordering
-from teamrpc.sources.trackers.api import Api, Fault, Hopeless, Reply
+from teamrpc.sources.trackers import github_shapes as shapes
+from teamrpc.sources.trackers.api import Api, Fault, PermanentFault, Reply
 from teamrpc.sources.trackers.tracker import Blocker, Issue, Page, Step, Tracker
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 _PAGE = 100
 _BETWEEN_WRITES = 1.0
 _SAYS_PRIORITY = re.compile(r"\W*(?:priority|prio|pri)[\W_]+(.+)|\W*(.+?)[\W_]+(?:priority|prio)\W*")
 _LEVEL = re.compile(r"p[0-4](?![a-z0-9])")
 
+Raw = TypeVar("Raw")
+Item = TypeVar("Item")
+
+
+class _ListedIssue(NamedTuple):
+    """An issue as the list gives it: with the number of its blockers, but not which they are."""
+
+    issue: Issue
+    blockers: int
+    open_blockers: int
+
 
 @dataclass
-class _Listed:
-    """One page of a list, kept so that it is sent again only if it has changed."""
+class _CachedPage(Generic[Item]):
+    """One page of a list, with its ETag, so that GitHub sends it again only if it has changed."""
 
-    items: list[Any]
+    items: list[Item]
     next: str | None
     etag: str | None
 
@@ -34,16 +49,16 @@ def _priority(labels: list[str]) -> str | None:
     """The best that the labels name: `P1`, `urgent`, `priority: high`, `low-priority`."""
     named = []
     for label in labels:
-        said = _SAYS_PRIORITY.fullmatch(label)
-        word = (said[1] or said[2]) if said else label
+        explicit = _SAYS_PRIORITY.fullmatch(label)
+        word = (explicit[1] or explicit[2]) if explicit else label
         if level := _LEVEL.match(word):
             named.append(level[0])
-        elif said or word in ordering.PRIORITY_WORDS:
+        elif explicit or word in ordering.PRIORITY_WORDS:
             named.append(word)
     return min(named, key=ordering.priority_rank, default=None)
 
 
-def _full_name(issue: Any) -> str:
+def _full_name(issue: shapes.Issue) -> str:
     return f"{issue['repository_url'].rpartition('/')[2]}-{issue['number']}"
 
 
@@ -51,13 +66,14 @@ class GitHub(Tracker):
     SERVICE = "GitHub"
     ADDRESS = "https://api.github.com"
 
-    def __init__(self, api: Api, settings: Mapping[str, Any]) -> None:
+    def __init__(self, api: Api, settings: "stored.Tracker") -> None:
         self.scope = settings["repo"]
         self._api = api
         self._labels: list[str] = settings.get("labels", [])
         self._issues = f"{str(api.url).rstrip('/')}/repos/{self.scope}/issues"
-        self._kept: dict[str, _Listed] = {}
-        self._kept_changes: dict[str, _Listed] = {}
+        self._cached_issues: dict[str, _CachedPage[_ListedIssue | None]] = {}
+        self._cached_blockers: dict[str, _CachedPage[Blocker]] = {}
+        self._cached_changes: dict[str, _CachedPage[_ListedIssue | None]] = {}
         self._changes_since: float | None = None
         self._written_at = 0.0
 
@@ -67,15 +83,15 @@ class GitHub(Tracker):
         if since is not None:
             query["since"] = _timestamp(since)  # with no labels, or an issue that has lost one would not show
             if since != self._changes_since:
-                self._changes_since, self._kept_changes = since, {}
+                self._changes_since, self._cached_changes = since, {}
         elif self._labels:
             query["labels"] = ",".join(self._labels)
-        kept = self._kept if since is None else self._kept_changes
-        for items, at in self._list(f"{self._issues}?{urlencode(query)}", self._issue, kept):
+        cache = self._cached_issues if since is None else self._cached_changes
+        for items, at in self._list(f"{self._issues}?{urlencode(query)}", self._issue, cache):
             yield Page([self._with_blockers(*item) for item in items if item], at)
 
-    def _issue(self, raw: Any) -> tuple[Issue, int, int] | None:
-        """The issue, and how many blockers it has: in all, and open."""
+    def _issue(self, raw: shapes.Issue) -> _ListedIssue | None:
+        """None for a pull request, which GitHub lists among the issues."""
         if "pull_request" in raw:
             return None
         labels = [(each if isinstance(each, str) else each.get("name", "")).casefold() for each in raw["labels"]]
@@ -99,48 +115,54 @@ class GitHub(Tracker):
             },
         )
         summary = raw.get("issue_dependencies_summary") or {}
-        return issue, int(summary.get("total_blocked_by", 0)), int(summary.get("blocked_by", 0))
+        return _ListedIssue(issue, int(summary.get("total_blocked_by", 0)), int(summary.get("blocked_by", 0)))
 
     def _with_blockers(self, issue: Issue, in_all: int, still_open: int) -> Issue:
         if not (in_all and issue.ours and not issue.closed):
             return issue
 
-        def blocker(raw: Any) -> Blocker:
+        def blocker(raw: shapes.Issue) -> Blocker:
             return Blocker(str(raw["id"]), _full_name(raw), raw["state"] == "closed")
 
         url = f"{self._issues}/{issue.name}/dependencies/blocked_by?per_page={_PAGE}"
-        found = tuple(each for items, _ in self._list(url, blocker, self._kept) for each in items)
+        found = tuple(each for items, _ in self._list(url, blocker, self._cached_blockers) for each in items)
         if sum(not each.closed for each in found) < still_open:  # in a repository that the token cannot see
             found += (Blocker("", "unseen", closed=False),)
         return replace(issue, blockers=found)
 
-    def _list(self, first: str, read: Callable[[Any], Any], kept: dict[str, _Listed]) -> Iterator[tuple[Any, float]]:
+    def _list(
+        self, first: str, read: Callable[[Raw], Item], cache: dict[str, _CachedPage[Item]]
+    ) -> Iterator[tuple[list[Item], float]]:
+        """Each page's items as `read` converts them, and when GitHub answered."""
         url: str | None = first
         seen = set()
         while url:
             seen.add(url)
-            page = kept.get(url)
+            page = cache.get(url)
             reply = self._request("GET", url, etag=page.etag if page else None)
             if not page or reply.status != 304:
-                with self._api.expecting():
+                with self._api.parsing_reply():
                     if not isinstance(reply.body, list):
                         raise TypeError("it is not a list")
                     items = [read(raw) for raw in reply.body]
                 if not items and (reply.next or url != first):
-                    kept.clear()
+                    cache.clear()
                     raise self._api.empty_page()
                 # A last page that is full stays the same when a further page appears.
                 reliable = reply.next or len(items) < _PAGE
-                page = kept[url] = _Listed(items, reply.next, reply.headers.get("etag") if reliable else None)
+                page = cache[url] = _CachedPage(items, reply.next, reply.headers.get("etag") if reliable else None)
             yield page.items, reply.at
             if page.next in seen:
-                kept.clear()
+                cache.clear()
                 raise Fault("GitHub's pages lead round in a circle")
             url = page.next
 
     def has_comment(self, issue: Issue, mark: str, since: float) -> bool:
+        def is_marked(comment: shapes.Comment) -> bool:
+            return mark in comment.get("body", "")
+
         url = f"{self._issues}/{issue.name}/comments?{urlencode({'since': _timestamp(since), 'per_page': _PAGE})}"
-        return any(any(found) for found, _ in self._list(url, lambda raw: mark in raw.get("body", ""), {}))
+        return any(any(found) for found, _ in self._list(url, is_marked, {}))
 
     def comment(self, issue: Issue, mark: str, markdown: str) -> None:
         self._write("POST", f"{issue.name}/comments", {"body": f"{markdown}\n\n<!-- teamrpc {mark} -->"})
@@ -156,35 +178,35 @@ class GitHub(Tracker):
         finally:
             self._written_at = time.monotonic()
 
-    def _request(self, method: str, url: str, etag: str | None = None, body: Any = None) -> Reply:
+    def _request(self, method: str, url: str, etag: str | None = None, body: object = None) -> Reply:
         headers = {
             "Authorization": f"Bearer {self._api.token}",
             "Accept": "application/vnd.github+json",
             "X-GitHub-Api-Version": "2022-11-28",
             **({"If-None-Match": etag} if etag else {}),
         }
-        return self._api.request(method, url, self._judge, method == "GET", headers=headers, json=body)
+        return self._api.request(method, url, self._check_reply, method == "GET", headers=headers, json=body)
 
-    def _judge(self, reply: Reply) -> None:
+    def _check_reply(self, reply: Reply) -> None:
         api, reset = self._api, reply.number("x-ratelimit-reset")
         message = str(reply.body.get("message", "")) if isinstance(reply.body, dict) else ""
-        said = f"{reply.status} {api.quote(message)}" if message else str(reply.status)
+        detail = f"{reply.status} {api.quote(message)}" if message else str(reply.status)
         spent = reply.number("x-ratelimit-remaining") == 0
         resets_in = reset - reply.at + 1 if spent and reset else None
         throttled = spent or "retry-after" in reply.headers or "rate limit" in message.lower()
         if reply.status == 429 or (reply.status == 403 and throttled):
-            raise api.limited(reply, resets_in)
+            raise api.rate_limited(reply, resets_in)
         if resets_in:
-            api.hold_off(resets_in)
+            api.pause_requests(resets_in)
         if reply.status in (301, 404, 410, 422) or (reply.status == 403 and "locked" in message.lower()):
-            raise Hopeless(
-                f"GitHub does not have what was asked of {self.scope}, or will not change it ({said})",
+            raise PermanentFault(
+                f"GitHub does not have what was asked of {self.scope}, or will not change it ({detail})",
                 "check tasks.github.repo, and that the token may see that repository's issues",
             )
         if reply.status == 403:
             raise Fault(
-                f"GitHub forbids it to this token ({said})",
+                f"GitHub forbids it to this token ({detail})",
                 f"give the token the Issues permission on {self.scope}: read, or write for --write-back",
             )
         if reply.status != 304:
-            api.refuse_unusable(reply, said)
+            api.check_common_failures(reply, detail)

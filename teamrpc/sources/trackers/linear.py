@@ -1,13 +1,19 @@
 """Linear, through its GraphQL API."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from teamrpc.protocol.identity import is_uuid
 from teamrpc.protocol.text import quoted
 from teamrpc.protocol.times import rfc3339
-from teamrpc.sources.trackers.api import Api, Fault, Hopeless, Passing, Reply
+from teamrpc.sources.trackers import linear_shapes as shapes
+from teamrpc.sources.trackers.api import Api, Fault, PermanentFault, Reply, TransientFault
 from teamrpc.sources.trackers.tracker import Blocker, Issue, Page, Step, Tracker
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+
+Data = TypeVar("Data")
 
 _PRIORITIES = {1: "urgent", 2: "high", 3: "medium", 4: "low"}
 _CLOSED = ("completed", "canceled", "duplicate")
@@ -51,29 +57,29 @@ class Linear(Tracker):
     SERVICE = "Linear"
     ADDRESS = "https://api.linear.app/graphql"
 
-    def __init__(self, api: Api, settings: Mapping[str, Any]) -> None:
+    def __init__(self, api: Api, settings: "stored.Tracker") -> None:
         self.scope = settings["project"]
         self._api = api
         self._url = str(api.url.copy_with(path="/graphql") if api.url.path == "/" else api.url)
         self._project = ""
 
     def pages(self, since: float | None) -> Iterator[Page]:
-        with self._api.expecting():
+        with self._api.parsing_reply():
             self._project = self._project or self._find_project()
             # Changes are asked of the whole workspace, or an issue that has left the project would not show.
             wanted = {"updatedAt": {"gte": rfc3339(since)}} if since else {"project": {"id": {"eq": self._project}}}
             cursors: list[str | None] = [None]
             while True:
                 first = _CHANGES_PAGE if since else _WHOLE_PAGE
-                reply = self._ask(_ISSUES + _RELATIONS, filter=wanted, first=first, after=cursors[-1])
-                found = reply.body["data"]["issues"]
+                reply = self._query(_ISSUES + _RELATIONS, filter=wanted, first=first, after=cursors[-1])
+                found = _answer(reply, shapes.Paged[shapes.Issue])
                 if not found["nodes"] and cursors[-1]:
                     raise self._api.empty_page()
                 yield Page([self._issue(raw) for raw in found["nodes"]], reply.at)
                 if not self._has_more(found, cursors):
                     return
 
-    def _has_more(self, connection: Any, cursors: list[str | None]) -> bool:
+    def _has_more(self, connection: shapes.Paged[Data], cursors: list[str | None]) -> bool:
         if not connection["pageInfo"]["hasNextPage"]:
             return False
         if not connection["nodes"]:
@@ -85,10 +91,10 @@ class Linear(Tracker):
 
     def _find_project(self) -> str:
         """A project's address ends in its name and its slug, as in `beacon-1a2b3c4d5e6f`."""
-        wanted: Any = {"id": {"eq": self.scope}}
+        wanted: dict[str, object] = {"id": {"eq": self.scope}}
         if not is_uuid(self.scope):
             wanted = {"or": [{"name": {"eqIgnoreCase": self.scope}}, {"slugId": {"eq": self.scope.split("-")[-1]}}]}
-        found = self._ask(_PROJECTS, filter=wanted).body["data"]["projects"]["nodes"]
+        found = _answer(self._query(_PROJECTS, filter=wanted), shapes.Nodes[shapes.Identified])["nodes"]
         if len(found) != 1:
             raise Fault(
                 f"Linear shows this key {'more than one' if found else 'no'} project {quoted(self.scope)}",
@@ -96,10 +102,11 @@ class Linear(Tracker):
             )
         return str(found[0]["id"])
 
-    def _issue(self, raw: Any) -> Issue:
+    def _issue(self, raw: shapes.Issue) -> Issue:
         closed, assignee = raw["state"]["type"] in _CLOSED, raw["assignee"]
+        project, milestone = raw["project"], raw["projectMilestone"]
         removed = raw["trashed"] or (raw["archivedAt"] and not closed)
-        ours = (raw["project"] or {}).get("id") == self._project and not removed
+        ours = project is not None and project["id"] == self._project and not removed
         return Issue(
             key=str(raw["id"]),
             name=str(raw["identifier"]),
@@ -112,14 +119,14 @@ class Linear(Tracker):
             texts={
                 "title": raw["title"],
                 "priority": _PRIORITIES.get(raw["priority"]),
-                "milestone": (raw["projectMilestone"] or {}).get("name"),
+                "milestone": milestone["name"] if milestone else None,
                 "deadline": raw["dueDate"],
                 "url": raw["url"],
                 "description": raw["description"],
             },
         )
 
-    def _blockers(self, raw: Any) -> Iterator[Blocker]:
+    def _blockers(self, raw: shapes.Issue) -> Iterator[Blocker]:
         relations = raw["inverseRelations"]
         cursors: list[str | None] = [None]
         while True:
@@ -128,61 +135,67 @@ class Linear(Tracker):
                 yield Blocker(str(issue["id"]), str(issue["identifier"]), closed)
             if not self._has_more(relations, cursors):
                 return
-            reply = self._ask(_MORE_RELATIONS + _RELATIONS, id=raw["id"], after=cursors[-1])
-            relations = reply.body["data"]["issue"]["inverseRelations"]
+            reply = self._query(_MORE_RELATIONS + _RELATIONS, id=raw["id"], after=cursors[-1])
+            relations = _answer(reply, shapes.Relations)["inverseRelations"]
 
     def has_comment(self, issue: Issue, mark: str, since: float) -> bool:
-        with self._api.expecting():
-            return bool(self._ask(_FIND_COMMENT, id=mark).body["data"]["comments"]["nodes"])
+        with self._api.parsing_reply():
+            return bool(_answer(self._query(_FIND_COMMENT, id=mark), shapes.Nodes[shapes.Identified])["nodes"])
 
     def comment(self, issue: Issue, mark: str, markdown: str) -> None:
-        self._change(_COMMENT, input={"id": mark, "issueId": issue.key, "body": markdown})
+        self._mutate(_COMMENT, input={"id": mark, "issueId": issue.key, "body": markdown})
 
     def move(self, issue: Issue, step: Step) -> None:
         if step not in _STATES:
             return
         wanted, left_alone = _STATES[step]
-        with self._api.expecting():
-            found = self._ask(_STATES_OF, id=issue.key, type=wanted).body["data"]["issue"]
+        with self._api.parsing_reply():
+            found = _answer(self._query(_STATES_OF, id=issue.key, type=wanted), shapes.IssueStates)
             states = sorted((state["position"], state["id"]) for state in found["team"]["states"]["nodes"])
             if states and found["state"]["type"] not in left_alone:
-                self._change(_MOVE, id=issue.key, state=states[0][1])
+                self._mutate(_MOVE, id=issue.key, state=states[0][1])
 
-    def _change(self, mutation: str, **variables: Any) -> None:
-        with self._api.expecting():
-            [outcome] = self._ask(mutation, **variables).body["data"].values()
-            if not outcome["success"]:
+    def _mutate(self, mutation: str, **variables: object) -> None:
+        with self._api.parsing_reply():
+            if not _answer(self._query(mutation, **variables), shapes.Outcome)["success"]:
                 raise Fault("Linear did not make the change, and gave no reason")
 
-    def _ask(self, query: str, **variables: Any) -> Reply:
-        options = {"headers": {"Authorization": self._api.token}, "json": {"query": query, "variables": variables}}
-        return self._api.request("POST", self._url, self._judge, not query.startswith("mutation"), **options)
+    def _query(self, query: str, **variables: object) -> Reply:
+        headers, body = {"Authorization": self._api.token}, {"query": query, "variables": variables}
+        repeatable = not query.startswith("mutation")
+        return self._api.request("POST", self._url, self._check_reply, repeatable, headers=headers, json=body)
 
-    def _judge(self, reply: Reply) -> None:
+    def _check_reply(self, reply: Reply) -> None:
         """An error may come under any status, 200 too, and beside part of the data."""
         api = self._api
-        errors = (reply.body.get("errors") if isinstance(reply.body, dict) else None) or []
+        errors: list[shapes.Error] = (reply.body.get("errors") if isinstance(reply.body, dict) else None) or []
         details = [error.get("extensions") or {} for error in errors]
         kinds = {str(each.get(key)).lower().replace("_", " ") for each in details for key in ("type", "code")}
-        said = str(reply.status)
+        detail = str(reply.status)
         if errors:
-            said += f" {api.quote(details[0].get('userPresentableMessage') or errors[0].get('message'))}"
+            detail += f" {api.quote(details[0].get('userPresentableMessage') or errors[0].get('message'))}"
         if reply.status == 429 or "ratelimited" in kinds:
-            raise api.limited(reply, _resets_in(reply))
+            raise api.rate_limited(reply, _resets_in(reply))
         if "authentication error" in kinds:
-            raise api.unauthorized(said)
+            raise api.unauthorized(detail)
         if reply.status == 403 or "forbidden" in kinds:
             repair = "give the key read access to the project's teams, and write access for --write-back"
-            raise Fault(f"Linear forbids it to this key ({said})", repair)
+            raise Fault(f"Linear forbids it to this key ({detail})", repair)
         if errors and reply.status < 500 and reply.status != 401:
-            kind = Passing if kinds & {"internal error", "lock timeout", "network error"} else Fault
-            kind = Hopeless if kinds & {"invalid input", "user error"} else kind
-            raise kind(f"Linear answered with an error ({said})", "check tasks.linear.project and the key's access")
-        api.refuse_unusable(reply, said)
+            kind = TransientFault if kinds & {"internal error", "lock timeout", "network error"} else Fault
+            kind = PermanentFault if kinds & {"invalid input", "user error"} else kind
+            raise kind(f"Linear answered with an error ({detail})", "check tasks.linear.project and the key's access")
+        api.check_common_failures(reply, detail)
+
+
+def _answer(reply: Reply, shape: type[Data]) -> Data:
+    """The value of the one field that each of our queries asks for. `shape` is only for the type checker."""
+    [answer] = cast(dict[str, dict[str, Data]], reply.body)["data"].values()
+    return answer
 
 
 def _resets_in(reply: Reply) -> float | None:
-    """Until each budget that is too low has been filled again. The moments are in milliseconds."""
+    """Seconds until every spent rate-limit budget is refilled. Linear gives the times in milliseconds."""
     cost = {"requests": 1, "complexity": reply.number("x-complexity") or 1}
     waits = [
         reset / 1000 - reply.at + 1

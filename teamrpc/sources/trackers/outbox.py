@@ -1,4 +1,4 @@
-"""Write-back. The board's log is the outbox: an act commits with its entry, and a cursor shows how far posting got.
+"""Write-back. The board's log is the outbox: an action commits with its entry, and a cursor shows how far posting got.
 
 Each comment bears a mark made from its entry, and the tracker is asked for that mark before anything is sent. So a
 crash between posting and moving the cursor posts nothing twice.
@@ -9,14 +9,18 @@ import os
 import re
 import uuid
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict, cast
 
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.protocol.text import clip, lines
 from teamrpc.protocol.times import DAY
-from teamrpc.sources.trackers.api import Hopeless
+from teamrpc.protocol.vocabulary import Lane
+from teamrpc.sources.trackers.api import PermanentFault
 from teamrpc.sources.trackers.tracker import Issue, Step, Tracker
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 _LONGEST_NOTE = 4000
 _STEPS: dict[str, tuple[Step, str]] = {
@@ -29,8 +33,21 @@ _STEPS: dict[str, tuple[Step, str]] = {
 }
 
 
+class Event(TypedDict):
+    """An entry of the log that is to be posted, with its card's present lane and the note written with it."""
+
+    id: int
+    at: float
+    kind: str
+    card: str
+    actor: str | None
+    detail: str
+    lane: Lane
+    note: str | None
+
+
 def switch(tx: Tx, source: str, on: bool) -> None:
-    """What happens while write-back is off is never posted. What was owed before that stays owed."""
+    """Turn write-back on or off. Events from while it is off are never posted; earlier unposted ones still are."""
     state, now = tx.facts.outbox, tx.count("event")
     if not state or state["source"] != source:
         state = (
@@ -43,16 +60,19 @@ def switch(tx: Tx, source: str, on: bool) -> None:
     tx.facts.outbox = state
 
 
-def markdown(event: Mapping[str, Any]) -> str:
-    """Agents' text goes in a code block that it cannot close. Bots read those too, so no @name or /command stays."""
+def markdown(event: Event) -> str:
+    """The comment for an event.
+
+    An agent's text goes in a code block that it cannot close. Bots read those too, so @names and /commands are defused.
+    """
     detail = event["detail"]
     if event["note"]:
         detail = detail.partition(": ")[0] if detail.startswith(("to ", "for ")) or event["kind"] == "blocked" else ""
     heading = _STEPS[event["kind"]][1] + (f" by `{event['actor']}`" if event["actor"] else "")
-    said = "\n".join(filter(None, (detail, clip(event["note"] or "", _LONGEST_NOTE))))
-    if not said:
+    body = "\n".join(filter(None, (detail, clip(event["note"] or "", _LONGEST_NOTE))))
+    if not body:
         return f"{heading}."
-    quote = "\n".join(f"> {line}" for line in lines(said)).replace("@", "@\u2060")
+    quote = "\n".join(f"> {line}" for line in lines(body)).replace("@", "@\u2060")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", quote))])
     return f"{heading}:\n\n{fence}text\n{quote}\n{fence}"
 
@@ -63,16 +83,16 @@ class Outbox:
         self._looked_at = 0
 
     def post_one(self, issues: Mapping[str, Issue]) -> str | None:
-        """Post the oldest entry that is owed, and say what became of it; None if nothing is owed."""
+        """Post the oldest unposted event, and say what became of it; None if there is none."""
         state, event = transact(self._connection, self._oldest)
         if not event:
             return None
         try:
             if event["card"] not in issues:
-                raise Hopeless("the issue is no longer among the team's")
+                raise PermanentFault("the issue is no longer among the team's")
             self._post(issues[event["card"]], event, state["secret"])
             failure = None
-        except Hopeless as fault:
+        except PermanentFault as fault:
             failure = fault.message
 
         def advance(tx: Tx) -> None:
@@ -88,23 +108,23 @@ class Outbox:
         what = f"the {_STEPS[event['kind']][0]} of #{event['card']}"
         return f"gave up posting {what}: {failure}" if failure else f"posted {what}"
 
-    def _oldest(self, tx: Tx) -> tuple[Any, Any]:
+    def _oldest(self, tx: Tx) -> tuple["stored.Outbox", Event | None]:
         state = tx.facts.outbox
         assert state
         after = max(state["after"], self._looked_at)
-        while event := tx.store.row("broker.owed", after=after, source=state["source"]):
+        while event := cast(Event | None, tx.store.row("broker.owed", after=after, source=state["source"])):
             after = next((end for start, end in state["gaps"] if start < event["id"] <= end), 0)
             if not after:
                 return state, event
         self._looked_at = tx.count("event")
         return state, None
 
-    def _post(self, issue: Issue, event: Mapping[str, Any], secret: str) -> None:
+    def _post(self, issue: Issue, event: Event, secret: str) -> None:
         digest = hashlib.sha256(f"{secret} {event['id']} {event['at']}".encode()).digest()
         mark, step = str(uuid.UUID(bytes=digest[:16], version=4)), _STEPS[event["kind"]][0]
         if self._tracker.has_comment(issue, mark, event["at"] - DAY):
             return
-        # The comment goes last, so that it stands for the state too. A card that has been reopened closes nothing.
+        # The comment goes last, so finding it proves that the state was set too. A reopened card closes nothing.
         if step != "done" or event["lane"] == "done":
             self._tracker.move(issue, step)
         self._tracker.comment(issue, mark, markdown(event))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from typing import Any
 from urllib.parse import quote
 
 from teamrpc.board.settings import Settings
@@ -12,13 +11,13 @@ from teamrpc.protocol.text import clip
 from teamrpc.sources.trackers.snapshot import Snapshot
 from teamrpc.sources.trackers.tracker import Issue
 
-# Stand-ins that tell nothing, and keep a card from being taken.
-SOMEONE = "(withheld)"
-SOMETHING = "withheld"
+# Placeholders for hidden fields. They reveal nothing, but still keep the card from being pulled.
+WITHHELD_ASSIGNEE = "(withheld)"
+WITHHELD_BLOCKER = "withheld"
 
 
-def passing(settings: Settings) -> set[str]:
-    """Strangers write descriptions, so those pass only when they are asked for by name."""
+def visible_fields(settings: Settings) -> set[str]:
+    """The fields that the team may see. Strangers write descriptions, so those must be allowed by name."""
     policy = settings.policy or {}
     allowed = (
         policy["allow"] if "allow" in policy else set(card_fields.FIELDS) - {"description", *policy.get("omit", ())}
@@ -45,7 +44,7 @@ def name_issues(snapshot: Snapshot, settings: Settings, used: Collection[str]) -
 
 
 def _text(field: str, value: object) -> str | None:
-    """Whatever a stranger typed is cut to fit, so that it cannot keep an issue off the board."""
+    """Cut a value to fit its field, so that nothing a stranger types can keep an issue off the board."""
     text = str(value or "").replace("\0", "\ufffd").encode(errors="replace")[:LARGEST_TEXT].decode(errors="ignore")
     if field == "url":  # It is shown as a link, and in a command that opens it.
         text = quote(text, safe=":/%") if text.startswith(("https://", "http://")) else ""
@@ -56,12 +55,12 @@ def _text(field: str, value: object) -> str | None:
 
 
 class Policy:
-    """`has_landed` tells of a card, and gives None if there is no such card yet."""
+    """Turns issues into records. `has_landed` takes a card's id, and gives None if there is no such card yet."""
 
     def __init__(
         self, settings: Settings, snapshot: Snapshot, named: dict[str, Issue], has_landed: Callable[[str], bool | None]
     ) -> None:
-        self._passing = passing(settings)
+        self._visible = visible_fields(settings)
         self._snapshot, self._has_landed = snapshot, has_landed
         self._ids = {issue.key: id for id, issue in named.items()}
         self._names = named
@@ -70,9 +69,9 @@ class Policy:
             for account in {key, *seat["accounts"]}:
                 self._seats.setdefault(account, []).append(seat["name"])
 
-    def record(self, issue: Issue) -> dict[str, Any]:
+    def record(self, issue: Issue) -> card_fields.Record:
         return {
-            **{field: _text(field, value) for field, value in issue.texts.items() if field in self._passing},
+            **{field: _text(field, value) for field, value in issue.texts.items() if field in self._visible},
             "assignee": self._assignee(issue) if issue.accounts else None,
             "blocked_by": self._blocked_by(issue) or None,
             "status": "done" if issue.closed else None,
@@ -81,9 +80,9 @@ class Policy:
     def _assignee(self, issue: Issue) -> str | None:
         account = next((each for each in issue.accounts if each.casefold() in self._seats), issue.accounts[0])
         seats = self._seats.get(account.casefold(), [])
-        if "assignee" in self._passing or len(seats) > 1:
-            return _text("assignee", account) or SOMEONE
-        return seats[0] if seats else SOMEONE
+        if "assignee" in self._visible or len(seats) > 1:
+            return _text("assignee", account) or WITHHELD_ASSIGNEE
+        return seats[0] if seats else WITHHELD_ASSIGNEE
 
     def _blocked_by(self, issue: Issue) -> list[str]:
         """A blocker that is not ours has no card. It blocks as an unknown id does, until it is closed."""
@@ -91,11 +90,11 @@ class Policy:
         for blocker in issue.blockers:
             if id := self._ids.get(blocker.key):
                 ids.append(id)
-                if "blocked_by" not in self._passing:
+                if "blocked_by" not in self._visible:
                     landed = self._has_landed(id)
                     waits |= not (self._names[id].closed if landed is None else landed)
             elif not self._snapshot.closed_elsewhere.get(blocker.key, blocker.closed):
                 id = _as_id(blocker.full_name)
                 ids.append(_as_id(f"{id}.elsewhere") if id in self._names else id)
                 waits = True
-        return list(dict.fromkeys(ids)) if "blocked_by" in self._passing else [SOMETHING] * waits
+        return list(dict.fromkeys(ids)) if "blocked_by" in self._visible else [WITHHELD_BLOCKER] * waits

@@ -6,7 +6,7 @@ from teamrpc.sources.trackers.api import Api
 from teamrpc.sources.trackers.tracker import Issue, Tracker
 
 _OVERLAP = 60
-"""Seconds by which reads of changes overlap: a tracker may show a change some time after the moment that it bears."""
+"""Seconds by which reads of changes overlap: a tracker may show a change some time after its timestamp."""
 _FEWEST_BETWEEN_SWEEPS = 10
 
 
@@ -20,7 +20,7 @@ class Snapshot:
         self._tracker, self._api = tracker, api
         self._since = 0.0
         self._reads_until_sweep = 0
-        self._doubted = False
+        self._was_empty_before = False
 
     def read(self, had_issues: bool, progress: Callable[[int], None]) -> None:
         """A read that fails changes nothing."""
@@ -32,10 +32,10 @@ class Snapshot:
             found |= {issue.key: issue for issue in page.issues}
             progress(len(found))
         assert began
-        if sweep and had_issues and not found and not self._doubted:
-            self._doubted = True
+        if sweep and had_issues and not found and not self._was_empty_before:
+            self._was_empty_before = True
             raise self._api.empty_page()
-        self._doubted = False
+        self._was_empty_before = False
         self._reads_until_sweep -= 1
         if sweep:
             # What is missing may only have slipped between two pages, so the next read looks again.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import run
 from teamrpc.workspace.environment import TOKEN_VARIABLES
 
 _SERVICE = "teamrpc"
@@ -10,11 +11,11 @@ _SERVICE = "teamrpc"
 
 def find(source: str, service: str | None, environ: Mapping[str, str]) -> tuple[str, str]:
     """The token, and where it was found."""
-    places = [(environ.get(name, "").strip(), name) for name in TOKEN_VARIABLES[source]]
-    token, place = next((each for each in places if each[0]), None) or _from_keyring(source, service or _SERVICE)
+    candidates = [(environ.get(name, "").strip(), name) for name in TOKEN_VARIABLES[source]]
+    token, origin = next((each for each in candidates if each[0]), None) or _from_keyring(source, service or _SERVICE)
     if not (token.isascii() and token.isprintable()):
-        raise Refusal("broker.token", f"the token in {place} has a character that no token has", "copy it again")
-    return token, place
+        raise Refusal("broker.token", f"the token in {origin} has a character that no token has", "copy it again")
+    return token, origin
 
 
 def _from_keyring(source: str, service: str) -> tuple[str, str]:
@@ -29,6 +30,6 @@ def _from_keyring(source: str, service: str) -> tuple[str, str]:
         token, why = "", "is locked or not installed"
     if not token:
         message = f"there is no token: {' or '.join(TOKEN_VARIABLES[source])} is not set, and the system keyring {why}"
-        repair = f"export {TOKEN_VARIABLES[source][0]}=…, or keyring set {shlex.quote(service)} {source}"
-        raise Refusal("broker.token", message, repair)
+        export, save = f"export {TOKEN_VARIABLES[source][0]}=…", f"keyring set {shlex.quote(service)} {source}"
+        raise Refusal("broker.token", message, run(export), run(save))
     return token, "the system keyring"

@@ -3,9 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from teamrpc.sources.trackers.api import Api
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 Step = Literal["claim", "block", "done"]
 
@@ -50,18 +53,18 @@ class Tracker(ABC):
     """The repository or project."""
 
     @abstractmethod
-    def __init__(self, api: Api, settings: Mapping[str, Any]) -> None: ...
+    def __init__(self, api: Api, settings: "stored.Tracker") -> None: ...
 
     @abstractmethod
     def pages(self, since: float | None) -> Iterator[Page]:
-        """All of our issues; or whichever have changed since a moment, ours or not. Never less than one page."""
+        """All of the team's issues; or, with `since`, every issue changed since then. There is always a page."""
 
     @abstractmethod
     def has_comment(self, issue: Issue, mark: str, since: float) -> bool: ...
 
     @abstractmethod
     def comment(self, issue: Issue, mark: str, markdown: str) -> None:
-        """`mark` is a UUID, by which `has_comment` knows the comment again."""
+        """`mark` is a UUID, by which `has_comment` finds the comment."""
 
     @abstractmethod
     def move(self, issue: Issue, step: Step) -> None:

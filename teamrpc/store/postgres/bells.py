@@ -19,11 +19,11 @@ class Channel(Bell):
         self.listening = False
         self._read, self._release = read, release
         self._socket: int | None = None
-        self._heard, self._ringer = os.pipe()
-        for end in (self._heard, self._ringer):
+        self._pipe_out, self._pipe_in = os.pipe()
+        for end in (self._pipe_out, self._pipe_in):
             os.set_blocking(end, False)
         self._selector = selectors.DefaultSelector()
-        self._selector.register(self._heard, selectors.EVENT_READ)
+        self._selector.register(self._pipe_out, selectors.EVENT_READ)
 
     def attach(self, socket: int) -> None:
         self._socket = socket
@@ -38,7 +38,7 @@ class Channel(Bell):
 
     def ring(self) -> None:
         try:
-            os.write(self._ringer, b"!")
+            os.write(self._pipe_in, b"!")
         except BlockingIOError:
             pass
 
@@ -48,12 +48,12 @@ class Channel(Bell):
     def drain(self) -> None:
         self._read()
         try:
-            os.read(self._heard, 65536)
+            os.read(self._pipe_out, 65536)
         except BlockingIOError:
             pass
 
     def close(self) -> None:
         self._release(self)
         self._selector.close()
-        os.close(self._heard)
-        os.close(self._ringer)
+        os.close(self._pipe_out)
+        os.close(self._pipe_in)

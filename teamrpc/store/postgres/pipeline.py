@@ -33,11 +33,11 @@ _COMMENT_STRING_OR_NAME = re.compile(r"--.*|'[^']*'|(?<!:):([a-z_]\w*)")
 _ENDS_THE_SESSION = ("FATAL", "PANIC")
 
 
-class Cut(Exception):
-    """The connection could not be made, or is no more."""
+class ConnectionLost(Exception):
+    """The connection could not be made, or has been lost."""
 
 
-class Failed(Exception):
+class StatementFailed(Exception):
     """The server refused a statement, and skipped those behind it."""
 
     def __init__(self, state: str, message: str) -> None:
@@ -46,7 +46,7 @@ class Failed(Exception):
 
 
 class Reply:
-    """A statement's place in the queue. It has its result after the next exchange."""
+    """The answer to a queued statement. It has its result after the next exchange."""
 
     result: pq.abc.PGresult | None = None
     prepares: str | None = None
@@ -63,11 +63,11 @@ def _numbered(sql: str) -> tuple[bytes, list[str]]:
     return text.encode(), list(numbers)
 
 
-def _text(value: Any) -> bytes | None:
+def _text(value: object) -> bytes | None:
     """Values go untyped, so that each takes its column's type as it does in SQLite."""
     if isinstance(value, str):
         if "\0" in value:  # libpq would end the text there
-            raise Failed("22021", "a text holds a NUL character")
+            raise StatementFailed("22021", "a text holds a NUL character")
         return value.encode()
     return None if value is None else b"%d" % value if isinstance(value, int) else repr(value).encode()
 
@@ -77,16 +77,16 @@ class Pipeline:
         try:
             given: dict[str, Any] = {**_DEFAULTS, **conninfo_to_dict(url), "client_encoding": "utf8"}
         except psycopg.Error:
-            raise Failed("URL", "libpq cannot read it") from None  # its own message may quote the password
+            raise StatementFailed("URL", "libpq cannot read it") from None  # its own message may quote the password
         try:
             self._connection = psycopg.connect(autocommit=True, **given)
         except psycopg.Error as error:
-            raise Cut(_reason(error)) from None
+            raise ConnectionLost(_reason(error)) from None
         self._connection.adapters.register_loader("numeric", FloatLoader)
         self._loader = Transformer(self._connection)
-        self._wire = self._connection.pgconn
-        self._wire.enter_pipeline_mode()
-        self.socket = self._wire.socket
+        self._libpq = self._connection.pgconn
+        self._libpq.enter_pipeline_mode()
+        self.socket = self._libpq.socket
         self.encoding = self._connection.info.parameter_status("server_encoding")
         self._prepared: dict[str, bytes] = {}
         self._last_name = 0
@@ -97,16 +97,16 @@ class Pipeline:
         """Queue a statement. With `arguments` it is prepared, and with `timeout` it may block for that long."""
         try:
             if arguments is None:
-                self._wire.send_query_params(sql.encode(), None)
+                self._libpq.send_query_params(sql.encode(), None)
             else:
                 text, names = _numbered(sql)
                 values = [_text(arguments[name]) for name in names]
                 name = self._prepared.get(sql) or self._prepare(sql, text)
                 if timeout:  # The answers before it come at once, and tell a long queue from a dead server.
-                    self._wire.send_flush_request()
-                self._wire.send_query_prepared(name, values)
+                    self._libpq.send_flush_request()
+                self._libpq.send_query_prepared(name, values)
         except psycopg.OperationalError as error:
-            raise Cut(_reason(error)) from None
+            raise ConnectionLost(_reason(error)) from None
         self._awaited.append(reply := Reply())
         reply.timeout = timeout
         return reply
@@ -114,7 +114,7 @@ class Pipeline:
     def _prepare(self, sql: str, text: bytes) -> bytes:
         self._last_name += 1
         name = self._prepared[sql] = b"s%d" % self._last_name
-        self._wire.send_prepare(name, text)
+        self._libpq.send_prepare(name, text)
         self._awaited.append(Reply())
         self._awaited[-1].prepares = sql
         return name
@@ -126,15 +126,15 @@ class Pipeline:
     def dispatch(self) -> None:
         """Send what is queued, and leave the answers to the next exchange."""
         try:
-            self._wire.pipeline_sync()
+            self._libpq.pipeline_sync()
         except psycopg.OperationalError as error:
-            raise Cut(_reason(error)) from None
+            raise ConnectionLost(_reason(error)) from None
         self._open_batches += 1
 
     def exchange(self) -> None:
         """Send what is queued, and wait for every answer."""
         self.dispatch()
-        failure: Failed | None = None
+        failure: StatementFailed | None = None
         try:
             while self._open_batches:
                 result = self._next_result(SILENCE + (self._awaited[0].timeout if self._awaited else 0))
@@ -148,27 +148,27 @@ class Pipeline:
                 if reply.prepares and result.status != pq.ExecStatus.COMMAND_OK:
                     del self._prepared[reply.prepares]
         except psycopg.OperationalError as error:
-            raise Cut(_reason(error)) from None
+            raise ConnectionLost(_reason(error)) from None
         if failure:
             raise failure
 
     def _next_result(self, silence: float) -> pq.abc.PGresult:
-        wire = self._wire
+        libpq = self._libpq
         while True:
-            while wire.is_busy():
+            while libpq.is_busy():
                 poll = select.poll()
-                poll.register(self.socket, select.POLLIN | (select.POLLOUT if wire.flush() else 0))
-                if not wire.is_busy():  # a flush may read, too
+                poll.register(self.socket, select.POLLIN | (select.POLLOUT if libpq.flush() else 0))
+                if not libpq.is_busy():  # a flush may read, too
                     break
                 if not poll.poll(silence * 1000):
-                    raise Cut(f"it has not answered for {silence:.0f}s")
-                wire.consume_input()
-            if result := wire.get_result():
-                if result.status == pq.ExecStatus.FATAL_ERROR and _is_last_word(result):
-                    raise Cut(str(_failure(result)))
+                    raise ConnectionLost(f"it has not answered for {silence:.0f}s")
+                libpq.consume_input()
+            if result := libpq.get_result():
+                if result.status == pq.ExecStatus.FATAL_ERROR and _ends_connection(result):
+                    raise ConnectionLost(str(_failure(result)))
                 return result
-            if wire.status != pq.ConnStatus.OK:
-                raise Cut("the connection was closed")
+            if libpq.status != pq.ConnStatus.OK:
+                raise ConnectionLost("the connection was closed")
 
     def rows(self, reply: Reply) -> list[Row]:
         result = reply.result
@@ -183,15 +183,15 @@ class Pipeline:
         return rows
 
     def read(self) -> None:
-        """Take in what the server has sent unasked."""
+        """Read what the server has sent on its own, such as notifications."""
         try:
-            self._wire.consume_input()
+            self._libpq.consume_input()
         except psycopg.OperationalError as error:
-            raise Cut(_reason(error)) from None
+            raise ConnectionLost(_reason(error)) from None
 
     def notified(self) -> set[str]:
         """The channels that were notified since the last look."""
-        return {notice.relname.decode() for notice in iter(self._wire.notifies, None)}
+        return {notice.relname.decode() for notice in iter(self._libpq.notifies, None)}
 
     def close(self) -> None:
         self._connection.close()
@@ -201,15 +201,15 @@ def _field(result: pq.abc.PGresult, field: pq.DiagnosticField) -> str:
     return (result.error_field(field) or b"").decode(errors="replace")
 
 
-def _is_last_word(result: pq.abc.PGresult) -> bool:
+def _ends_connection(result: pq.abc.PGresult) -> bool:
     """An error with no SQLSTATE is libpq's own, about the connection."""
     severity = _field(result, pq.DiagnosticField.SEVERITY_NONLOCALIZED)
     return severity in _ENDS_THE_SESSION or not _field(result, pq.DiagnosticField.SQLSTATE)
 
 
-def _failure(result: pq.abc.PGresult) -> Failed:
+def _failure(result: pq.abc.PGresult) -> StatementFailed:
     message = _field(result, pq.DiagnosticField.MESSAGE_PRIMARY) or "the connection was closed"
-    return Failed(_field(result, pq.DiagnosticField.SQLSTATE), message)
+    return StatementFailed(_field(result, pq.DiagnosticField.SQLSTATE), message)
 
 
 def _reason(error: Exception) -> str:

@@ -6,13 +6,13 @@ from teamrpc.protocol.refusal import Refusal
 
 
 def is_database(text: str) -> bool:
-    """Whether it is meant as one, however mistyped. Taken for a folder, it would become a board of its own."""
+    """Whether the text is meant as a database, even if mistyped. Taken for a folder, it would start a new board."""
     marks = ("://", "host=", "dbname=", "password=")
     return text.startswith(("postgres:", "postgresql:")) or any(mark in text for mark in marks)
 
 
 def check(url: str) -> None:
-    """libpq would take part of a password with a bare `@` or `/` for the host, and quote it in its errors."""
+    """Refuse a bad URL. Given a password with a bare `@` or `/`, libpq would quote part of it as the host."""
     scheme, _, rest = url.partition("://")
     if scheme not in ("postgresql", "postgres"):
         raise Refusal("store.address", "a store is a folder or a postgresql:// URL", "postgresql://USER@HOST/DATABASE")
@@ -22,9 +22,9 @@ def check(url: str) -> None:
 
 
 def without_password(url: str) -> str:
-    """The options go too, since they can hold passwords."""
+    """The URL for showing. Its options are removed too, since they can hold passwords."""
     scheme, separator, rest = url.partition("://")
     if not separator or "password=" in scheme:
         return "(not a URL)"
-    credentials, at, place = rest.rpartition("@")
-    return f"{scheme}://{re.split('[:?]', credentials)[0]}{at}{place.partition('?')[0]}"
+    credentials, at, address = rest.rpartition("@")
+    return f"{scheme}://{re.split('[:?]', credentials)[0]}{at}{address.partition('?')[0]}"

@@ -68,7 +68,7 @@ SELECT pool, (SELECT min(sort_key) FROM cards WHERE cards.pool = pools.pool) AS 
 SELECT * FROM cards WHERE pool = :pool ORDER BY sort_key LIMIT :limit;
 
 -- name: maybe_abandoned
--- A wide net: leases whose holders have not called, are gone, or have a connection that stopped beating.
+-- Leases that may have run out: those whose holders have not called, are gone, or have a connection that stopped beating.
 SELECT * FROM cards WHERE leased = 1 AND holder IN (
   SELECT id FROM members WHERE called_at <= :lease_start OR gone_at <= :grace_start
   UNION ALL SELECT member FROM links WHERE beat_at <= :grace_start

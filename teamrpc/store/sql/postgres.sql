@@ -2,7 +2,7 @@
 
 -- name: session
 -- Each query has an index made for it, so plans are fixed once and never follow the statistics of a young table.
--- A client that stops or vanishes in a transaction loses the writers' lock before the others lose their patience.
+-- A client that stops or vanishes in a transaction loses the write lock before the other writers time out.
 SELECT pid, extract(epoch FROM backend_start)::text AS started,
   extract(epoch FROM pg_postmaster_start_time())::float8 AS up_since,
   (SELECT count(set_config(name, value, false)) FROM (VALUES
@@ -19,7 +19,7 @@ FROM pg_stat_get_activity(pg_backend_pid());
 -- name: end_backend
 SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(:pid) WHERE extract(epoch FROM backend_start)::text = :started;
 
--- name: take_turn
+-- name: lock_for_writing
 SELECT set_config('lock_timeout', :limit, true), pg_advisory_xact_lock(:lock);
 
 -- name: moment
@@ -33,7 +33,7 @@ SELECT EXISTS (SELECT FROM pg_namespace WHERE nspname = :schema) AS made,
   EXISTS (SELECT FROM pg_tables WHERE schemaname = :schema AND tablename = 'facts') AS filled;
 
 -- name: create_receipts
--- A ring of recent commits. pg_xact_status would not do: after a crash, an unlogged transaction's id is used again.
+-- A circular buffer of recent commits. pg_xact_status would not do: after a crash, an unlogged transaction's id is used again.
 CREATE TABLE receipts (slot BIGINT PRIMARY KEY, transaction BIGINT NOT NULL, token TEXT NOT NULL) WITH (fillfactor = 80);
 
 -- name: leave_receipt

@@ -13,7 +13,7 @@ from teamrpc.store.sqlite import bells, write_lock
 DATABASE = "board.db"
 # A process that opens the store alone reads the whole log first, so the log is kept short.
 _CHECKPOINT_PAGES = 200
-# An idle listener is slow to come back into the processor's caches, so a few are rung while the disk syncs, too.
+# An idle listener is slow to wake. If there are at most this many, they are also rung before the disk syncs.
 _RUNG_EARLY = 2
 
 
@@ -55,7 +55,7 @@ class SQLite(Store):
         return db
 
     def _create(self) -> None:
-        """Build the file aside and move it in whole, so that no process meets half a schema."""
+        """Build the file under another name and then rename it, so that no process sees half a schema."""
         for folder in (f"{self._folder}", f"{self._folder}/bells"):
             try:
                 os.mkdir(folder, 0o700)

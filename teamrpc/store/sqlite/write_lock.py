@@ -1,4 +1,4 @@
-"""The queue of writers. SQLite's own busy handler sleeps and retries, which starves writers in a crowd."""
+"""The lock on which writers queue. SQLite's busy handler sleeps and retries, which starves some of many writers."""
 
 import _thread
 import fcntl
@@ -7,7 +7,7 @@ import time
 
 from teamrpc.store.base import Busy
 
-_given_up: dict[str, _thread.LockType] = {}
+_timed_out: dict[str, _thread.LockType] = {}
 
 
 def enter(path: str, timeout: float) -> int:
@@ -29,7 +29,7 @@ def _queue(path: str, descriptor: int, timeout: float) -> bool:
     """flock has no time limit, so a thread waits on a copy; a lock that it gets too late closes with that copy."""
     deadline = time.monotonic() + timeout
     # Behind a writer that is stopped for hours, threads would otherwise pile up.
-    if earlier := _given_up.get(path):
+    if earlier := _timed_out.get(path):
         if not earlier.acquire(timeout=timeout):
             return False
         earlier.release()
@@ -44,5 +44,5 @@ def _queue(path: str, descriptor: int, timeout: float) -> bool:
     _thread.start_new_thread(wait, (os.dup(descriptor),))
     if granted.acquire(timeout=max(0.0, deadline - time.monotonic())):
         return True
-    _given_up[path] = granted
+    _timed_out[path] = granted
     return False
