@@ -6,7 +6,7 @@ It does no I/O of its own but the store's. Whoever drives it calls `poll` when `
 import os
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from teamrpc.board.members import links, members
 from teamrpc.board.transaction import transact
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 RECHECK = 2.0
 """The longest that a listener goes without looking: a writer may die between its commit and the bell."""
 
-T = TypeVar("T")
 RequestId = int | str
 Outcome = Result | Refusal
 
@@ -116,6 +115,8 @@ class Connection:
         state = self.open(name, make_store=method.makes_store and not will_be_refused)
         if self.remote_checkout:
             self._use_remote_checkout(state, self.remote_checkout)
+            if renews:  # The answers are for the client's next request, which a peek must not use up.
+                self.remote_checkout.pop("answers", None)
         try:
             if not renews:
                 state.checkout.answers = None  # Nobody is there to answer a question.
@@ -131,14 +132,6 @@ class Connection:
 
         is_own = (described["machine"], described["root"]) == (state.own.machine, state.own.root)
         state.checkout = state.own if is_own else RemoteCheckout(state.own, described, self._notify)
-        described.pop("answers", None)
-
-    def look(self, work: Callable[[Tx], T]) -> T:
-        def entered(tx: Tx) -> T:
-            dispatch.enter(tx)
-            return work(tx)
-
-        return transact(self.open("look", make_store=False), entered)
 
     def _begin_listening(self, state: ConnectionState, params: Params) -> None:
         from teamrpc.engine.listener import Listener
@@ -196,10 +189,6 @@ class Connection:
     def cancel(self, id: RequestId) -> None:
         if id in self._waits:
             self._end_wait(id, Cancelled(f"{self._waits[id].name}.cancelled", "stopped waiting"))
-
-    def cancel_all(self) -> None:
-        for id in list(self._waits):
-            self.cancel(id)
 
     def fileno(self) -> int | None:
         return self._state.bell.fileno() if self._state and self._state.bell else None

@@ -1,9 +1,9 @@
-"""LSP's framing: a Content-Length header, a blank line, and that many bytes of JSON."""
+"""JSON-RPC messages in LSP's framing: a Content-Length header, a blank line, and that many bytes of JSON."""
 
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict, cast
 
 from teamrpc.protocol.refusal import Refusal
 
@@ -11,6 +11,20 @@ LARGEST_REQUEST = 4 * 1024 * 1024
 _LARGEST_HEADER = 8192
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
 _LENGTH = re.compile(rb"content-length:[ \t]*([0-9]{1,18})[ \t]*\r?$", re.IGNORECASE | re.MULTILINE)
+
+
+RequestId = int | str
+
+
+class Message(TypedDict, total=False):
+    """A request, a notification or a response."""
+
+    jsonrpc: str
+    id: RequestId
+    method: str
+    params: object
+    result: object
+    error: dict[str, object]
 
 
 class Unreadable(Refusal):
@@ -21,14 +35,20 @@ class Malformed(Refusal):
     code = -32600
 
 
-class Early(Refusal):
+class DuplicateId(Malformed):
+    def __init__(self) -> None:
+        super().__init__("request.id", "a request with this id is still waiting", "use a new id for each")
+
+
+class NotInitialized(Refusal):
     code = -32002
 
     def __init__(self) -> None:
         super().__init__("server.uninitialized", "the server is not initialized", "send initialize first")
 
 
-def vet(message: Any) -> dict[str, Any]:
+def check(message: object) -> Message:
+    """Refuse what `Frames` yielded, unless it is a well-formed message."""
     if isinstance(message, Refusal):
         raise message
     if not isinstance(message, dict):
@@ -38,12 +58,38 @@ def vet(message: Any) -> dict[str, Any]:
         raise Malformed("request.form", 'a message needs "jsonrpc": "2.0" and a method', "see protocol.md")
     if not is_response and type(message.get("id", 0)) not in (int, str):
         raise Malformed("request.id", "an id is an integer or a string", "see protocol.md")
-    return message
+    return cast(Message, message)
 
 
-def encode(message: dict[str, Any]) -> bytes:
-    body = json.dumps(message, separators=(",", ":")).encode()
+def id_of(message: object) -> RequestId | None:
+    """The `id` field of any JSON value, if it has one of a valid type."""
+    id = message.get("id") if isinstance(message, dict) else None
+    return id if type(id) in (int, str) else None
+
+
+def as_object(value: object, *keys: str) -> dict[str, object]:
+    """The JSON object that lies under these keys of the value; an empty one if there is none."""
+    for key in keys:
+        value = as_object(value).get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def error_response(id: RequestId | None, refusal: Refusal) -> Message:
+    return cast(Message, {"jsonrpc": "2.0", "id": id, "error": refusal.as_error()})  # Only here may an id be null.
+
+
+def refusal_of(message: object, refusal: Refusal) -> Message | None:
+    """The response that refuses a message; None for a well-formed notification, which is never answered."""
+    id = id_of(message)
+    return error_response(id, refusal) if id is not None or isinstance(refusal, Malformed | Unreadable) else None
+
+
+def frame(body: bytes) -> bytes:
     return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+
+def encode(message: Message) -> bytes:
+    return frame(json.dumps(message, separators=(",", ":")).encode())
 
 
 def _no_constant(name: str) -> None:
@@ -60,6 +106,7 @@ class Frames:
         self._largest = largest
         self._buffer = bytearray()
         self._lost = False
+        """Whether it is looking for a header, after a bad frame."""
 
     @property
     def torn(self) -> bool:
@@ -69,7 +116,7 @@ class Frames:
     def feed(self, data: bytes) -> None:
         self._buffer += data
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[object]:
         while self._buffer and (not self._lost or self._find_header()):
             blank = _BLANK_LINE.search(self._buffer, 0, _LARGEST_HEADER)
             if not blank and len(self._buffer) < _LARGEST_HEADER and not self._buffer.startswith((b"{", b"[")):

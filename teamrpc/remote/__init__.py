@@ -1,1 +1,1 @@
-"""A server on another machine: the client's end of it, and what it learns of a checkout that it cannot see."""
+"""A server on another machine: the client's link to it, and the server's view of a checkout that it cannot see."""

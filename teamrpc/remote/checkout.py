@@ -11,7 +11,7 @@ from teamrpc.workspace.git import WorktreeState
 
 
 class RemoteCheckout(Checkout):
-    """A question that has no answer yet is a refusal, upon which the client answers it and asks again."""
+    """What the description does not say is asked by refusing the request. The client sends it again with the answer."""
 
     def __init__(self, own: Checkout, described: CheckoutParams, notify: Callable[[str, object], None]) -> None:
         self.git_dir, self.common_dir = own.git_dir, own.common_dir
@@ -42,10 +42,5 @@ class RemoteCheckout(Checkout):
         return self.answers[question]
 
     def lacking(self, commits: Mapping[str, str]) -> None:
-        """The change is committed by now, so the client is left to look, and to warn."""
+        """Ask the client to check its HEAD and warn. It is too late for a question, since the change is committed."""
         self._notify("team/expects", {"commits": commits})
-
-
-def answer(checkout: Checkout, question: str) -> object:
-    """The client's side of a `RemoteCheckout`'s question."""
-    return checkout.state() if question == "state" else checkout.digest(question.removeprefix("digest "))

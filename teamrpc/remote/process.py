@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import cast
 
 from teamrpc.protocol import frames
 from teamrpc.protocol.refusal import Refusal
@@ -39,8 +39,8 @@ class ServerProcess:
     def fileno(self) -> int:
         return self._output.fileno()
 
-    def write(self, message: dict[str, Any]) -> None:
-        """If the server has ended, its output says so."""
+    def write(self, message: frames.Message) -> None:
+        """A broken pipe is not an error here, since `read` will find that the server has ended."""
         data = memoryview(frames.encode({"jsonrpc": "2.0", **message}))
         if len(data) > frames.LARGEST_REQUEST:
             raise Refusal("frame.size", f"the request has {len(data):,} bytes; the limit is 4 MiB", "send less at once")
@@ -50,19 +50,19 @@ class ServerProcess:
         except OSError:
             pass
 
-    def read(self) -> list[dict[str, Any]]:
-        """The messages that have come, without whatever else has, such as a login banner."""
+    def read(self) -> list[frames.Message]:
+        """The messages that have arrived. Other output, such as a login banner, is skipped."""
         data = self._output.read(1024 * 1024)
         self.ended = data == b""
         self._frames.feed(data or b"")
-        return [message for message in self._frames if isinstance(message, dict)]
+        return [cast(frames.Message, message) for message in self._frames if isinstance(message, dict)]
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 300))
         return gist(self._stderr.read().decode(errors="replace"), 300)
 
     def close(self, timeout: float = 5) -> None:
-        """The server ends when its input does."""
+        """Close the server's input, which ends it. Kill it if that takes longer than the timeout."""
         self._input.close()
         self._output.close()
         try:

@@ -1,114 +1,92 @@
-"""The client's end of a spawned server: it speaks for the local checkout, and outlasts the server's process.
+"""The client's link to a server that it spawns, usually over ssh. It starts the server again when the process ends.
 
-When that ends, listening and waits are taken up with a new one. Any other request is refused, and never sent twice.
+Listening and waiting requests carry on with the new process. Any other request is refused, and never sent twice.
 """
 
-import os
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
-from teamrpc.protocol import limits
-from teamrpc.protocol.frames import Malformed
-from teamrpc.protocol.methods import METHODS
-from teamrpc.protocol.params import fields
+from teamrpc.protocol import frames
+from teamrpc.protocol.frames import Message, RequestId, as_object
 from teamrpc.protocol.refusal import Cancelled, Refusal
-from teamrpc.remote.checkout import answer
 from teamrpc.remote.process import ServerProcess
+from teamrpc.remote.reporter import CheckoutReporter, answer
+from teamrpc.remote.request import Request
 from teamrpc.workspace.checkout import Checkout
 
-Message = dict[str, Any]
-
-_START_LIMIT = 30.0
-_LONGEST_PAUSE = 10.0
-_OWN = "teamrpc/tether"
-"""The id of the requests that the tether makes by itself."""
-
-
-class _Request:
-    def __init__(self, message: Message) -> None:
-        self.message = message
-        self.id = message["id"]
-        self.params: Any = message.get("params")
-        self.name = message["method"].removeprefix("team/") if message["method"].startswith("team/") else ""
-        self.method = METHODS.get(self.name)
-        self.answers: dict[str, Any] = {}
-        self.began = time.monotonic()
-        self.sent = self.cancelled = False
-        self.waiting: Message | None = None
-        """Its first result, once the server has said that it waits."""
-
-    @property
-    def deadline(self) -> float:
-        timed = self.waiting is not None and "timeout" in self.params
-        return self.began + limits.timeout(self.params["timeout"]) if timed else float("inf")
+_START_TIMEOUT = 30.0
+_LONGEST_BACKOFF = 10.0
+_OWN_ID = "teamrpc/reconnect"
+"""The id of the `initialize` and the `team/listen` that are sent again to a new process."""
 
 
 class ReconnectingServer:
-    """Messages go in by `send`, `initialize` first, and come out by `deliver`."""
+    """Messages go in by `send`, `initialize` first, and come out by `deliver`.
+
+    Its owner calls `poll` when `fileno` is readable or `poll_timeout` is up.
+    """
 
     def __init__(
         self, command: str | Sequence[str], root: str, environ: Mapping[str, str], deliver: Callable[[Message], None]
     ) -> None:
         self._command, self._root, self._environ, self._deliver = command, root, environ, deliver
+        self._reporter = CheckoutReporter()
         self.process: ServerProcess | None = None
         self._ready = False
-        self._ready_at = 0.0
-        self._greeting: Message = {}
-        self._requests: dict[int | str, _Request] = {}
-        self._notices: list[Message] = []
-        self._listening: Message = {}
-        self._described: Message | None = None
-        self._warnings: list[str] = []
-        self._due = self._pause = 0.0
+        """Whether the process has answered `initialize`."""
+        self._ready_at = self._backoff = 0.0
+        self._due = 0.0
         """When to give up on a process that is starting, or to start another."""
 
+        # What a new process has to be told.
+        self._initialize_id: RequestId | None = None
+        self._initialize_params: dict[str, object] = {}
+        self._options: dict[str, object] = {}
+        self._listen_params: dict[str, object] = {}
+        self._requests: dict[RequestId, Request] = {}
+        self._notifications: list[Message] = []
+
+    # From the client
+
     def send(self, message: Message) -> None:
-        method, params = message.get("method"), message.get("params")
-        params = params if isinstance(params, dict) else {}
-        if method == "initialize" and not self._greeting:
-            options = {**(params.get("initializationOptions") or {}), "tethered": True}
-            self._greeting = {**message, "params": {**params, "processId": None, "initializationOptions": options}}
+        method, params = message.get("method"), as_object(message.get("params"))
+        if method == "initialize" and self._initialize_id is None:
+            self._options = {**as_object(params.get("initializationOptions")), "tethered": True}
+            self._initialize_id, self._initialize_params = message.get("id", _OWN_ID), params
             self._start()
             return
         if method == "team/mode" and params.get("mode") in ("plan", "act"):
-            self._greeting["params"]["initializationOptions"]["mode"] = params["mode"]
-        if method == "$/cancelRequest" and params.get("id") in [*self._requests]:
-            request = self._requests[params["id"]]
+            self._options["mode"] = params["mode"]
+        if method == "$/cancelRequest" and (request := self._request_named_in(params)):
             request.cancelled = True
             if not request.sent:
                 self._refuse(request, Cancelled(f"{request.name}.cancelled", "stopped waiting"))
         if method and "id" in message:
             if message["id"] in self._requests:
-                raise Malformed("request.id", "a request with this id is still waiting", "use a new id for each")
-            request = self._requests[message["id"]] = _Request(message)
+                raise frames.DuplicateId()
+            request = self._requests[message["id"]] = Request(message["id"], method, message.get("params"))
             if self._ready:
-                self._transmit(request)
+                self._send_request(request)
         elif self._ready:
             if method == "textDocument/didOpen" and (checkout := Checkout.find(self._root)):
                 self._describe(checkout, {})
             self._write(message)
         elif method and not method.startswith("$/"):
-            self._notices.append(message)
-        if not self.process and (self._requests or self._notices):
+            self._notifications.append(message)
+        if not self.process and (self._requests or self._notifications):
             self._start()
 
-    def _write(self, message: Message) -> None:
-        assert self.process
-        self.process.write(message)
+    def _request_named_in(self, holder: object) -> Request | None:
+        id = frames.id_of(holder)
+        return None if id is None else self._requests.get(id)
 
-    def _transmit(self, request: _Request) -> None:
-        params = request.params
+    def _send_request(self, request: Request) -> None:
         try:
-            if request.method and isinstance(params or {}, dict):
+            if request.method and isinstance(request.params or {}, dict):
                 checkout = Checkout.require(self._root, request.name)
-                params = request.params = _from_root(checkout, params or {})
-                if request.method.waits(params) and "key" in fields(request.method.params):
-                    params.setdefault("key", os.urandom(16).hex())  # so that sending it again does not act twice
-                if request.deadline < float("inf"):
-                    params = {**params, "timeout": max(0.0, request.deadline - time.monotonic())}
+                request.prepare(checkout)
                 self._describe(checkout, request.answers)
-            self._write(request.message if params is None else {**request.message, "params": params})
+            self._write(request.message())
         except Refusal as refusal:
             self._refuse(request, refusal)
         else:
@@ -116,25 +94,79 @@ class ReconnectingServer:
             if request.cancelled:
                 self._write({"method": "$/cancelRequest", "params": {"id": request.id}})
 
-    def _describe(self, checkout: Checkout, answers: dict[str, Any]) -> None:
-        """The server keeps a description until the next, and its answers for one request."""
-        parts = {"machine": checkout.machine, "root": checkout.root, "main": checkout.main, "branch": checkout.branch()}
-        described = {name: part for name, part in parts.items() if part}
-        if answers or described != self._described:
-            self._write({"method": "team/checkout", "params": {**described, "answers": answers}})
-            self._described = described
+    def _describe(self, checkout: Checkout, answers: Mapping[str, object]) -> None:
+        if description := self._reporter.description(checkout, answers):
+            self._write(description)
 
-    def _refuse(self, request: _Request, refusal: Refusal) -> None:
+    def _write(self, message: Message) -> None:
+        assert self.process
+        self.process.write(message)
+
+    def _refuse(self, request: Request, refusal: Refusal) -> None:
         del self._requests[request.id]
-        self._deliver({"jsonrpc": "2.0", "id": request.id, "error": refusal.as_error()})
+        self._deliver(frames.error_response(request.id, refusal))
 
-    def _start(self) -> None:
-        try:
-            self.process = ServerProcess(self._command, self._environ)
-            self._due = time.monotonic() + _START_LIMIT
-            self._write(self._greeting)
-        except Refusal as refusal:
-            self._lose(refusal)
+    # From the server
+
+    def _receive(self, message: Message) -> None:
+        method, id, params = message.get("method"), frames.id_of(message), as_object(message.get("params"))
+        if method == "team/expects":
+            if checkout := Checkout.find(self._root):
+                commits = {commit: str(card) for commit, card in as_object(params["commits"]).items()}
+                self._reporter.expect(checkout, commits)
+        elif method == "team/waiting" and (request := self._request_named_in(params)):
+            if not request.waits:  # The client is not told again after a reconnection.
+                request.first_result = params["result"]
+                self._deliver(message)
+        elif method or id is None:
+            self._deliver(message)
+        elif not self._ready and id == self._initialize_id:
+            self._on_initialized(message)
+        elif id == _OWN_ID and "error" in message:  # It cannot listen yet, perhaps because its database is down.
+            self._on_lost(Refusal.from_error(message["error"]))
+        elif request := self._requests.get(id):
+            self._on_response(request, message)
+
+    def _on_initialized(self, response: Message) -> None:
+        if "error" in response:
+            self._on_lost(Refusal.from_error(response["error"]))
+            return
+        self._ready, self._ready_at = True, time.monotonic()
+        if self._initialize_id == _OWN_ID:
+            self._write({"method": "initialized", "params": {}})
+        else:
+            self._initialize_id = _OWN_ID
+            self._deliver(response)
+        if identity := as_object(response.get("result"), "capabilities", "experimental", "team").get("identity"):
+            self._options["identity"] = identity
+        if self._listens():
+            self._write({"id": _OWN_ID, "method": "team/listen", "params": self._listen_params})
+        while self._notifications:
+            self._write(self._notifications.pop(0))
+        for request in list(self._requests.values()):
+            self._send_request(request)
+
+    def _on_response(self, request: Request, response: Message) -> None:
+        data = as_object(response.get("error"), "data")
+        if data.get("id") == "checkout.question" and (question := str(data["question"])) not in request.answers:
+            try:
+                request.answers[question] = answer(Checkout.require(self._root), question)
+            except Refusal as refusal:
+                self._refuse(request, refusal)
+            else:
+                self._send_request(request)
+            return
+        del self._requests[request.id]
+        if isinstance(result := response.get("result"), dict):
+            subscription = request.method and request.method.subscription
+            if subscription == "sets":
+                self._listen_params |= as_object(request.params) or {"mode": "on"}
+            elif subscription == "ends":
+                self._listen_params = {}
+            self._reporter.add_warnings(result)
+        self._deliver(response)
+
+    # The process
 
     def fileno(self) -> int | None:
         return self.process.fileno() if self.process else None
@@ -144,13 +176,13 @@ class ReconnectingServer:
             return None
         return max(0.0, min([self._due, *(each.deadline for each in self._requests.values())]) - time.monotonic())
 
-    def _listens(self) -> bool:
-        return self._listening.get("mode", "off") != "off" or bool(self._listening.get("changes"))
-
     def poll(self) -> None:
+        """Deliver what has come, time out the waits that no server holds, and start a process if one is due."""
         now = time.monotonic()
         for request in [each for each in self._requests.values() if not each.sent and each.deadline <= now]:
-            timeout = Refusal(f"{request.name}.timeout", "the timeout ran out", "wait again", first=request.waiting)
+            timeout = Refusal(
+                f"{request.name}.timeout", "the timeout ran out", "wait again", first=request.first_result
+            )
             self._refuse(request, timeout)
         if not (process := self.process):
             if now >= self._due and (self._requests or self._listens()):
@@ -160,105 +192,47 @@ class ReconnectingServer:
             if process is self.process:
                 self._receive(message)
         if process is self.process and (process.ended or (not self._ready and now >= self._due)):
-            why = "has ended" if process.ended else f"did not answer within {_START_LIMIT:.0f}s"
-            said = process.last_words()
+            why = "has ended" if process.ended else f"did not answer within {_START_TIMEOUT:.0f}s"
+            said = process.stderr_tail()
             repair = "check TEAM_SERVER, or `team connect`; `team log` shows what was done"
-            self._lose(Refusal("server.ended", f"the server {why}{said and f' ({said})'}", repair))
+            self._on_lost(Refusal("server.ended", f"the server {why}{said and f' ({said})'}", repair))
 
-    def _lose(self, refusal: Refusal) -> None:
+    def _listens(self) -> bool:
+        return self._listen_params.get("mode", "off") != "off" or bool(self._listen_params.get("changes"))
+
+    def _start(self) -> None:
+        params = {**self._initialize_params, "processId": None, "initializationOptions": self._options}
+        id = _OWN_ID if self._initialize_id is None else self._initialize_id
+        try:
+            self.process = ServerProcess(self._command, self._environ)
+            self._due = time.monotonic() + _START_TIMEOUT
+            self._write({"id": id, "method": "initialize", "params": params})
+        except Refusal as refusal:
+            self._on_lost(refusal)
+
+    def _on_lost(self, refusal: Refusal) -> None:
+        """Drop the process, set the time of the next try, and refuse every request that is not waiting."""
         if self.process:
             self.process.close(timeout=0.1)
-        if self._ready and time.monotonic() - self._ready_at > _LONGEST_PAUSE:
-            self._pause = 0
-        self.process, self._ready, self._described = None, False, None
-        self._notices.clear()
-        self._due, self._pause = time.monotonic() + self._pause, min(self._pause * 2 + 0.25, _LONGEST_PAUSE)
-        if self._greeting["id"] != _OWN:
-            self._deliver({"jsonrpc": "2.0", "id": self._greeting["id"], "error": refusal.as_error()})
-            self._greeting["id"] = _OWN
-        unknown = f"{refusal.message}; whether it carried out the request is not known"
+        if self._ready and time.monotonic() - self._ready_at > _LONGEST_BACKOFF:
+            self._backoff = 0
+        self.process, self._ready = None, False
+        self._reporter.server_lost()
+        self._notifications.clear()
+        self._due = time.monotonic() + self._backoff
+        self._backoff = min(self._backoff * 2 + 0.25, _LONGEST_BACKOFF)
+        if self._initialize_id != _OWN_ID:
+            self._deliver(frames.error_response(self._initialize_id, refusal))
+            self._initialize_id = _OWN_ID
+        doubt = f"{refusal.message}; whether it carried out the request is not known"
         for request in list(self._requests.values()):
-            was_sent, request.sent = request.sent, False
-            writes = request.method and request.method.access != "reads"
-            if request.waiting is None or request.cancelled:
-                self._refuse(
-                    request, Refusal(refusal.id, unknown, *refusal.remedies) if was_sent and writes else refusal
-                )
-
-    def _receive(self, message: Message) -> None:
-        method, id = message.get("method"), message.get("id")
-        if method == "team/expects":
-            if checkout := Checkout.find(self._root):
-                self._warnings += filter(None, [checkout.lacking(message["params"]["commits"])])
-        elif method == "team/waiting" and (request := self._requests.get(message["params"]["id"])):
-            if request.waiting is None:
-                request.waiting = message["params"]["result"]
-                self._deliver(message)
-        elif method or id is None:
-            self._deliver(message)
-        elif not self._ready and id == self._greeting["id"]:
-            self._greeted(message)
-        elif id == _OWN and "error" in message:  # It cannot listen yet, perhaps for want of its own database.
-            self._lose(Refusal.from_error(message["error"]))
-        elif request := self._requests.get(id):
-            self._answered(request, message)
-
-    def _greeted(self, response: Message) -> None:
-        if "error" in response:
-            self._lose(Refusal.from_error(response["error"]))
-            return
-        self._ready, self._ready_at = True, time.monotonic()
-        team = response["result"]["capabilities"]["experimental"]["team"]
-        if self._greeting["id"] == _OWN:
-            self._write({"method": "initialized", "params": {}})
-        else:
-            self._greeting["id"] = _OWN
-            self._deliver(response)
-        if team["identity"]:
-            self._greeting["params"]["initializationOptions"]["identity"] = team["identity"]
-        if self._listens():
-            self._write({"id": _OWN, "method": "team/listen", "params": self._listening})
-        while self._notices:
-            self._write(self._notices.pop(0))
-        for request in list(self._requests.values()):
-            self._transmit(request)
-
-    def _answered(self, request: _Request, response: Message) -> None:
-        data = response.get("error", {}).get("data")
-        if isinstance(data, dict) and data.get("id") == "checkout.question" and data["question"] not in request.answers:
-            try:
-                request.answers[data["question"]] = answer(Checkout.require(self._root), data["question"])
-            except Refusal as refusal:
-                self._refuse(request, refusal)
-            else:
-                self._transmit(request)
-            return
-        del self._requests[request.id]
-        if isinstance(result := response.get("result"), dict):
-            subscription = request.method and request.method.subscription
-            if subscription == "sets":
-                self._listening |= request.params or {"mode": "on"}
-            elif subscription == "ends":
-                self._listening = {}
-            if self._warnings:
-                result["warnings"], self._warnings = [*result.get("warnings", ()), *self._warnings], []
-        self._deliver(response)
+            may_have_acted = request.sent and request.method and request.method.access != "reads"
+            request.sent = False
+            if not request.waits or request.cancelled:
+                self._refuse(request, Refusal(refusal.id, doubt, *refusal.remedies) if may_have_acted else refusal)
 
     def close(self) -> None:
-        process, self.process, self._ready, self._listening = self.process, None, False, {}
+        process, self.process, self._ready, self._listen_params = self.process, None, False, {}
         self._requests.clear()
         if process:
             process.close()
-
-
-def _from_root(checkout: Checkout, params: Message) -> Message:
-    """Only this machine can follow links and other worktrees. What lies outside is left for the server to judge."""
-
-    def relative(path: Any) -> Any:
-        try:
-            return checkout.relative(path) if isinstance(path, str) and path.strip() else path
-        except (Refusal, ValueError):
-            return path
-
-    paths = {"paths": [*map(relative, params["paths"])]} if isinstance(params.get("paths"), list) else {}
-    return {**params, **paths, **({"plan": relative(params["plan"])} if "plan" in params else {})}

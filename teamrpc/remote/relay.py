@@ -3,11 +3,11 @@
 import os
 import select
 import sys
-from typing import Any
 
 from teamrpc.protocol import frames, identity
+from teamrpc.protocol.frames import Message
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.remote.reconnecting import Message, ReconnectingServer
+from teamrpc.remote.reconnecting import ReconnectingServer
 
 
 def _deliver(message: Message) -> None:
@@ -15,15 +15,11 @@ def _deliver(message: Message) -> None:
     sys.stdout.buffer.flush()
 
 
-def _refuse(id: Any, refusal: Refusal) -> None:
-    _deliver({"jsonrpc": "2.0", "id": id, "error": refusal.as_error()})
-
-
-def _introduced(initialize: Message, for_person: bool) -> Message:
-    """The far server has none of this machine's environment."""
+def _with_local_options(initialize: Message, for_person: bool) -> Message:
+    """Add the identity and the mode, which the other server cannot read from this machine's environment."""
     params = initialize.get("params") or {}
     options = (params.get("initializationOptions") or {}) if isinstance(params, dict) else None
-    if not isinstance(options, dict):
+    if not (isinstance(params, dict) and isinstance(options, dict)):
         raise Refusal("initialize.invocation", "params and initializationOptions must be objects", "see protocol.md")
     if options.get("tethered"):
         message = "the server's own clone is connected to another server"
@@ -35,33 +31,34 @@ def _introduced(initialize: Message, for_person: bool) -> Message:
 
 
 def relay(command: str, for_person: bool) -> int:
-    tether, inbound = ReconnectingServer(command, os.getcwd(), os.environ, _deliver), frames.Frames()
-    greeted = shut_down = False
+    """Pass messages between stdio and the server that the command starts. Returns the exit code."""
+    server, inbound = ReconnectingServer(command, os.getcwd(), os.environ, _deliver), frames.Frames()
+    initialized = shut_down = False
     try:
         while True:
             ready = select.select(
-                [each for each in (0, tether.fileno()) if each is not None], [], [], tether.poll_timeout()
+                [each for each in (0, server.fileno()) if each is not None], [], [], server.poll_timeout()
             )[0]
-            tether.poll()
+            server.poll()
             if 0 not in ready:
                 continue
             if not (data := os.read(0, 256 * 1024)):
                 return 0
             inbound.feed(data)
-            for message in inbound:
-                id = message.get("id") if isinstance(message, dict) and type(message.get("id")) in (int, str) else None
+            for incoming in inbound:
                 try:
-                    method = frames.vet(message).get("method")
+                    message = frames.check(incoming)
+                    method = message.get("method")
                     if method == "exit":
                         return 0 if shut_down else 1
-                    if not greeted and method != "initialize":
-                        raise frames.Early()
-                    tether.send(message if greeted else _introduced(message, for_person))
-                    greeted, shut_down = True, shut_down or method == "shutdown"
+                    if not initialized and method != "initialize":
+                        raise frames.NotInitialized()
+                    server.send(message if initialized else _with_local_options(message, for_person))
+                    initialized, shut_down = True, shut_down or method == "shutdown"
                 except Refusal as refusal:
-                    if id is not None or isinstance(refusal, (frames.Malformed, frames.Unreadable)):
-                        _refuse(id, refusal)
+                    if response := frames.refusal_of(incoming, refusal):
+                        _deliver(response)
     except (BrokenPipeError, KeyboardInterrupt):
         return 0
     finally:
-        tether.close()
+        server.close()

@@ -11,7 +11,8 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout
 
 
-def _another_server() -> str | None:
+def _remote_command() -> str | None:
+    """The command that starts the server to which this clone is connected, if there is one."""
     try:
         return saved_connections.choice(Checkout.find("."), os.environ).get("server")
     except (Refusal, OSError):
@@ -31,7 +32,7 @@ def main() -> None:
     parser.add_argument("--clientProcessId", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
 
-    if command := None if arguments.root else _another_server():
+    if command := None if arguments.root else _remote_command():
         from teamrpc.remote.relay import relay
 
         os._exit(relay(command, arguments.editor))

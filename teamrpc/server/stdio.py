@@ -8,6 +8,7 @@ import signal
 from collections.abc import Callable
 
 from teamrpc.protocol import frames
+from teamrpc.server import guard, lifecycle, lsp_features, team_methods
 from teamrpc.server.server import TeamServer
 
 _BACKLOG_FOR_NOTIFICATIONS = 64 * 1024
@@ -25,7 +26,11 @@ class Stdio:
         self._timer: asyncio.TimerHandle | None = None
         self._slice_timer: asyncio.TimerHandle | None = None
         self._stalled = False
-        self.server = TeamServer(root, for_person, self)
+        self.exit_code = 0
+        self.server = TeamServer(lifecycle.TeamProtocol, self.write, root, for_person)
+        lifecycle.register(self.server)
+        team_methods.register(self.server)
+        lsp_features.register(self.server)
         loop.add_reader(0, self._read)
 
     def _read(self) -> None:
@@ -40,13 +45,16 @@ class Stdio:
             self._dispatch()
             return
         if self._frames.torn:
-            self.server.refuse(None, frames.Unreadable("frame.torn", "the input ended inside a frame", "send it whole"))
+            torn = frames.Unreadable("frame.torn", "the input ended inside a frame", "send it whole")
+            self.write(frames.encode(frames.error_response(None, torn)))
         self.close()
 
     def _dispatch(self) -> None:
         for message in self._frames:
-            self.server.receive(message)
-            if self.server.exit_code is not None:
+            try:
+                guard.receive(self.server, message, self.write)
+            except SystemExit as end:
+                self.exit_code = 1 if end.code else 0
                 self.close()
                 return
             if len(self._unsent) > _BACKLOG_FOR_REQUESTS:
@@ -68,29 +76,30 @@ class Stdio:
         self._schedule()
 
     def _schedule(self) -> None:
-        """Wait for the connection's bell, its next due moment, and the editor's."""
+        """Have the loop call back when the connection's bell rings, or when it or the editor has work due."""
         connection = self.server.connection if len(self._unsent) < _BACKLOG_FOR_NOTIFICATIONS else None
-        bell, patience = (connection.fileno(), connection.poll_timeout()) if connection else (None, None)
+        bell, delay = (connection.fileno(), connection.poll_timeout()) if connection else (None, None)
         if bell != self._bell:
             if self._bell is not None:
                 self._loop.remove_reader(self._bell)
             if bell is not None:
                 self._loop.add_reader(bell, self._poll)
             self._bell = bell
-        self._timer = self._set(self._timer, patience, self._poll)
+        self._timer = self._timer_for(self._timer, delay, self._poll)
         editor = self.server.editor if connection else None
-        self._slice_timer = self._set(
+        self._slice_timer = self._timer_for(
             self._slice_timer, editor.slices.poll_timeout() if editor else None, self._run_slice
         )
 
-    def _set(
-        self, timer: asyncio.TimerHandle | None, patience: float | None, callback: Callable[[], None]
+    def _timer_for(
+        self, timer: asyncio.TimerHandle | None, delay: float | None, callback: Callable[[], None]
     ) -> asyncio.TimerHandle | None:
-        if timer and patience is not None and timer.when() <= self._loop.time() + patience + 0.001:
+        """Keep the timer if it fires soon enough, and else replace it."""
+        if timer and delay is not None and timer.when() <= self._loop.time() + delay + 0.001:
             return timer
         if timer:
             timer.cancel()
-        return None if patience is None else self._loop.call_later(patience, callback)
+        return None if delay is None else self._loop.call_later(delay, callback)
 
     def write(self, data: bytes) -> None:
         idle = not self._unsent
@@ -141,4 +150,4 @@ def serve(root: str | None, for_person: bool) -> int:
         stdio.finish()
     finally:
         os.set_blocking(1, was_blocking)
-    return stdio.server.exit_code or 0
+    return stdio.exit_code

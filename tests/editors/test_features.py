@@ -124,7 +124,7 @@ def test_code_actions_move_a_card(team, tasks, editor):
     assert client.shown().startswith("team: assigned #1 to api-core")
     assert team.member("api-core").mail()[0]["from"] == "owner"
     client.request("workspace/executeCommand", offered["Claim #1"])
-    assert client.shown() == "team: #1 is held by api-core (team reclaim 1)"
+    assert client.shown() == 'team: #1 is held by api-core (the code action "Reclaim #1")'
     client.request("workspace/executeCommand", actions(0)["Reclaim #1"])
     assert team.owner.card(1)["lane"] == "backlog"
     assert client.request("workspace/executeCommand", {"command": "team.drop"})["error"]["code"] == -32602

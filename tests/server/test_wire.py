@@ -134,6 +134,42 @@ def test_a_waiting_request_holds_up_no_other_and_can_be_cancelled(team):
     assert server.response() is None
 
 
+def test_responses_keep_the_order_of_the_messages_that_caused_them(team):
+    team.use_tasks([], cadence="1h")
+    server = team.server("api-core")
+    messages = [
+        {"id": "a", "method": "team/wait"},
+        {"id": "a", "result": "a stray response, which settles nothing"},
+        {"id": "a", "method": "team/list"},
+        {"method": "$/cancelRequest", "params": {"id": "a"}},
+        {"method": "team/add", "params": {"title": "as a notification"}},
+        {"method": "team/wait"},
+        {"method": "shutdown"},
+        {"id": "a", "method": "team/next", "params": {"wait": True}},
+        {"method": "$/cancelRequest", "params": {"id": "a"}},
+        {"id": "b", "method": "team/wait"},
+        {"id": "c", "method": "shutdown", "params": {}},
+    ]
+    server.write(b"".join(encode({"jsonrpc": "2.0", **message}) for message in messages))
+    duplicate, cancelled, taken, ended, shutdown = (server.response() for _ in range(5))
+    assert [(each["id"], each["error"]["data"]["id"]) for each in (duplicate, cancelled, ended)] == [
+        ("a", "request.id"),
+        ("a", "wait.cancelled"),
+        ("b", "wait.cancelled"),
+    ]
+    assert taken["result"]["card"]["title"] == "as a notification"
+    assert shutdown == {"jsonrpc": "2.0", "id": "c", "result": None}
+
+
+def test_an_agents_server_loads_no_editor_feature_and_logs_no_refusal(team):
+    process = team.spawn([SERVER], env={"PYTHONPROFILEIMPORTTIME": "1"}, stderr=subprocess.PIPE)
+    messages = [{"id": 1, "method": "initialize"}, {"id": 2, "method": "team/claim", "params": {"card": 7}}]
+    output, log = process.communicate(b"".join(encode({"jsonrpc": "2.0", **each}) for each in messages), timeout=60)
+    assert b"hoverProvider" in output and b"card.unknown" in output
+    assert b"teamrpc.server.guard" in log and b"teamrpc.server.editor" not in log
+    assert [line for line in log.splitlines() if not line.startswith(b"import time:")] == []
+
+
 def test_plan_mode_is_entered_at_initialize_and_left_by_a_request(team):
     server = team.server("api-core", mode="plan")
     assert server.request("team/add", {"title": "x"})["error"]["data"]["id"] == "mode.plan"

@@ -1,56 +1,49 @@
-"""Code actions on a record, and the commands that carry them out."""
+"""Code actions on a record of the task file: the moves that the caller may make with its card."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from lsprotocol import types
 
-from teamrpc.board.cards import cards, moves
-from teamrpc.board.tx import Tx
-from teamrpc.engine.connection import Connection
-from teamrpc.protocol import validate
-from teamrpc.server.editor import hover
-from teamrpc.server.editor.board_view import BoardView
+from teamrpc.server.editor.board_view import BoardView, is_added
 from teamrpc.server.editor.outline import Outline
 
 _MOST_RECEIVERS = 20
-_DONE = {
-    "claim": "claimed #{id}",
-    "assign": "assigned #{id} to {holder}",
-    "offer": "offered #{id}",
-    "reclaim": "reclaimed #{id}; it is in {lane}",
+_TITLES = {
+    "claim": "Claim #{card}",
+    "offer": "Offer #{card}",
+    "reclaim": "Reclaim #{card}",
+    "assign": "Assign #{card} to {to}",
 }
 
 
-def offer_actions(board: BoardView, outline: Outline, given: types.CodeActionParams) -> Iterator[dict[str, Any]]:
-    line = given.range.start.line
+def title(method: str, card: object, to: object = "…") -> str | None:
+    """The title of the code action that calls the method, if there is one."""
+    return _TITLES[method].format(card=card, to=to) if method in _TITLES else None
+
+
+def code_actions(board: BoardView, outline: Outline, params: types.CodeActionParams) -> Iterator[dict[str, object]]:
+    line = params.range.start.line
     here = outline.between(line, line)
-    if outline.kind != "tasks" or given.context.only or not here:
+    if outline.kind != "tasks" or params.context.only or not here:
         return
     id = here[0].name
-    legal = board.connection.look(lambda tx: _legal(tx, id))
-    for name in ("claim", "offer", "reclaim"):
-        if name in legal:
-            yield _action(f"{name.capitalize()} #{id}", name, card=id)
+    moves = _moves(board, id)
+    for method in ("claim", "offer", "reclaim"):
+        if method in moves:
+            yield _action(method, card=id)
     receivers = [each["name"] for each in board.members.values() if each["state"] != "gone" and not each["you"]]
-    for to in receivers[:_MOST_RECEIVERS] if "assign" in legal else ():
-        yield _action(f"Assign #{id} to {to}", "assign", card=id, to=to)
+    for to in receivers[:_MOST_RECEIVERS] if "assign" in moves else ():
+        yield _action("assign", card=id, to=to)
 
 
-def _legal(tx: Tx, id: str) -> list[str]:
-    card = cards.find(tx, id)
-    return (
-        moves.available(tx, card) if card and card.source != "board" and card.stage not in ("hidden", "waiting") else []
-    )
+def _moves(board: BoardView, id: str) -> list[str]:
+    """None are offered for a card that still waits on others, or one that only shares the record's id."""
+    shown = board.show(id)
+    if not shown or is_added(card := shown["card"]) or (card["lane"] == "backlog" and card["waits_on"]):
+        return []
+    return shown["moves"]
 
 
-def _action(title: str, name: str, **arguments: str) -> dict[str, Any]:
-    return {"title": title, "command": {"title": title, "command": f"team.{name}", "arguments": [arguments]}}
-
-
-def execute(connection: Connection, name: str, arguments: Any) -> str:
-    """Call the method on a card, and say what came of it."""
-    result: Any = connection.call(name, validate.check_call(name, arguments))
-    if name == "show":
-        return " · ".join(connection.look(lambda tx: list(hover.card_lines(tx, result["card"]["id"]))))
-    return "; ".join([_DONE[name].format(**result["card"]), *result.get("warnings", ())])
+def _action(method: str, **arguments: str) -> dict[str, object]:
+    words = title(method, **arguments)
+    return {"title": words, "command": {"title": words, "command": f"team.{method}", "arguments": [arguments]}}

@@ -1,77 +1,70 @@
-"""The board as the editor last saw it. Looking renews no lease, joins nobody and makes no store."""
+"""The board as the editor last saw it. Reading it renews no lease, joins nobody and makes no store."""
 
-import json
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
-from teamrpc.board.members import members, presence
-from teamrpc.board.model import OWNER_ID
-from teamrpc.board.tx import Tx
 from teamrpc.engine.connection import Connection
+from teamrpc.protocol import results
+from teamrpc.protocol.calls import through
+from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import card_list
+from teamrpc.server.editor.outline import Kind
 
-if TYPE_CHECKING:
-    from teamrpc.protocol import results
-
-_PAGE = 500
 _STATES = ("live", "quiet", "absent", "gone")
 
 
-class CardState(NamedTuple):
-    lane: str
-    holder: str | None
-    waits_on: list[str]
-    own: bool
-    hidden: bool
-    landed: bool
-
-    def label(self) -> str:
-        waits = f"waits on {card_list(self.waits_on, 3)}" if self.waits_on and self.lane == "backlog" else None
-        return " · ".join(filter(None, (self.lane, self.holder, waits)))
+def is_added(card: results.CardState | results.Card) -> bool:
+    """Whether `team add` made the card, so that it has no record in the task file."""
+    return card["source"] == "board"
 
 
-def member_label(member: "results.Member") -> str:
+def card_label(card: results.CardState) -> str:
+    waits = f"waits on {card_list(card['waits_on'], 3)}" if card["waits_on"] and card["lane"] == "backlog" else None
+    return " · ".join(filter(None, (card["lane"], card["holder"], waits)))
+
+
+def member_label(member: results.Member) -> str:
     state = "not on the bus" if member["state"] == "absent" else member["state"]
     return state + (" · lead" if member["lead"] else "") + (" · paused" if member["paused_until"] else "")
 
 
 class BoardView:
     def __init__(self, connection: Connection) -> None:
-        self.connection = connection
-        self.cards: dict[str, CardState] = {}
+        self.exists = connection.has_team
+        self.peek = through(connection.peek)
+        self.cards: dict[str, results.CardState] = {}
         self.members: dict[str, results.Member] = {}
         """By name in lower case, the live ones first."""
         self._cards_rev: int | None = None
 
-    def read_members(self) -> None:
-        def look(tx: Tx) -> "list[results.Member]":
-            return [presence.view(tx, member) for member in presence.survey(tx) if member.id != OWNER_ID]
+    def show(self, id: str) -> results.Shown | None:
+        """A card as it is now; None if the board has no such card."""
+        try:
+            return self.peek.show(card=id)
+        except Refusal as refusal:
+            if isinstance(refusal, Invalid) or refusal.id.startswith("card."):
+                return None
+            raise
 
-        found = sorted(self.connection.look(look), key=lambda each: (_STATES.index(each["state"]), each["name"]))
-        self.members = {member["name"].lower(): member for member in found}
+    def read_for(self, kinds: set[Kind]) -> Iterator[None]:
+        """Read again what buffers of these kinds need, a page of cards at each step."""
+        if kinds:
+            found = sorted(
+                self.peek.members()["members"], key=lambda each: (_STATES.index(each["state"]), each["name"])
+            )
+            self.members = {member["name"].lower(): member for member in found}
+        if "tasks" in kinds:
+            yield from self._read_cards()
 
-    def read_cards(self) -> Iterator[None]:
-        """A page at each step. If the board moves meanwhile, its rev differs, and the next reading mends that."""
-        rev = self.connection.look(lambda tx: tx.count("rev"))
+    def _read_cards(self) -> Iterator[None]:
+        """If the board changes between two pages, its rev does too, so the next call reads it all again."""
+        rev = self.peek.overview()["rev"]
         if rev == self._cards_rev:
             return
-        found: dict[str, CardState] = {}
-        while page := self.connection.look(partial(_page, after=next(reversed(found), ""))):
-            found |= page
+        found: dict[str, results.CardState] = {}
+        cursor: str | None = ""
+        while cursor is not None:
+            page = self.peek.states(cursor=cursor) if cursor else self.peek.states()
+            found |= {card["id"]: card for card in page["cards"]}
+            cursor = page["cursor"]
             yield
         self.cards, self._cards_rev = found, rev
-
-
-def _page(tx: Tx, after: str) -> dict[str, CardState]:
-    return {
-        row["id"]: CardState(
-            row["lane"],
-            members.name_of(tx, row["holder"]),
-            json.loads(row["waits_on"]) if row["waits_on"] else [],
-            own=row["source"] == "board",
-            hidden=row["stage"] == "hidden",
-            landed=row["landed_at"] is not None,
-        )
-        for row in tx.store.rows("cards.states", after=after, limit=_PAGE)
-    }

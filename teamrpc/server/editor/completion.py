@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
 
 from lsprotocol import types
 from lsprotocol.types import CompletionItemKind
@@ -11,7 +10,7 @@ from lsprotocol.types import CompletionItemKind
 from teamrpc.protocol.params import fields
 from teamrpc.protocol.params.cards import AddParams
 from teamrpc.protocol.text import gist
-from teamrpc.server.editor.board_view import BoardView, member_label
+from teamrpc.server.editor.board_view import BoardView, card_label, is_added, member_label
 from teamrpc.server.editor.outline import SEAT_REFERENCES, Outline
 from teamrpc.server.editor.text import Span, Text
 from teamrpc.sources.files import task_file, team_file
@@ -29,9 +28,9 @@ Choice = tuple[str, str]
 """What to insert, and a few words about it."""
 
 
-def complete(board: BoardView, outline: Outline, text: Text, params: types.CompletionParams) -> dict[str, Any]:
+def complete(board: BoardView, outline: Outline, text: Text, params: types.CompletionParams) -> dict[str, object]:
     """`outline` may be a few keystrokes older than `text`, so that a long file never delays the menu."""
-    line, column = text.place(params.position)
+    line, column = text.point(params.position)
     before = text.lines[line][:column]
     typed = _match(_TYPED, before[::-1])[0][::-1]
     start = _match(_LINE, before)
@@ -107,5 +106,5 @@ def _ids(board: BoardView, outline: Outline, line: int) -> Iterable[Choice]:
     itself = [entry.name for entry in outline.between(line, line)]
     yield from ((name, entry.detail) for name, entry in outline.named.items() if name not in itself)
     for id, card in board.cards.items():
-        if card.own and not card.hidden and id not in outline.named:
-            yield id, card.label()
+        if is_added(card) and not card["hidden"] and id not in outline.named:
+            yield id, card_label(card)

@@ -1,17 +1,15 @@
 """From a blocker's id to its record, and from a seat's name to its declaration."""
 
-from typing import Any
-
 from lsprotocol import types
 
 from teamrpc.server.editor.board_view import BoardView
 from teamrpc.server.editor.outline import Outline
 
 
-def define(board: BoardView, outline: Outline, params: types.DefinitionParams) -> dict[str, Any] | None:
-    place = outline.text.place(params.position)
-    mention = outline.mention_at(place)
-    if not mention or not mention.span.holds(place) or (mention.of == "card") != (outline.kind == "tasks"):
+def definition(board: BoardView, outline: Outline, params: types.DefinitionParams) -> dict[str, object] | None:
+    point = outline.text.point(params.position)
+    mention = outline.mention_at(point)
+    if not mention or not mention.span.contains(point) or (mention.of == "card") != (outline.kind == "tasks"):
         return None
     entry = outline.named.get(mention.name)
     if mention.of == "member":

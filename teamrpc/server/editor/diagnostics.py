@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 from lsprotocol.types import DiagnosticSeverity
 
-from teamrpc.board.tx import Tx
-from teamrpc.board.work import path_holds
 from teamrpc.protocol import cycles
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.results import CardState
 from teamrpc.protocol.text import printable
-from teamrpc.server.editor.board_view import CardState
+from teamrpc.server.editor.board_view import BoardView, is_added
 from teamrpc.server.editor.outline import Entry, Outline
 from teamrpc.server.editor.text import Span, Text
 
-Diagnostic = dict[str, Any]
+Diagnostic = dict[str, object]
 _MOST = 500
 
 
@@ -41,13 +39,15 @@ def _faults(
         yield outline.text.span(problem.node), "form", problem.message, error
     if outline.kind != "tasks" or not outline.whole:
         return
-    graph = {id: card.waits_on for id, card in board.items() if card.own and card.waits_on and not card.hidden}
+    graph = {
+        id: card["waits_on"] for id, card in board.items() if is_added(card) and card["waits_on"] and not card["hidden"]
+    }
     for entry in outline.entries:
         yield None
         card = board.get(entry.name)
-        if entry.good and card and card.own:
+        if entry.good and card and is_added(card):
             yield entry.name_span, "id-used", f"{entry.name} is not a task: `team add` has used that id", error
-        elif entry.blocked_by and not entry.done and not (card and card.lane in ("done", "dropped")):
+        elif entry.blocked_by and not entry.done and not (card and card["lane"] in ("done", "dropped")):
             graph[entry.name] = list(entry.blocked_by)
             for id in entry.blocked_by:
                 if not _is_known(id, outline, board.get(id)):
@@ -62,9 +62,9 @@ def _faults(
 
 def _is_known(id: str, outline: Outline, card: CardState | None) -> bool:
     """A record with a fault of its own counts, so that one slip is marked in one place."""
-    if card and (card.landed or card.holder or card.lane == "dropped"):
-        return card.landed or not card.hidden
-    return id in outline.named or bool(card and card.own)
+    if card and (card["landed"] or card["holder"] or card["lane"] == "dropped"):
+        return card["landed"] or not card["hidden"]
+    return id in outline.named or bool(card and is_added(card))
 
 
 def _blocker_span(outline: Outline, entry: Entry, id: str) -> Span:
@@ -72,9 +72,9 @@ def _blocker_span(outline: Outline, entry: Entry, id: str) -> Span:
     return next((span for word, span in outline.text.words(field) if word == id), field)
 
 
-def hold_warnings(tx: Tx, path: str) -> list[str]:
+def hold_warnings(board: BoardView, path: str) -> list[str]:
     try:
-        found = path_holds.holds(tx, {"paths": [path]})["paths"]
+        found = board.peek.holds(paths=[path])["paths"]
     except Refusal:
         return []  # Nobody can hold a path that the board does not take.
     return [

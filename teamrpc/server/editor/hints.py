@@ -1,11 +1,10 @@
 """A card's lane and holder, or a seat's state, beside its first line and above it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from lsprotocol import types
 
-from teamrpc.server.editor.board_view import BoardView, member_label
+from teamrpc.server.editor.board_view import BoardView, card_label, is_added, member_label
 from teamrpc.server.editor.outline import Entry, Outline
 
 
@@ -14,11 +13,12 @@ def _label(board: BoardView, outline: Outline, entry: Entry) -> str | None:
         member = board.members.get(entry.name.lower())
         return member_label(member) if member else None
     card = board.cards.get(entry.name)
-    shown = card and not card.own and (card.lane == "dropped" or not card.hidden) and outline.named[entry.name] is entry
-    return card.label() if card and shown else None
+    if not card or is_added(card) or outline.named[entry.name] is not entry:
+        return None
+    return card_label(card) if card["lane"] == "dropped" or not card["hidden"] else None
 
 
-def inlay_hints(board: BoardView, outline: Outline, params: types.InlayHintParams) -> Iterator[dict[str, Any]]:
+def inlay_hints(board: BoardView, outline: Outline, params: types.InlayHintParams) -> Iterator[dict[str, object]]:
     first, last = params.range.start.line, params.range.end.line
     for entry in outline.between(first, last):
         line = entry.name_span.start[0]
@@ -27,7 +27,7 @@ def inlay_hints(board: BoardView, outline: Outline, params: types.InlayHintParam
             yield {"position": position, "label": label, "paddingLeft": True}
 
 
-def code_lenses(board: BoardView, outline: Outline, params: types.CodeLensParams) -> Iterator[dict[str, Any]]:
+def code_lenses(board: BoardView, outline: Outline, params: types.CodeLensParams) -> Iterator[dict[str, object]]:
     for entry in outline.entries if outline.kind == "tasks" else ():
         if label := _label(board, outline, entry):
             yield {

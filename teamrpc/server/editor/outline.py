@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from teamrpc.protocol import card_fields
-from teamrpc.server.editor.text import Place, Span, Text
+from teamrpc.server.editor.text import Point, Span, Text
 from teamrpc.sources.files.task_file import Record, TaskFile
 from teamrpc.sources.files.team_file import TeamFile
 from teamrpc.sources.files.yaml_nodes import Node, Problem, fold
@@ -19,9 +19,11 @@ class Entry(NamedTuple):
 
     name: str
     detail: str
+    """A record's title, or a seat's role."""
     span: Span
     name_span: Span
     good: bool = True
+    """False for a record that has a fault."""
     done: bool = False
     blocked_by: tuple[str, ...] = ()
     blockers_span: Span | None = None
@@ -29,6 +31,8 @@ class Entry(NamedTuple):
 
 
 class Mention(NamedTuple):
+    """A card's id or a member's name, where it stands in the text."""
+
     of: Literal["card", "member"]
     name: str
     span: Span
@@ -36,7 +40,8 @@ class Mention(NamedTuple):
 
 def _child(node: Node | None, *keys: str) -> Node | None:
     for key in keys:
-        node = node.value.get(fold(key), (None, None))[1] if node and type(node.value) is dict else None
+        pair = node.value.get(fold(key)) if node and isinstance(node.value, dict) else None
+        node = pair[1] if pair else None
     return node
 
 
@@ -95,7 +100,7 @@ class Outline:
         checker = TeamFile(self.text.data)
         self.problems, self.whole, span = checker.problems, checker.root is not None, self.text.span
         seats = _child(checker.root, "seats")
-        for seat in seats.value if seats and type(seats.value) is list else ():
+        for seat in seats.value if seats and isinstance(seats.value, list) else ():
             if (name := _child(seat, "name")) and _words(name):
                 self._add(Entry(_words(name), _words(_child(seat, "role")), span(seat), span(name)))
         self._seat_references = [span(node) for keys in SEAT_REFERENCES if (node := _child(checker.root, *keys))]
@@ -105,9 +110,9 @@ class Outline:
         start = bisect_right(self.entries, first - 1, key=lambda entry: entry.span.end[0])
         return self.entries[start : bisect_right(self.entries, last, key=lambda entry: entry.span.start[0])]
 
-    def mention_at(self, place: Place) -> Mention | None:
+    def mention_at(self, point: Point) -> Mention | None:
         """The blocker or member that is named here; else the entry whose text this is."""
-        entry = next(iter(self.between(place[0], place[0])), None)
+        entry = next(iter(self.between(point[0], point[0])), None)
         fields: list[tuple[Literal["card", "member"], Span | None]] = [
             ("card", entry and entry.blockers_span),
             ("member", entry and entry.assignee_span),
@@ -115,6 +120,6 @@ class Outline:
         ]
         for of, field in fields:
             for word, span in self.text.words(field) if field else ():
-                if span.holds(place):
+                if span.contains(point):
                     return Mention(of, word, span)
         return entry and Mention("card" if self.kind == "tasks" else "member", entry.name, entry.name_span)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Hashable, Iterator
 
-from teamrpc.server.faults import fault
+from teamrpc.server.faults import as_refusal
 
 _SLICE = 0.003
 
@@ -23,6 +23,7 @@ class Slices:
         self._jobs[key] = time.monotonic() + delay, work
 
     def hasten(self, key: Hashable, delay: float = 0) -> None:
+        """Have the work go on within the delay, if it was due later."""
         if key in self._jobs:
             due, work = self._jobs[key]
             self._jobs[key] = min(due, time.monotonic() + delay), work
@@ -46,5 +47,5 @@ class Slices:
                     self.start(key, work, sleep or 0)
                     return
         except Exception as error:
-            fault(error)
+            as_refusal(error)  # Nobody waits for this work, so a bug in it is only logged.
         self.drop(key)

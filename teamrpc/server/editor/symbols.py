@@ -1,7 +1,6 @@
 """Each record or seat, for the editor's outline and its symbol picker."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from lsprotocol import types
 
@@ -11,10 +10,10 @@ from teamrpc.server.editor.outline import Outline
 from teamrpc.server.editor.text import Span
 
 
-def of_document(board: BoardView, outline: Outline, params: types.DocumentSymbolParams) -> Iterator[dict[str, Any]]:
+def symbols(board: BoardView, outline: Outline, params: types.DocumentSymbolParams) -> Iterator[dict[str, object]]:
     for entry in outline.entries:
         # The selection must lie inside the range, and a name that comes through an alias does not.
-        selection = entry.name_span if entry.span.holds(entry.name_span.start) else Span(*[entry.span.start] * 2)
+        selection = entry.name_span if entry.span.contains(entry.name_span.start) else Span(*[entry.span.start] * 2)
         yield {
             "name": gist(f"{'#' if outline.kind == 'tasks' else ''}{entry.name} {entry.detail}"),
             "kind": types.SymbolKind.Object,

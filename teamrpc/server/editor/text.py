@@ -1,4 +1,4 @@
-"""A buffer's text at one version, and the three ways in which places in it are counted.
+"""A buffer's text at one version, and conversions between LSP's positions, YAML's marks and our own points.
 
 pygls's documents also end a line at a form feed or U+2028, where editors do not, and so misplace later edits.
 """
@@ -6,7 +6,7 @@ pygls's documents also end a line at a form feed or U+2028, where editors do not
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec
@@ -17,16 +17,16 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _ONLY_YAML_BREAKS = re.compile("[\x85\u2028\u2029]")
 _WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 
-Place = tuple[int, int]
-"""A line, and a count of characters in it."""
+Point = tuple[int, int]
+"""A line and a column, both from 0. The column counts characters, whatever unit the editor counts in."""
 
 
 class Span(NamedTuple):
-    start: Place
-    end: Place
+    start: Point
+    end: Point
 
-    def holds(self, place: Place) -> bool:
-        return self.start <= place <= self.end
+    def contains(self, point: Point) -> bool:
+        return self.start <= point <= self.end
 
 
 class Text:
@@ -36,10 +36,14 @@ class Text:
         self.lines = lines
         self.codec = codec
 
+    @staticmethod
+    def of(whole: str, codec: PositionCodec) -> "Text":
+        return Text(_LINE_END.split(whole), codec)
+
     def changed(self, change: types.TextDocumentContentChangeEvent) -> "Text":
         if not isinstance(change, types.TextDocumentContentChangePartial):
-            return Text(_LINE_END.split(change.text), self.codec)
-        (first, start), (last, end) = self.place(change.range.start), self.place(change.range.end)
+            return Text.of(change.text, self.codec)
+        (first, start), (last, end) = self.point(change.range.start), self.point(change.range.end)
         middle = _LINE_END.split(self.lines[first][:start] + change.text + self.lines[last][end:])
         return Text(self.lines[:first] + middle + self.lines[last + 1 :], self.codec)
 
@@ -47,7 +51,7 @@ class Text:
     def data(self) -> bytes:
         return "\n".join(self.lines).encode(errors="surrogatepass")
 
-    def place(self, position: types.Position) -> Place:
+    def point(self, position: types.Position) -> Point:
         if position.line >= len(self.lines):
             return self._line_end(len(self.lines) - 1)
         line = self.lines[position.line]
@@ -56,21 +60,21 @@ class Text:
         within = types.Position(line=0, character=position.character)
         return position.line, self.codec.position_from_client_units([line], within).character
 
-    def position(self, place: Place) -> dict[str, int]:
-        before = self.lines[place[0]][: place[1]]
-        return {"line": place[0], "character": len(before) if before.isascii() else self.codec.client_num_units(before)}
+    def position(self, point: Point) -> dict[str, int]:
+        before = self.lines[point[0]][: point[1]]
+        return {"line": point[0], "character": len(before) if before.isascii() else self.codec.client_num_units(before)}
 
-    def range(self, span: Span) -> dict[str, Any]:
+    def range(self, span: Span) -> dict[str, object]:
         return {"start": self.position(span.start), "end": self.position(span.end)}
 
-    def _line_end(self, line: int) -> Place:
+    def _line_end(self, line: int) -> Point:
         return line, len(self.lines[line])
 
     def line_span(self, line: int) -> Span:
         return Span((line, 0), self._line_end(line))
 
     @cached_property
-    def _yaml_lines(self) -> list[Place] | None:
+    def _yaml_lines(self) -> list[Point] | None:
         """Where each of YAML's lines starts, if not where the editor's do."""
         if not any(mark.encode() in self.data for mark in "\ufeff\x85\u2028\u2029"):
             return None
@@ -81,7 +85,7 @@ class Text:
         ]
         return [(0, int(self.lines[0].startswith("\ufeff"))), *starts[1:]]
 
-    def _from_yaml(self, line: int, column: int) -> Place:
+    def _from_yaml(self, line: int, column: int) -> Point:
         starts = self._yaml_lines
         if line >= len(starts or self.lines):
             return self._line_end(len(self.lines) - 1)
