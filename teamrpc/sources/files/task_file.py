@@ -76,10 +76,9 @@ class TaskFile:
                 self._refuse_value_read_as_comment(field, key, node)
             if node.is_null and (not node.value or field not in _REQUIRED):
                 continue
+            value = node.value if type(node.value) is str else self._texts(field, key, node)
             try:
-                record[field] = card_fields.clean(
-                    field, self._texts(key, node) if field in card_fields.LISTS else self._text(key, node)
-                )
+                record[field] = card_fields.clean(field, value)
             except card_fields.BadField as error:
                 raise Problem(str(error), node) from None
         for field in _REQUIRED:
@@ -90,15 +89,15 @@ class TaskFile:
         return record
 
     @staticmethod
-    def _text(key: Node, node: Node) -> str:
-        if not isinstance(node.value, str):
-            raise Problem(f"{key.value} must be text; put it in quotes", node)
-        return node.value
-
-    def _texts(self, key: Node, node: Node) -> list[str]:
-        return [
-            self._text(key, each) for each in (node.value if type(node.value) is list else [node]) if not each.is_null
-        ]
+    def _texts(field: str, key: Node, node: Node) -> list[str]:
+        """The items of a list, for a field that takes one."""
+        texts = []
+        for each in node.value if type(node.value) is list and field in card_fields.LISTS else [node]:
+            if type(each.value) is not str:
+                raise Problem(f"{key.value} must be text; put it in quotes", each)
+            if not each.is_null:
+                texts.append(each.value)
+        return texts
 
     def _refuse_value_read_as_comment(self, field: str, key: Node, node: Node) -> None:
         """In `title: Fix #12` and `blocked-by: #3`, YAML reads a comment where the writer meant a value."""

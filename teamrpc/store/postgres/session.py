@@ -52,9 +52,8 @@ class Session:
             if pipeline.encoding != "UTF8":
                 raise StatementFailed("ENCODING", f"its encoding is {pipeline.encoding}")
             backend = pipeline.send(own_statement("session"), {"schema": self.schema})
-            if (
-                self._backend
-            ):  # The server may not have noticed that the last connection is lost, and it holds our locks.
+            # The server may not have noticed that the last connection is lost, and that one holds our locks.
+            if self._backend:
                 pipeline.send(own_statement("end_backend"), self._backend)
             for bell in self.bells.values():
                 pipeline.send(own_statement("show_presence"), {"lock": bell.lock})
