@@ -93,7 +93,7 @@ class Member:
 
     def heard(self, method):
         """The params of such notifications as are owed right now."""
-        self.client.channel.poll()
+        self.client.channel.tend()
         found = [params for each, params in self.client.inbound if each == method]
         self.client.inbound.clear()
         return found

@@ -1,6 +1,6 @@
 """One caller's connection to the board: requests in, responses and notifications out.
 
-It does no I/O of its own but the store's. Whoever drives it calls `poll` when `fileno` is readable or `timeout` is up.
+It does no I/O of its own but the store's. Whoever drives it calls `tend` when `fileno` is readable or `due_in` is up.
 """
 
 import os
@@ -196,15 +196,15 @@ class Connection:
     def _is_attentive(self) -> bool:
         return bool(self._state and (self._waits or self._state.is_subscribed))
 
-    def poll_timeout(self) -> float | None:
-        """Seconds until `poll` is due even if no bell rings; None if it never is."""
+    def due_in(self) -> float | None:
+        """Seconds until `tend` is due even if no bell rings; None if it never is."""
         if not (self._state and self._state.bell):
             return None
         due = [self._beat_at, *(wait.deadline for wait in self._waits.values())]
         due += [self._look_at, self._recheck_at] if self._is_attentive() else []
         return max(0.0, min(due) - time.monotonic())
 
-    def poll(self) -> None:
+    def tend(self) -> None:
         """Do what is due: a heartbeat, another try of each waiting request, and the notifications that are owed."""
         state, now = self._state, time.monotonic()
         if not (state and state.bell):

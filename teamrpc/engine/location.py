@@ -8,7 +8,6 @@ from teamrpc.engine import saved_connections
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 from teamrpc.store.base import Store
-from teamrpc.store.postgres import url as database_url
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 
 
@@ -21,7 +20,7 @@ class Location:
         self._clock = clock
         self.server = choice.get("server")
         """The command that reaches the board, if this process is not to open the store itself."""
-        self.url = chosen if database_url.is_database(chosen) else None
+        self.url = chosen if chosen and _is_database(chosen) else None
         self.in_repository = not chosen
         self.folder = f"{checkout.common_dir}/team"
         if chosen and not self.url:
@@ -54,6 +53,7 @@ class Location:
 
     def _open_database(self, url: str, command: str) -> Store:
         from teamrpc.sources.files import team_key
+        from teamrpc.store.postgres import url as database_url
 
         database_url.check(url)
         team = team_key.project_and_session(self._checkout, command)
@@ -68,6 +68,12 @@ class Location:
         from teamrpc.store.sqlite.driver import SQLite
 
         return SQLite(None, self._clock)
+
+
+def _is_database(store: str) -> bool:
+    from teamrpc.store.postgres import url
+
+    return url.is_database(store)
 
 
 def not_connected() -> Refusal:

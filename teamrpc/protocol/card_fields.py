@@ -1,30 +1,16 @@
 """A card's own fields: those that a source or `add` supplies, as opposed to its lane and holder.
 
-A new field is a line in each of `Given`, `Stored` and `Shown`. Everything else follows from those.
+A new field is a line in `Stored`, in `Shown` and in `params.cards.Given`. Everything else follows from those.
 """
 
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import Annotated, Literal, TypedDict, cast, get_args
+from typing import Literal, TypedDict, cast, get_args
 
 from teamrpc.protocol.limits import LONGEST_TITLE, text_fault
 from teamrpc.protocol.text import quoted
 from teamrpc.protocol.vocabulary import Status
-
-
-class Given(TypedDict, total=False):
-    """As `add`, `edit` and the task file take them."""
-
-    priority: Annotated[str | int | float, "a number, a word such as high, or P0 to P4"]
-    assignee: Annotated[str, "the member that pulls it"]
-    milestone: Annotated[str | int, "a milestone's name"]
-    deadline: Annotated[str, "a date, kept as typed"]
-    blocked_by: Annotated[list[str | int], "ids of the cards that must land first"]
-    repos: Annotated[list[str], "the repositories that a seat must have to pull it"]
-    needs: Annotated[list[str], "what a seat must have to pull it"]
-    description: Annotated[str, "the details, in as many lines as it takes"]
-    status: Annotated[Status, "done adds a card that is finished already"]
 
 
 class Stored(TypedDict, total=False):

@@ -63,7 +63,7 @@ def timeout(value: object) -> float:
 def since(text: str, now: float) -> float:
     """A duration before now, or a moment."""
     try:
-        return times.moment(text) if text[4:5] == "-" else now - duration("since", text)
+        return times.typed_moment(text) if text[4:5] == "-" else now - duration("since", text)
     except ValueError:
         raise Invalid("params.time", f"since: {quoted(text)} is not an RFC 3339 time", "since 12h") from None
 

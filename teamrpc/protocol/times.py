@@ -61,7 +61,15 @@ def _to_the_second(moment: int) -> str:
 
 
 def moment(text: str) -> float:
-    """Read an RFC 3339 time; one with no zone is in UTC."""
+    """The inverse of `rfc3339`. It counts the days itself, since `datetime` would add 1.5 ms to `team round`."""
+    year, month, day = int(text[:4]), int(text[5:7]), int(text[8:10])
+    year, month = (year, month - 3) if month > 2 else (year - 1, month + 9)  # From March on, a leap day comes last.
+    days = year * 365 + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 719469
+    return days * DAY + int(text[11:13]) * 3600 + int(text[14:16]) * 60 + float(text[17:-1])
+
+
+def typed_moment(text: str) -> float:
+    """Read a time as a person types it, in any form of RFC 3339. One with no zone is in UTC."""
     from datetime import UTC, datetime
 
     parsed = datetime.fromisoformat(text)

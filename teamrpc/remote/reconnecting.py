@@ -23,7 +23,7 @@ _OWN_ID = "teamrpc/reconnect"
 class ReconnectingServer:
     """Messages go in by `send`, `initialize` first, and come out by `deliver`.
 
-    Its owner calls `poll` when `fileno` is readable or `poll_timeout` is up.
+    Its owner calls `tend` when `fileno` is readable or `due_in` is up.
     """
 
     def __init__(
@@ -171,12 +171,12 @@ class ReconnectingServer:
     def fileno(self) -> int | None:
         return self.process.fileno() if self.process else None
 
-    def poll_timeout(self) -> float | None:
+    def due_in(self) -> float | None:
         if self._ready or not (self.process or self._requests or self._listens()):
             return None
         return max(0.0, min([self._due, *(each.deadline for each in self._requests.values())]) - time.monotonic())
 
-    def poll(self) -> None:
+    def tend(self) -> None:
         """Deliver what has come, time out the waits that no server holds, and start a process if one is due."""
         now = time.monotonic()
         for request in [each for each in self._requests.values() if not each.sent and each.deadline <= now]:

@@ -36,10 +36,10 @@ def relay(command: str, for_person: bool) -> int:
     initialized = shut_down = False
     try:
         while True:
-            ready = select.select(
-                [each for each in (0, server.fileno()) if each is not None], [], [], server.poll_timeout()
-            )[0]
-            server.poll()
+            ready = select.select([each for each in (0, server.fileno()) if each is not None], [], [], server.due_in())[
+                0
+            ]
+            server.tend()
             if 0 not in ready:
                 continue
             if not (data := os.read(0, 256 * 1024)):

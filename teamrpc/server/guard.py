@@ -93,5 +93,5 @@ def _structure(server: TeamServer, message: Message) -> RPCMessage:
         structured: RPCMessage = server.protocol.structure_message(dict(message))
     except Exception as error:
         faults = "; ".join(cattrs.transform_error(error.__cause__ or error))
-        raise Invalid("validate.lsp", f"bad params: {faults}", "see the LSP specification") from None
+        raise Invalid("params.lsp", f"bad params: {faults}", "see the LSP specification") from None
     return structured

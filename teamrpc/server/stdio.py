@@ -63,10 +63,10 @@ class Stdio:
                 break
         self._schedule()
 
-    def _poll(self) -> None:
+    def _tend(self) -> None:
         self._timer = None
         if self.server.connection:
-            self.server.connection.poll()
+            self.server.connection.tend()
         self._schedule()
 
     def _run_slice(self) -> None:
@@ -78,17 +78,17 @@ class Stdio:
     def _schedule(self) -> None:
         """Have the loop call back when the connection's bell rings, or when it or the editor has work due."""
         connection = self.server.connection if len(self._unsent) < _BACKLOG_FOR_NOTIFICATIONS else None
-        bell, delay = (connection.fileno(), connection.poll_timeout()) if connection else (None, None)
+        bell, delay = (connection.fileno(), connection.due_in()) if connection else (None, None)
         if bell != self._bell:
             if self._bell is not None:
                 self._loop.remove_reader(self._bell)
             if bell is not None:
-                self._loop.add_reader(bell, self._poll)
+                self._loop.add_reader(bell, self._tend)
             self._bell = bell
-        self._timer = self._timer_for(self._timer, delay, self._poll)
+        self._timer = self._timer_for(self._timer, delay, self._tend)
         editor = self.server.editor if connection else None
         self._slice_timer = self._timer_for(
-            self._slice_timer, editor.slices.poll_timeout() if editor else None, self._run_slice
+            self._slice_timer, editor.slices.due_in() if editor else None, self._run_slice
         )
 
     def _timer_for(

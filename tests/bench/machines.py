@@ -107,7 +107,7 @@ def wakes(stack, postgres):
     crowd = [team.connect(f"member-{number}") for number in range(LISTENERS - 1)]
     for member in crowd:
         member.listen("wake")
-        member.client.channel.poll()
+        member.client.channel.tend()
     timing = interleaved({"wake": wake}, RUNS)["wake"]
     row(LISTENERS, timing, *at_most(timing.median, 10, " ms"))
 

@@ -215,6 +215,6 @@ def test_a_holder_that_waits_for_an_answer_keeps_its_lease(team):
     holder.pull()
     holder.client.begin("ask", {"to": "owner", "wait": True})
     team.clock.advance(minutes=20)
-    holder.client.channel.poll()
+    holder.client.channel.tend()
     team.clock.advance(minutes=20)
     assert taker.pull() is None

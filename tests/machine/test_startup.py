@@ -10,7 +10,7 @@ HEAVY = {
 }
 
 
-@pytest.mark.parametrize("words", ["next", "claim m2", "add x", "list", "send lead hi", "done m1"])
+@pytest.mark.parametrize("words", ["next", "claim m2", "add x", "list", "send lead hi", "done m1", "round"])
 def test_a_common_command_imports_nothing_heavy(team, words):
     def imported(process):
         names = {line.rpartition("|")[2].strip() for line in process.communicate()[1].decode().splitlines()}

@@ -85,7 +85,7 @@ def test_a_bell_rings_without_the_recheck_even_after_a_cut_or_in_the_middle_of_a
         return bool(select.select([channel.fileno()], [], [], timeout)[0])
 
     def falls_silent():
-        channel.poll()
+        channel.tend()
         return not is_rung(0.2)
 
     listener = connect(shared, "api-core", by_proxy)

@@ -142,7 +142,7 @@ def test_a_listener_keeps_its_name_and_hears_of_an_import(team, other):
     listener.join("api-core")
     listener.listen("wake", changes=True)
     other.owner.restore(exported(team))
-    listener.client.channel.poll()
+    listener.client.channel.tend()
     heard = dict(listener.client.inbound)
     assert heard["team/changed"]["more"]
     assert [mail["text"] for mail in heard["team/wake"]["mail"]] == ["from before"]

@@ -10,6 +10,7 @@ from teamagents.hosts.host import Host
 from teamagents.seats import launches
 from teamagents.setup.installation import SANDBOX, Installation
 from teamclient import location
+from teamrpc.protocol.params import NoParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import counted
 from teamshell.shell import Line, Shell
@@ -29,15 +30,11 @@ class Finding(TypedDict):
     repair: str
 
 
-class DoctorParams(TypedDict):
-    pass
-
-
 def _found(subject: str, status: Status, message: str, repair: str = "") -> Finding:
     return {"subject": subject, "status": status, "message": message, "repair": repair}
 
 
-def doctor(shell: Shell, params: DoctorParams) -> int:
+def doctor(shell: Shell, params: NoParams) -> int:
     findings = list(_examine(shell))
     faults = sum(finding["status"] == "fault" for finding in findings)
 

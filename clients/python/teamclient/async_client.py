@@ -40,8 +40,8 @@ class AsyncClient(BaseClient, AsyncCalls):
             self._polled = self._polled or asyncio.Event()
             await self._polled.wait()
 
-    def _poll(self) -> None:
-        self.channel.poll()
+    def _tend(self) -> None:
+        self.channel.tend()
         self._watch()
 
     def _unwatch(self) -> None:
@@ -54,14 +54,14 @@ class AsyncClient(BaseClient, AsyncCalls):
         self._descriptor = self._timer = self._polled = None
 
     def _watch(self) -> None:
-        """Let waiting tasks look again, and poll the channel when it is next due, whether or not any is waiting."""
+        """Let waiting tasks look again, and tend the channel when it is next due, whether or not any is waiting."""
         self._unwatch()
         loop = asyncio.get_running_loop()
-        self._descriptor, patience = self.channel.fileno(), self.channel.poll_timeout()
+        self._descriptor, patience = self.channel.fileno(), self.channel.due_in()
         if self._descriptor is not None:
-            loop.add_reader(self._descriptor, self._poll)
+            loop.add_reader(self._descriptor, self._tend)
         if patience is not None:
-            self._timer = loop.call_later(patience, self._poll)
+            self._timer = loop.call_later(patience, self._tend)
 
     async def close(self) -> None:
         self._fault = Refusal("client.closed", "the client has been closed", "open another")

@@ -37,13 +37,13 @@ class Client(BaseClient, Calls):
             import select
 
             left = None if deadline is None else max(0.0, deadline - time.monotonic())
-            descriptor, patience = self.channel.fileno(), self.channel.poll_timeout()
+            descriptor, patience = self.channel.fileno(), self.channel.due_in()
             wait = min((each for each in (left, patience) if each is not None), default=None)
             ready = select.select([each for each in (descriptor, interrupt) if each is not None], [], [], wait)[0]
             if interrupt in ready:
                 return False
             if ready or wait == patience:
-                self.channel.poll()
+                self.channel.tend()
             if left == 0:
                 return until()
         return True

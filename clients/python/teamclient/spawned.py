@@ -31,8 +31,8 @@ class Spawned(ReconnectingServer):
         given = {"rootUri": Path(root).as_uri(), "capabilities": {}, "initializationOptions": options}
         self.send({"id": _INITIALIZE, "method": "initialize", "params": given})
         while self._initialized is None and self.process:
-            select.select([self.process], [], [], self.poll_timeout())
-            self.poll()
+            select.select([self.process], [], [], self.due_in())
+            self.tend()
         if isinstance(self._initialized, Refusal):
             raise self._initialized
         self.send({"method": "initialized", "params": {}})

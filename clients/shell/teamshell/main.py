@@ -3,10 +3,30 @@
 import gc
 import os
 import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, SourceFileLoader
+
+_OWN_PACKAGES = ("teamrpc.", "teamshell.", "teamclient.", "teamagents.")
+
+
+class _OwnModules:
+    """Finds our modules by their names. Python's own search lists every folder, which costs a command 2 ms."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if path and name.startswith(_OWN_PACKAGES):
+            stem = f"{path[0]}/{name.rpartition('.')[2]}"
+            for file, folders in ((f"{stem}.py", None), (f"{stem}/__init__.py", [stem])):
+                if os.access(file, os.R_OK):
+                    spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
+                    spec.has_location, spec.submodule_search_locations = True, folders
+                    return spec
+        return None
 
 
 def main() -> None:
     gc.set_threshold(50_000)
+    sys.meta_path.insert(0, _OwnModules)
     if None in (sys.stdin, sys.stdout, sys.stderr):
         from teamrpc.protocol import streams
 

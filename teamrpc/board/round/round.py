@@ -87,7 +87,8 @@ def round(tx: Tx, params: RoundParams) -> results.Round:
 
 
 def list_members(tx: Tx, params: NoParams) -> results.Members:
-    return {"members": [presence.view(tx, member) for member in presence.survey(tx)], "now": rfc3339(tx.now)}
+    everyone = (*presence.survey(tx), members.get(tx, OWNER_ID))
+    return {"members": [presence.view(tx, member) for member in everyone], "now": rfc3339(tx.now)}
 
 
 def _is_worth_showing(tx: Tx, member: Member) -> bool:

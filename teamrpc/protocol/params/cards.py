@@ -2,9 +2,22 @@
 
 from typing import Annotated, NotRequired, TypedDict
 
-from teamrpc.protocol.card_fields import Given
 from teamrpc.protocol.params import CardParams, Cursor, Key, Limit
-from teamrpc.protocol.vocabulary import ShownLane
+from teamrpc.protocol.vocabulary import ShownLane, Status
+
+
+class Given(TypedDict, total=False):
+    """A card's fields, as `add`, `edit` and the task file take them."""
+
+    priority: Annotated[str | int | float, "a number, a word such as high, or P0 to P4"]
+    assignee: Annotated[str, "the member that pulls it"]
+    milestone: Annotated[str | int, "a milestone's name"]
+    deadline: Annotated[str, "a date, kept as typed"]
+    blocked_by: Annotated[list[str | int], "ids of the cards that must land first"]
+    repos: Annotated[list[str], "the repositories that a seat must have to pull it"]
+    needs: Annotated[list[str], "what a seat must have to pull it"]
+    description: Annotated[str, "the details, in as many lines as it takes"]
+    status: Annotated[Status, "done adds a card that is finished already"]
 
 
 class _Title(TypedDict):

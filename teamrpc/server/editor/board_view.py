@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from teamrpc.engine.connection import Connection
 from teamrpc.protocol import results
 from teamrpc.protocol.calls import through
+from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import card_list
 from teamrpc.server.editor.outline import Kind
@@ -51,7 +52,7 @@ class BoardView:
             found = sorted(
                 self.peek.members()["members"], key=lambda each: (_STATES.index(each["state"]), each["name"])
             )
-            self.members = {member["name"].lower(): member for member in found}
+            self.members = {member["name"].lower(): member for member in found if member["name"] != OWNER}
         if "tasks" in kinds:
             yield from self._read_cards()
 

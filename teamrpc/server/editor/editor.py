@@ -24,7 +24,7 @@ _TYPING_PAUSE = 0.015
 
 
 class Editor:
-    """The event loop calls `slices.run` whenever `slices.poll_timeout` is up."""
+    """The event loop calls `slices.run` whenever `slices.due_in` is up."""
 
     def __init__(self, router: Router, connection: Connection, root: str, on_board_read: Callable[[], None]) -> None:
         self._router, self._root = router, root

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from teamrpc.protocol import results, times
-from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.text import card_list, counted, gist
 from teamrpc.server.editor.board_view import BoardView, member_label
 from teamrpc.server.editor.outline import Outline
@@ -59,16 +58,15 @@ def card_lines(board: BoardView, id: str, card: results.Card | None, unsaved_tit
 
 def _member_lines(board: BoardView, name: str) -> Iterator[str]:
     member = _named(board.peek.members(), name)
-    if not member and name.lower() != OWNER:
+    if not member:
         yield f"{name}: not on the team"
         return
-    yield f"{member['name']}: {member_label(member)}" if member else OWNER
+    yield f"{member['name']}: {member_label(member)}"
     for card in board.peek.lines(holder=name, limit=_MOST_CARDS)["cards"]:
         yield f"holds #{card['id']}  {card['title']} ({card['lane']})"
-    if member and member["unread"]:
+    if member["unread"]:
         yield counted(member["unread"], "unread message")
 
 
 def _named(team: results.Members, name: str) -> results.Member | None:
-    """None for the owner too, whom `members` does not list."""
     return next((each for each in team["members"] if each["name"].lower() == name.lower()), None)

@@ -31,7 +31,7 @@ class Slices:
     def drop(self, key: Hashable) -> None:
         self._jobs.pop(key, None)
 
-    def poll_timeout(self) -> float | None:
+    def due_in(self) -> float | None:
         return max(0.0, min(due for due, _ in self._jobs.values()) - time.monotonic()) if self._jobs else None
 
     def run(self) -> None:

@@ -4,15 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 
 from teamrpc.protocol import card_fields
+from teamrpc.protocol.params.cards import Given
 from teamrpc.protocol.refusal import did_you_mean
 from teamrpc.protocol.text import gist, quoted
 from teamrpc.sources.files import yaml_nodes
 from teamrpc.sources.files.yaml_nodes import Node, Problem, fold
 
 _REQUIRED = ("id", "title")
-KEYS = [
-    field.replace("_", "-") for field in card_fields.FIELDS if field in (*_REQUIRED, *card_fields.Given.__annotations__)
-]
+KEYS = [field.replace("_", "-") for field in card_fields.FIELDS if field in (*_REQUIRED, *Given.__annotations__)]
 """A record's keys: an id, a title, and the fields that `add` takes."""
 _FIELDS = {fold(key): key.replace("-", "_") for key in KEYS}
 
