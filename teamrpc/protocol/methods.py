@@ -123,7 +123,8 @@ GROUPS = {
 },
 "Leading": {
     "round": Method("round.round.round", "round.RoundParams", "Round", "reads", "anybody",
-        "The team at a glance: agents, what needs you, lanes and mail.", "round since 12h", reminds=False),
+        "The team at a glance: agents, what needs you, lanes and mail.", "round since 12h",
+        reminds=False, lighter="glance"),
     "assign": Method("work.assignment.assign", "work.AssignParams", "Handoff", "acts", "member",
         "Hand a backlog card to a member, and wake it.", 'assign 4 to billing-core note "start with the tests"'),
     "offer": Method("work.assignment.offer", "work.OfferParams", "Handoff", "acts", "member",
@@ -190,6 +191,8 @@ PLUMBING = {
         "As show, but it does not renew your lease, so a view can repeat it.", "board", reminds=False, renews=False),
     "states": Method("cards.listing.states", "cards.PageParams", "CardStates", "reads", "anybody",
         "The lane and holder of every card, hidden ones too, a page at a time.", "", reminds=False),
+    "glance": Method("round.round.glance", "round.RoundParams", "Round", "reads", "anybody",
+        "`round`, with rows for only the first 8 cards that nobody holds.", ""),
     "members": Method("round.round.list_members", "NoParams", "Members", "reads", "anybody",
         "Every member and seat, with its state.", "", reminds=False),
     "overview": Method("round.health.overview", "NoParams", "Overview", "reads", "anybody",
@@ -220,9 +223,3 @@ PLUMBING = {
 
 ACTIONS = {name: method for group in GROUPS.values() for name, method in group.items()}
 METHODS = ACTIONS | PLUMBING
-
-
-def methods_taking(field: str) -> list[str]:
-    from teamrpc.protocol.params import fields
-
-    return [name for name, method in METHODS.items() if field in fields(method.params)]

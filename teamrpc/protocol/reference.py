@@ -1,6 +1,6 @@
-"""What is written from the method table: the reference in protocol.md, and the Python client's signatures.
+"""What is written from the method table: the reference in protocol.md, the Python client's signatures and more.
 
-`python -m teamrpc.protocol.reference`, in a checkout, writes both. A test fails while either is stale.
+`python -m teamrpc.protocol.reference`, in a checkout, writes them. A test fails while one is stale.
 """
 
 import keyword
@@ -102,9 +102,24 @@ def client_stub() -> str:
     return "\n".join(lines) + "\n"
 
 
+def field_names() -> str:
+    names = " ".join(sorted({name for method in METHODS.values() for name in fields(method.params)}))
+    lines = [
+        '"""Every param\'s name, so that the shell can tell one from a member\'s name without loading every method."""',
+        "",
+        "# Written from the method table by `python -m teamrpc.protocol.reference`.",
+        f'FIELD_NAMES = "{names}".split()  # noqa: E501, SIM905  # fmt: skip',
+    ]
+    return "\n".join(lines) + "\n"
+
+
 def files(root: Path) -> dict[Path, str]:
     prose = (root / "protocol.md").read_text(encoding="utf-8").partition(MARK)[0]
-    return {root / "protocol.md": prose + protocol(), root / "teamrpc/protocol/calls.pyi": client_stub()}
+    return {
+        root / "protocol.md": prose + protocol(),
+        root / "teamrpc/protocol/calls.pyi": client_stub(),
+        root / "teamrpc/protocol/field_names.py": field_names(),
+    }
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from typing import Literal, TypeVar, cast, get_args, get_origin
 import cattrs
 from cattrs.errors import ClassValidationError, ForbiddenExtraKeysError
 
-from teamrpc.protocol.methods import METHODS, methods_taking
+from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.params import fields
 from teamrpc.protocol.refusal import Invalid, did_you_mean
 from teamrpc.protocol.text import gist
@@ -53,7 +53,7 @@ def describe(kind: object) -> str:
 
 
 def stray_field(name: str, field: str, known: list[str]) -> Invalid:
-    takers = methods_taking(field)
+    takers = [each for each, method in METHODS.items() if field in fields(method.params)]
     hint = f"; {', '.join(takers)} {'does' if len(takers) == 1 else 'do'}" if takers else did_you_mean(field, known)
     repair = f"{name} takes {', '.join(known) or 'no fields'}"
     return Invalid(f"{name}.invocation", f"{name} does not take {gist(field, 40)}{hint}", repair)

@@ -6,7 +6,14 @@ from harness import eventually
 HEAVY = {
     *("argparse", "asyncio", "attr", "cattrs", "dataclasses", "datetime", "difflib", "hashlib", "inspect", "logging"),
     *("lsprotocol", "pathlib", "psycopg", "pygls", "rich", "shutil", "signal", "socket", "subprocess", "tempfile"),
-    *("threading", "uuid", "yaml", "teamrpc.board.stored", "teamrpc.protocol.results"),
+    *(
+        "threading",
+        "uuid",
+        "yaml",
+        "teamrpc.board.stored",
+        "teamrpc.protocol.results",
+        "teamrpc.protocol.params.transfer",
+    ),
 }
 
 

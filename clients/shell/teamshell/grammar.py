@@ -4,7 +4,6 @@ import sys
 from typing import Literal, get_args
 
 from teamrpc.protocol.limits import LARGEST_TEXT
-from teamrpc.protocol.methods import methods_taking
 from teamrpc.protocol.params import fields, origin
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import run
@@ -110,9 +109,11 @@ class _Reader:
         field = self._open_bare_field()
         if not flag and field and (not self._words or _is_list(self._kinds[field])):
             return
+        from teamrpc.protocol.field_names import FIELD_NAMES
+
         name = word.lstrip("-").partition("=")[0].replace("-", "_")
         # In `team send lane plan`, the first word is another method's field, and not a member's name.
-        if (flag or not field or not self._is_marked(self._words[-1])) and methods_taking(name):
+        if (flag or not field or not self._is_marked(self._words[-1])) and name in FIELD_NAMES:
             from teamrpc.protocol.validate import stray_field
 
             stray = stray_field(self._command.name, name, list(self._kinds))

@@ -167,7 +167,9 @@ def _row(found: Finding, holds_up: int) -> results.Need:
     }
 
 
-def rank(tx: Tx, watched: list[Card], limit: int) -> tuple[list[results.Need], dict[str, int], Counter[str | None]]:
+def rank(
+    tx: Tx, watched: list[Card], limit: int, most_unheld: int
+) -> tuple[list[results.Need], dict[str, int], Counter[str | None]]:
     """The rows, at most `limit` in a band; each band's true total; and how many rows concern each member."""
     questions, more_questions = _questions(tx, limit)
     findings = [*_of_cards(tx, watched), *questions, *_wake_limits(tx)]
@@ -184,7 +186,7 @@ def rank(tx: Tx, watched: list[Card], limit: int) -> tuple[list[results.Need], d
     # The rest of the backlog may be huge, so only what fits is read, and the tally gives its size.
     flagged = {each.card for each in findings}
     totals["unclaimed"] += tx.tally("ready") - sum(card.stage == "ready" and card.id in flagged for card in watched)
-    for row in tx.store.rows("cards.unwatched_ready", limit=limit - len(rows["unclaimed"])):
+    for row in tx.store.rows("cards.unwatched_ready", limit=min(most_unheld, limit - len(rows["unclaimed"]))):
         remedies = [call("assign", card=row["id"], to=...), call("offer", card=row["id"])]
         unheld = Finding("unheld", "nobody holds it", row["moved_at"], remedies)
         unheld.card, unheld.title = row["id"], row["title"]

@@ -22,10 +22,15 @@ if TYPE_CHECKING:
     from teamrpc.protocol.params.round import RoundParams
 
 _RECENT = 20
+_UNHELD_AT_A_GLANCE = 8
 _LONGEST_MAIL = 2000
 
 
-def round(tx: Tx, params: RoundParams) -> results.Round:
+def glance(tx: Tx, params: RoundParams) -> results.Round:
+    return round(tx, params, most_unheld=_UNHELD_AT_A_GLANCE)
+
+
+def round(tx: Tx, params: RoundParams, most_unheld: int | None = None) -> results.Round:
     limit = limits.page(params.get("limit", 200))
     since = limits.since(params["since"], tx.now) if "since" in params else None
     for query in ("links.all", "cards.watched", "mail.unread_handoffs"):
@@ -33,7 +38,7 @@ def round(tx: Tx, params: RoundParams) -> results.Round:
     source_status.warn_of_problems(tx)
     team = presence.survey(tx)
     watched = sorted(cards.select(tx, "cards.watched"), key=lambda card: card.sort_key)
-    rows, band_totals, needs_by_member = needs.rank(tx, watched, limit)
+    rows, band_totals, needs_by_member = needs.rank(tx, watched, limit, most_unheld or limit)
     briefs: dict[str, results.BriefCard] = {}
 
     def brief(listed: list[Card]) -> list[results.BriefCard]:
