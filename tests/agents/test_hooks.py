@@ -247,6 +247,7 @@ def test_fields_of_any_type_are_read_without_a_fault(host, fields):
 @pytest.mark.parametrize("host", hosts.NAMES)
 def test_the_hook_before_a_tool_loads_only_its_own_host_and_no_set_up_code(team, host):
     name = next(name for name, kind in hosts.load(host).events.items() if kind == "before")
+    team.lead.list()  # The first call after a save parses the team file, with cattrs.
     run = team.shell("hook", host, id="worker", env={"PYTHONVERBOSE": "1"}, stdin=event(team, name))
     loaded = set(re.findall(r"(?m)^import '([\w.]+)'", run.err))
     ours = {module.removeprefix("teamagents.") for module in loaded if module.startswith("teamagents.")}
