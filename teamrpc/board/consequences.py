@@ -1,7 +1,7 @@
 """What follows from changed cards, whichever action or source changed them."""
 
 from teamrpc.board.cards import blockers, signatures
-from teamrpc.board.mail import mail
+from teamrpc.board.mail import mail, withdrawing
 from teamrpc.board.members import members
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.remedies import call, mention
@@ -11,7 +11,7 @@ from teamrpc.protocol.text import gist
 def follow(tx: Tx) -> None:
     members.prefetch_idle(tx)
     for id, before in tx.before.items():
-        if before and (id in tx.written or before.stage != tx.cards[id].stage):
+        if before and withdrawing.may_concern(tx, before, tx.cards[id]):
             tx.store.prefetch("mail.passing", card=id)
     blockers.follow(tx)
     freed = []
@@ -19,14 +19,15 @@ def follow(tx: Tx) -> None:
         card = tx.cards[id]
         if card.stage == "ready" and not (before and before.pool == card.pool):
             freed.append(card)
-        if before and (id in tx.written or (before.holder, before.stage) != (card.holder, card.stage)):
-            mail.retire_passing(tx, card)
+        if before and withdrawing.may_concern(tx, before, card):
+            withdrawing.follow(tx, before, card)
         if before and signatures.awaits_approval(card) and not signatures.awaits_approval(before):
             show = mention(call("show", card=card.id))
             text = f"#{card.id} ({gist(card.title)}) has a contract to approve; {show} has it."
             mail.tell_lead(tx, card, text, to_sign=True)
     if tx.caller and tx.written:
         mail.forget_chatter(tx, tx.caller)
+        tx.connection.has_written = True
     if tx.facts.plans or any(tx.cards[id].plan_file for id in tx.before):
         from teamrpc.board.work import plan_files
 

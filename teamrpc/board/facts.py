@@ -35,6 +35,8 @@ class _Fact(Generic[T]):
 
 class Facts:
     counters: _Fact[dict[str, int]] = _Fact("counters")
+    started: _Fact[dict[str, int]] = _Fact("started")
+    """When each machine, and the database, would have started had it never stopped; see `clock.py`."""
     settings: _Fact[dict[str, object]] = _Fact("settings")
     home: _Fact[stored.Home] = _Fact("home")
     team_file: _Fact[stored.TeamFileState] = _Fact("team file")

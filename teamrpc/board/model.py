@@ -45,6 +45,7 @@ class Member(Model):
     """Set while its last `next` found nothing."""
     nudged: str | None
     """The card that it was last told it can take."""
+    nudged_at: float | None
     released: str | None
     """The card that it last let go, which `next` gives it only if there is no other."""
 
@@ -59,6 +60,8 @@ class Link(Model):
     wake_rank: int
     rings: int
     changes: int
+    busy: int
+    """Its host has said that a turn is under way."""
     beat_at: float
 
 
@@ -149,11 +152,15 @@ class Mail(Model):
     re: int | None
     at: float
     shown_at: float | None
+    in_context: int
+    """It has been shown since its reader last started afresh."""
     read_at: float | None
+    withdrawn: int | None
+    """It stopped mattering before it was read. `read_at` then says when."""
     open: int
     """It is a question with no answer yet."""
     passing: int
-    """It means nothing once its card has changed hands."""
+    """It stops mattering when its card moves on."""
     wakes: int
     """How many more wakes it may cause. The next is due at `wake_at`."""
     wake_at: float | None

@@ -113,6 +113,7 @@ class MemberChanges(TypedDict, total=False):
     unread: int
     idle: Wanted | None
     nudged: str | None
+    nudged_at: float | None
     released: str | None
 
 

@@ -32,7 +32,8 @@ def transact(
         except RunOutsideLock as asked:
             slow = asked
         else:
-            tx.warnings += filter(None, (check() for check in tx.afterwards))
+            for warning in filter(None, (check() for check in tx.afterwards)):
+                tx.warn(warning)
             return result
         finally:
             store.rollback()
@@ -41,7 +42,7 @@ def transact(
 
 
 def _conclude(tx: Tx) -> set[str]:
-    """Write what follows from the turn's changes, and name the bells to ring."""
+    """Write what follows from the transaction's changes, and name the bells to ring."""
     if tx.before:
         from teamrpc.board import consequences
 

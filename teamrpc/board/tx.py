@@ -38,6 +38,11 @@ class ConnectionState:
         self.mode: Mode = "act"
         self.listening: Listening = "off"
         self.wants_changes = False
+        self.wants_cards = True
+        """Whether its wakes include those for cards that can be taken."""
+        self.is_busy = False
+        self.has_written = False
+        """Whether its caller has written to a card through it, and so knows of its own work."""
         self.wake_rank = 0
         """Of a member's connections that listen for wakes, the one with the highest rank gets them."""
         self.awaited: list[Awaited] = []
@@ -82,6 +87,8 @@ class Tx:
         """Each changed card as this transaction found it; None for a new one."""
         self.written: set[str] = set()
         """The cards that the caller itself acted on."""
+        self.read_now: set[int] = set()
+        """The mail that it has marked read."""
         self.to_ring: set[int] = set()
         """The members whose bells ring after the commit."""
         self.changed = False

@@ -5,6 +5,7 @@ from functools import cache
 
 from teamrpc.board import clock
 from teamrpc.board.members import admission, links, members, presence
+from teamrpc.board.model import Member
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx, nobody
 from teamrpc.engine.location import not_connected
@@ -81,9 +82,9 @@ def call_method(connection: ConnectionState, name: str, params: Params, renews: 
         else:
             result = function(tx, params)
         if tx.changed and abs(tx.now - tx.count("pruned at")) > 60:
-            from teamrpc.board.mail import mail
+            from teamrpc.board import pruning
 
-            mail.prune(tx)
+            pruning.prune(tx)
         return result
 
     if method.access == "reads":
@@ -117,20 +118,32 @@ def _run(
 
     def attempt(tx: Tx) -> tuple[Result | None, Tx]:
         enter(tx, method.needs_connect)
-        return work(tx), tx
+        result = work(tx)
+        # A client that follows both mail and changes is a live view, which shows the count itself.
+        is_live_view = connection.wants_changes and connection.listening != "off"
+        if tx.caller and tx.caller.unread and method.reminds and not is_live_view:
+            _remind_of_mail(tx, tx.caller)
+        return result, tx
 
     prefetch_caller(connection)
     result, tx = transact(connection, attempt, write)
     connection.member = tx.caller.id if tx.caller else None
     if (team_file := tx.facts.team_file) and team_file["fault"]:
         tx.warn(f"{team_file['fault']}; the last good settings stay in force")
-    # A client that follows both mail and changes is a live view, which shows the count itself.
-    is_live_view = connection.wants_changes and connection.listening != "off"
-    if tx.caller and tx.caller.unread and method.reminds and not is_live_view:
-        tx.warn(f"you have {counted(tx.caller.unread, 'unread message')}", READ_MAIL)
     if result is None or not tx.warnings:
         return result
     return {**result, "warnings": tx.warnings, **({"advice": tx.advice} if tx.advice else {})}
+
+
+def _remind_of_mail(tx: Tx, member: Member) -> None:
+    """Mail that the member has been shown needs no reminder, nor does any that this transaction withdraws."""
+    shown = set(tx.store.values("mail.in_context_ids", member=member.id))
+
+    def remind() -> None:
+        if unseen := member.unread - len(shown - tx.read_now):
+            tx.warn(f"you have {counted(unseen, 'unread message')}", READ_MAIL)
+
+    tx.afterwards.append(remind)
 
 
 def touch(connection: ConnectionState) -> None:

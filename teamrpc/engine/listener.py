@@ -99,9 +99,10 @@ class Listener:
         return notices, wake, tx.count("mail")
 
     def _rest_of_burst(self, tx: Tx) -> float:
+        """The wait is over early if the host has read the mail of its last wake."""
         rest = self._woken_at + _BURST - time.monotonic()
-        unread = rest > 0 and any(not each.read_at for each in mail.select(tx, "mail.by_id", id=self._woken_for[-1]))
-        return rest if unread else 0
+        last = mail.select(tx, "mail.by_id", id=self._woken_for[-1]) if rest > 0 else []
+        return rest if any(each.withdrawn or not each.read_at for each in last) else 0
 
     def start_counting_changes(self) -> None:
         if self._connection.wants_changes and not self._seen:

@@ -108,6 +108,7 @@ Mail = TypedDict(
         "at": str,
         "shown_at": str | None,
         "read_at": str | None,
+        "withdrawn": bool,
     },
 )
 
@@ -255,12 +256,14 @@ class MemberResult(Result):
 class Wake(Result):
     mail: list[Mail]
     prompt: str
+    steps: list[Remedy]
 
 
 class Me(Result):
     name: str | None
     role: Role
     project: str
+    peers: list[Member]
     paused_until: str | None
     cards: list[Card]
     holds: list[str]

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import overload
 
 DAY = 86400.0
+WEEK = 7 * DAY
 _LONGEST = 3650 * DAY
 _UNITS = {
     spelling: seconds
@@ -15,7 +16,7 @@ _UNITS = {
         60.0: "m min mins minute minutes",
         3600.0: "h hr hrs hour hours",
         DAY: "d day days",
-        7 * DAY: "w week weeks",
+        WEEK: "w week weeks",
     }.items()
     for spelling in spellings.split()
 }

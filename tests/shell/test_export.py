@@ -238,7 +238,8 @@ def test_the_documented_format_is_the_real_one():
 
 def test_every_stored_column_is_exported_or_follows_from_those_that_are():
     derived = {
-        "members": {"name_key", "unread"},
+        "members": {"name_key", "unread", "nudged_at"},
+        "mail": {"in_context"},
         "cards": {
             "note_count",
             "waits_on",

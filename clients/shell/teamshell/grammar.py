@@ -16,7 +16,9 @@ _TRUTH = {"true": True, "false": False}
 def bare_fields(shape: type) -> list[str]:
     """The fields that may go without their names, in order: the first, then any that are required."""
     known = fields(shape)
-    first = [name for name in list(known)[:1] if known[name].kind is not bool and name not in ("timeout", "port")]
+    first = [
+        name for name in list(known)[:1] if known[name].kind is not bool and name not in ("timeout", "port", "key")
+    ]
     return list(dict.fromkeys(first + [name for name, field in known.items() if field.required or name == "question"]))
 
 
@@ -76,6 +78,8 @@ class _Reader:
 
     def _field(self, word: str) -> str | None:
         name = (word[2:].partition("=")[0] if word.startswith("--") else word).replace("-", "_")
+        if word == "key" and self._bare and _is_list(self._kinds[self._bare[0]]):
+            return None  # In `team hold key src`, it is a path.
         return name if name in self._kinds else None
 
     def read(self, first_is_bare: bool) -> dict[str, object]:

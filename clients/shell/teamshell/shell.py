@@ -11,7 +11,7 @@ from teamrpc.protocol import identity, limits
 from teamrpc.protocol.calls import Calls, through
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal
-from teamrpc.protocol.text import printable
+from teamrpc.protocol.text import for_model, printable
 from teamrpc.workspace.checkout import Checkout
 from teamshell.command import Command
 from teamshell.render.blocks import Line as Line
@@ -27,6 +27,8 @@ class Shell:
         self.as_json = as_json
         self.on_waiting: Callable[[results.Waiting], None] = lambda waiting: None
         """Called when a request has begun to wait."""
+        self.is_read_by_model = identity.under_agent_host(os.environ)
+        self._harmless = for_model if self.is_read_by_model else printable
         self._client: Client | None = None
         self._stop_signals: int | None = None
         for stream in (sys.stdout, sys.stderr):
@@ -117,7 +119,10 @@ class Shell:
             self.warn(cast("list[str]", result.get("warnings", ())))
 
     def document(self, body: Mapping[str, object], schema: str | None = None) -> None:
-        print(json.dumps({"schema": {"name": f"team.{schema or self.command}", "version": 1}, **body}), flush=True)
+        self.print_json({"schema": {"name": f"team.{schema or self.command}", "version": 1}, **body})
+
+    def print_json(self, value: object) -> None:
+        print(self._harmless(json.dumps(value)), flush=True)
 
     def say(self, lines: Iterable[Line]) -> None:
         """Whatever users wrote is made harmless here, on its way out."""
@@ -129,16 +134,16 @@ class Shell:
             from rich.console import Console
             from rich.text import Text
 
-            texts = [Text.assemble(*((printable(text), style) for text, style in line)) for line in pieces]
+            texts = [Text.assemble(*((self._harmless(text), style) for text, style in line)) for line in pieces]
             Console(soft_wrap=True).print(*texts, sep="\n")
         else:
-            sys.stdout.write("".join(printable("".join(text for text, _ in line)) + "\n" for line in pieces))
+            sys.stdout.write("".join(self._harmless("".join(text for text, _ in line)) + "\n" for line in pieces))
         sys.stdout.flush()
 
     def warn(self, warnings: Iterable[str]) -> None:
         if not self.as_json:
             for warning in warnings:
-                print(printable(f"team {self.command}: {warning}"), file=sys.stderr, flush=True)
+                print(self._harmless(f"team {self.command}: {warning}"), file=sys.stderr, flush=True)
 
     def confirm(self, question: str) -> bool:
         print(f"{question} [y/N] ", end="", flush=True)
@@ -156,7 +161,7 @@ class Shell:
 
                 print(help.usage(command), file=sys.stderr)
             if refusal.repair and refusal.repair not in refusal.message and not refusal.repair.endswith(" --help"):
-                print(printable(f"  → {refusal.repair}"), file=sys.stderr)
+                print(self._harmless(f"  → {refusal.repair}"), file=sys.stderr)
         if isinstance(refusal, Invalid) or refusal.id.endswith(".not-a-repo"):
             return command.exit_when_invalid if command else 2
         return 3 if refusal.id.endswith(".timeout") else 130 if refusal.id.endswith(".cancelled") else 1

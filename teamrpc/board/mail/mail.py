@@ -1,4 +1,4 @@
-"""Posting mail, marking it read and pruning it."""
+"""Posting mail, and marking it read."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID, Card, Mail, Member
 from teamrpc.board.tx import Tx
-from teamrpc.protocol.times import DAY, rfc3339, span
+from teamrpc.protocol.times import DAY, WEEK, rfc3339, span
 from teamrpc.store.base import Argument
 
 if TYPE_CHECKING:
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 MOST_WAKES = 4
 """The first wake, and three reminders while the mail stays unread."""
-
-_PRUNED_AT_ONCE = 500
 
 
 def select(tx: Tx, query: str, **arguments: Argument) -> list[Mail]:
@@ -37,6 +35,7 @@ def view(tx: Tx, mail: Mail) -> results.Mail:
         "at": rfc3339(mail.at),
         "shown_at": rfc3339(mail.shown_at),
         "read_at": rfc3339(mail.read_at),
+        "withdrawn": bool(mail.withdrawn),
     }
 
 
@@ -53,7 +52,7 @@ def post(
     passing: bool = False,
     from_board: bool = False,
 ) -> Mail:
-    """Mail that `expires` goes after a day even if it is unread. `Mail` explains `passing`."""
+    """Even unread, mail that `expires` goes after a day, and a notice after a week. `Mail` explains `passing`."""
     sender = None if from_board else tx.caller
     if sender and kind in ("message", "ask", "answer"):
         wakes = wakes and _may_wake(tx, sender, to)
@@ -68,12 +67,14 @@ def post(
         "re": re,
         "at": tx.now,
         "shown_at": None,
+        "in_context": 0,
         "read_at": None,
+        "withdrawn": None,
         "open": int(kind == "ask"),
         "passing": int(passing),
         "wakes": MOST_WAKES if wakes else 0,
         "wake_at": 0 if wakes else None,
-        "expires_at": tx.now + DAY if expires else None,
+        "expires_at": tx.now + DAY if expires else tx.now + WEEK if kind == "event" else None,
         "text": text,
     }
     tx.store.insert("mail", row)
@@ -121,7 +122,7 @@ def warn_if_unheard(tx: Tx, to: Member) -> None:
 def tell(tx: Tx, member_id: int | None, card: Card | None, text: str) -> None:
     """Mail a member about what has happened, unless it was its own act."""
     if member_id is not None and not tx.is_caller(member_id):
-        post(tx, members.get(tx, member_id), "event", text, card=card)
+        post(tx, members.get(tx, member_id), "event", text, card=card, passing=bool(card))
 
 
 def tell_lead(tx: Tx, card: Card, text: str, to_sign: bool = False) -> None:
@@ -131,7 +132,7 @@ def tell_lead(tx: Tx, card: Card, text: str, to_sign: bool = False) -> None:
     tell(tx, lead.id if lead and able else OWNER_ID, card, text)
 
 
-def mark_read(tx: Tx, mail: Mail, answered: bool = False) -> None:
+def mark_read(tx: Tx, mail: Mail, answered: bool = False, withdrawn: bool = False) -> None:
     if mail.read_at is None:
         recipient = members.get(tx, mail.recipient)
         members.change(tx, recipient, unread=recipient.unread - 1)
@@ -140,42 +141,20 @@ def mark_read(tx: Tx, mail: Mail, answered: bool = False) -> None:
     still_open = bool(mail.open) and not answered
     changes = {
         "read_at": mail.read_at or tx.now,
+        "withdrawn": 1 if withdrawn else None,
         "wake_at": None,
         "open": int(still_open),
         "expires_at": None if still_open else tx.now + DAY,
     }
     tx.store.update("mail", mail.id, changes)
     vars(mail).update(changes)
+    tx.read_now.add(mail.id)
     tx.changed = True
 
 
-def retire_passing(tx: Tx, card: Card) -> None:
-    """An offer ends when the card is taken; a handoff, when its receiver writes to the card or loses it."""
-    for mail in select(tx, "mail.passing", card=card.id):
-        if mail.kind == "handoff":
-            over = mail.recipient != card.holder or (tx.is_caller(card.holder) and card.id in tx.written)
-        else:
-            over = card.stage != "ready"
-        if over:
-            mark_read(tx, mail)
-
-
 def set_idle(tx: Tx, member: Member, wants: stored.Wanted | None) -> None:
-    """Record which cards a member waits for, if any. Any earlier notice that it can take a card is marked read."""
+    """Record which cards a member waits for, if any. Any earlier notice that it can take a card is done with."""
     for notice in select(tx, "mail.passing", card=member.nudged) if member.nudged else ():
         if notice.kind == "event" and notice.recipient == member.id:
-            mark_read(tx, notice)
+            mark_read(tx, notice, withdrawn=not tx.is_caller(member.id))
     members.change(tx, member, idle=wants, nudged=None)
-
-
-def prune(tx: Tx) -> None:
-    """Delete expired mail and keys a little at a time, so that no action pays much."""
-    expired = tx.store.rows("mail.expired", now=tx.now, limit=_PRUNED_AT_ONCE)
-    for row in expired:
-        tx.store.delete("mail", row["id"])
-        if row["read_at"] is None:
-            recipient = members.get(tx, row["recipient"])
-            members.change(tx, recipient, unread=recipient.unread - 1)
-    tx.store.run("replies.prune", before=tx.now - DAY)
-    if len(expired) < _PRUNED_AT_ONCE:
-        tx.set_count("pruned at", int(tx.now))

@@ -10,8 +10,9 @@ from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Mail, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
-from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import call
+from teamrpc.protocol.identity import is_name, is_uuid
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.remedies import call, run
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -89,18 +90,34 @@ def _require(tx: Tx, field: str, id: int | str) -> Mail:
 
 
 def inbox(tx: Tx, params: InboxParams) -> results.Inbox:
-    limit, after = limits.page(params.get("limit", 50)), limits.number("cursor", params.get("cursor", 0))
-    if not (me := admission.reader(tx)):
+    limit, cursor = limits.page(params.get("limit", 50)), limits.number("cursor", params.get("cursor", 0))
+    if params.get("read") and params.get("sent"):
+        raise Invalid("inbox.invocation", "--read and --sent are not used together", "leave one out")
+    if not (me := _owner_of_inbox(tx)):
         return {"mail": [], "total": 0, "cursor": None}
-    sent = params.get("sent", False)
-    found = mail.select(tx, "mail.sent" if sent else "mail.unread", member=me.id, after=after, limit=limit + 1)
+    if params.get("read"):  # The latest is the likeliest to be wanted, so the pages go back in time.
+        found = mail.select(tx, "mail.read", member=me.id, before=cursor or tx.count("mail") + 1, limit=limit + 1)
+        total = tx.store.values("mail.count_read", member=me.id)[0]
+    elif params.get("sent"):
+        found = mail.select(tx, "mail.sent", member=me.id, after=cursor, limit=limit + 1)
+        total = tx.store.values("mail.count_sent", member=me.id)[0]
+    else:
+        found, total = mail.select(tx, "mail.unread", member=me.id, after=cursor, limit=limit + 1), me.unread
     page, size = [], 0
     for each in found[:limit]:
         page.append(mail.view(tx, each))
         if (size := size + len(each.text)) > limits.LARGEST_PAGE:
             break
-    total = tx.store.values("mail.count_sent", member=me.id)[0] if sent else me.unread
-    return {"mail": page, "total": total, "cursor": str(page[-1]["id"]) if len(found) > len(page) else None}
+    further = str(page[-1]["id"]) if len(found) > len(page) else None
+    return {"mail": sorted(page, key=lambda each: each["id"]), "total": total, "cursor": further}
+
+
+def _owner_of_inbox(tx: Tx) -> Member | None:
+    """A session that has not joined has no mail. A name that nobody has is more likely a slip than a new member."""
+    me, name = admission.reader(tx), tx.connection.identity or ""
+    if not me and is_name(name) and not is_uuid(name):
+        raise Refusal("caller.unknown", members.nobody_answers(tx, name), run("export TEAM_ID=NAME"), call("join"))
+    return me
 
 
 def ack(tx: Tx, params: AckParams) -> results.Acked:

@@ -14,12 +14,14 @@ if TYPE_CHECKING:
 
 _NEVER = 1e15
 _MOST_LISTED = 20
-_LONGEST_PROMPT = 6000
+_LARGEST_PROMPT = 6000
+"""In bytes, which is what hosts count when they cut a text. Codex cuts at 10,000."""
 
 
 def is_the_one_to_wake(tx: Tx, member: Member) -> bool:
-    ranks = [link.wake_rank for link in presence.of(tx, member).open]
-    return not presence.is_busy(tx, member) and tx.connection.wake_rank == max(ranks, default=0)
+    """The newest connection that listens for wakes, unless a `wait`, whose rank is 0, is there to take the mail."""
+    ranks = [link.wake_rank for link in presence.of(tx, member).open if link.listening == "wake"]
+    return all(ranks) and not presence.is_busy(tx, member) and tx.connection.wake_rank == max(ranks, default=0)
 
 
 def prefetch_owed(tx: Tx, member: Member) -> None:
@@ -36,12 +38,14 @@ def owed(tx: Tx, member: Member) -> results.Wake | None:
     if total == _MOST_LISTED:
         total = tx.store.values("mail.count_owed", member=member.id, now=tx.now)[0]
     listed = _fitting(tx, due)
-    return {"mail": listed, "prompt": prompt.compose(listed, total)}
+    return {"mail": listed, "prompt": prompt.compose(listed, total), "steps": prompt.steps(listed, total)}
 
 
 def show_in_turn(tx: Tx, due: list[Mail]) -> str:
     """The prompt for a host that reports the end of its turns, at which what was shown is marked read."""
-    listed = [show(tx, each) for each in due[: len(_fitting(tx, due))]]
+    listed = _fitting(tx, due)
+    for each in due[: len(listed)]:
+        show(tx, each)
     return prompt.compose(listed, len(due), acks_itself=True)
 
 
@@ -50,9 +54,8 @@ def _fitting(tx: Tx, due: list[Mail]) -> list[results.Mail]:
     listed: list[results.Mail] = []
     size = 0
     for each in sorted(due, key=lambda each: each.id):
-        each.shown_at = each.shown_at or tx.now
-        size += len(prompt.quote(view := mail.view(tx, each)))
-        if listed and size > _LONGEST_PROMPT:
+        size += len(prompt.quote(view := mail.view(tx, each)).encode(errors="replace"))
+        if listed and size > _LARGEST_PROMPT:
             break
         listed.append(view)
     return listed
@@ -73,8 +76,7 @@ def _postpone(tx: Tx, member: int, first: int, last: int) -> None:
 
 
 def show(tx: Tx, shown: Mail) -> results.Mail:
-    """Mail that a result carries to its receiver needs no wake of its own."""
+    """Mail that a result carries to its receiver needs no wake of its own. Its `shown_at` is an earlier showing's."""
     tx.store.run("mail.mark_shown", id=shown.id, now=tx.now)
     _postpone(tx, shown.recipient, shown.id, shown.id)
-    shown.shown_at = shown.shown_at or tx.now
     return mail.view(tx, shown)

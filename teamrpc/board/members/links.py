@@ -45,13 +45,15 @@ def _link(tx: Tx, member: Member, found: Presence) -> None:
     stored = next((link for link in found.open if link.id == connection.link), None)
     if not stored and not _wants_link(tx):
         return
+    waits_for_mail = "mail" in connection.awaited
     wanted = {
         "member": member.id,
         "transient": int(connection.transient),
-        "listening": "wake" if "mail" in connection.awaited else connection.listening,
-        "wake_rank": connection.wake_rank if connection.listening == "wake" else 0,
+        "listening": "wake" if waits_for_mail else connection.listening,
+        "wake_rank": connection.wake_rank if connection.listening == "wake" and not waits_for_mail else 0,
         "rings": int(connection.listening != "off" or bool(connection.awaited)),
         "changes": int(connection.wants_changes or "card" in connection.awaited),
+        "busy": int(connection.is_busy),
     }
     if stored and wanted.items() <= vars(stored).items():
         return
@@ -78,7 +80,7 @@ def _sweep(tx: Tx) -> None:
 
 
 def beat(tx: Tx) -> None:
-    """An open connection's heartbeat. It keeps the member live, and renews no lease."""
+    """An open connection's heartbeat. It keeps the member live, and renews a lease only if the host is busy."""
     tx.store.update("links", tx.connection.link, {"beat_at": tx.now})
 
 

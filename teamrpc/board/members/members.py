@@ -66,15 +66,21 @@ def require(tx: Tx, name: str) -> Member:
     member = named(tx, name) or (named(tx, tx.settings.lead) if name.lower() == "lead" else None)
     if member and (member.joined or tx.is_seat(member)):
         return member
+    raise Refusal("member.unknown", nobody_answers(tx, name), call("round"))
+
+
+def nobody_answers(tx: Tx, name: str) -> str:
     names = [each.name for each in everyone(tx) if each.joined or tx.is_seat(each)] + ["owner"]
     near = nearest(name, names, 3)
     hint = f"did you mean {' or '.join(near)}?" if near else f"the team is {', '.join(names[-12:])}"
-    raise Refusal("member.unknown", f"nobody answers to {quoted(name)}; {hint}", call("round"))
+    return f"nobody answers to {quoted(name)}; {hint}"
 
 
 def create(tx: Tx, name: str, joined: bool) -> Member:
     called_at = tx.now if joined else 0.0
-    row = dict.fromkeys(("pane", "gone_at", "paused_until", "planning_until", "idle", "nudged", "released")) | {
+    row = dict.fromkeys(
+        ("pane", "gone_at", "paused_until", "planning_until", "idle", "nudged", "nudged_at", "released")
+    ) | {
         "id": tx.advance("member"),
         "name": name,
         "name_key": name.lower(),

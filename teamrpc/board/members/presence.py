@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from teamrpc.board.members import members
 from teamrpc.board.model import OWNER_ID, Link, Member, Presence
 from teamrpc.board.tx import Tx
-from teamrpc.protocol.times import rfc3339
+from teamrpc.protocol.times import DAY, WEEK, rfc3339
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -64,6 +64,12 @@ def live_peers(tx: Tx) -> list[Member]:
     return [each for each in survey(tx) if each is not tx.me and of(tx, each).state == "live"]
 
 
+def is_around(tx: Tx, member: Member) -> bool:
+    """Sessions come and go. One that has been away for a day no longer counts, or for a week if mail waits for it."""
+    recent = tx.now - of(tx, member).seen_at < (WEEK if member.unread else DAY) or is_paused(tx, member)
+    return tx.is_seat(member) or tx.is_lead(member) or bool(member.joined and recent)
+
+
 def view(tx: Tx, member: Member) -> results.Member:
     found = of(tx, member)
     return {
@@ -72,7 +78,7 @@ def view(tx: Tx, member: Member) -> results.Member:
         "listening": found.listening,
         "seen_at": rfc3339(found.seen_at or None),
         "paused_until": rfc3339(member.paused_until) if is_paused(tx, member) else None,
-        "busy": is_busy(tx, member),
+        "busy": found.state != "gone" and is_busy(tx, member),
         "lead": member.name_key == tx.settings.lead.lower(),
         "seat": tx.is_seat(member),
         "you": tx.is_caller(member.id),
@@ -94,8 +100,13 @@ def _covered_until(tx: Tx, member: Member) -> float:
 
 
 def lease_until(tx: Tx, member: Member) -> float:
-    """A lease is its holder's last call plus its length."""
-    return max(member.called_at + tx.settings.lease, _covered_until(tx, member))
+    """A lease runs from its holder's last call, or from the next heartbeat of a connection that has said `busy`."""
+    length = tx.settings.lease
+    until = max(member.called_at + length, _covered_until(tx, member))
+    if until - tx.now > length / 2:
+        return until  # Most leases are fresh, and need no look at the connections.
+    found = of(tx, member)
+    return max([until, *(link.beat_at + tx.settings.beat + length for link in found.open + found.dead if link.busy)])
 
 
 def has_stopped(tx: Tx, member: Member) -> bool:

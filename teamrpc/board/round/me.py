@@ -1,4 +1,4 @@
-"""A member's own overview: its cards, holds and mail, and its next step."""
+"""A member's own overview: its peers, cards, holds and mail, and its next step."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from teamrpc.protocol.params import NoParams
     from teamrpc.protocol.vocabulary import Role
 
+_MOST_PEERS = 30
+
 
 def me(tx: Tx, params: NoParams) -> results.Me:
     member = admission.reader(tx)
@@ -28,6 +30,7 @@ def me(tx: Tx, params: NoParams) -> results.Me:
         "name": tx.caller_name,
         "role": _role(tx),
         "project": home.project(tx),
+        "peers": _peers(tx),
         "paused_until": rfc3339(member.paused_until) if member and presence.is_paused(tx, member) else None,
         "cards": [views.card(tx, card, notes=3) for card in held[:50]],
         "holds": tx.store.values("holds.of_member", member=member.id) if member else [],
@@ -36,6 +39,13 @@ def me(tx: Tx, params: NoParams) -> results.Me:
         "next_step": step,
         "next": spell([step]),
     }
+
+
+def _peers(tx: Tx) -> list[results.Member]:
+    """The lead first, then those who are there. A member that has gone is left out, unless the team file names it."""
+    found = [presence.view(tx, each) for each in presence.survey(tx) if presence.is_around(tx, each)]
+    peers = [each for each in found if not each["you"] and (each["state"] != "gone" or each["seat"] or each["lead"])]
+    return sorted(peers, key=lambda each: (not each["lead"], each["state"] != "live"))[:_MOST_PEERS]
 
 
 def _role(tx: Tx) -> Role:

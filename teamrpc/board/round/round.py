@@ -8,12 +8,12 @@ from teamrpc.board import home, source_status
 from teamrpc.board.cards import cards, views
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
-from teamrpc.board.model import OWNER_ID, Card, Member
+from teamrpc.board.model import OWNER_ID, Card, Mail, Member
 from teamrpc.board.round import history, needs
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
 from teamrpc.protocol.text import clip
-from teamrpc.protocol.times import DAY, rfc3339
+from teamrpc.protocol.times import rfc3339
 from teamrpc.protocol.vocabulary import State
 
 if TYPE_CHECKING:
@@ -51,29 +51,26 @@ def round(tx: Tx, params: RoundParams, most_unheld: int | None = None) -> result
     for card in watched:
         held.setdefault(card.holder, []).append(card)
         in_lane.get(card.lane, []).append(card)
+    shown = [each for each in team if each.id in held or presence.is_around(tx, each)]
     agents: list[results.Agent] = [
-        {
-            **presence.view(tx, each),
-            "needs_you": needs_by_member[each.name],
-            "cards": brief(held.get(each.id, [])),
-        }
-        for each in team
-        if each.id in held or _is_worth_showing(tx, each)
+        {**presence.view(tx, each), "needs_you": needs_by_member[each.name], "cards": brief(held.get(each.id, []))}
+        for each in shown
     ]
+    readers = [each for each in (members.get(tx, OWNER_ID), *shown) if each.unread]
     agents.sort(key=lambda agent: (not agent["lead"], get_args(State).index(agent["state"]), agent["name"].lower()))
     result: results.Round = {
         "project": home.project(tx),
         "lead": tx.settings.lead,
         "now": rfc3339(tx.now),
         "rev": tx.count("rev"),
-        "agents": agents,
+        "agents": agents[:limit],
         "needs_you": rows,
         "lanes": {
             "blocked": brief(in_lane["blocked"]),
             "execute": brief(in_lane["execute"]),
             "plan": brief(in_lane["plan"]),
         },
-        "waiting": _waiting(tx, limit),
+        "waiting": _waiting(tx, readers, limit),
         "recent": history.latest(tx, limit if since else min(limit, _RECENT), since),
         "counts": {
             "agents": len(agents),
@@ -82,7 +79,7 @@ def round(tx: Tx, params: RoundParams, most_unheld: int | None = None) -> result
             **{str(lane): tx.tally(*stages) for lane, stages in cards.STAGES.items()},
             "ready": tx.tally("ready"),
             "unlanded": tx.tally("unlanded"),
-            "waiting": sum(each.unread for each in (members.get(tx, OWNER_ID), *team)),
+            "waiting": sum(each.unread for each in readers),
         },
     }
     if since:
@@ -96,15 +93,16 @@ def list_members(tx: Tx, params: NoParams) -> results.Members:
     return {"members": [presence.view(tx, member) for member in everyone], "now": rfc3339(tx.now)}
 
 
-def _is_worth_showing(tx: Tx, member: Member) -> bool:
-    """Sessions come and go, so one that has been away for a day, with nothing left behind, is not shown."""
-    recent = tx.now - presence.of(tx, member).seen_at < DAY or presence.is_paused(tx, member)
-    return tx.is_seat(member) or bool(member.joined and (recent or member.unread or tx.is_lead(member)))
-
-
-def _waiting(tx: Tx, limit: int) -> list[results.Mail]:
-    """The newest unread mail, oldest first, with long texts cut."""
-    found = mail.select(tx, "mail.newest_unread", last=tx.count("mail"), limit=limit, length=_LONGEST_MAIL + 1)
+def _waiting(tx: Tx, readers: list[Member], limit: int) -> list[results.Mail]:
+    """The newest unread mail of these members, oldest first, with long texts cut."""
+    ids, wanted = {each.id for each in readers}, min(limit, sum(each.unread for each in readers))
+    found: list[Mail] = []
+    last = tx.count("mail")
+    while len(found) < wanted:
+        if not (page := mail.select(tx, "mail.newest_unread", last=last, limit=limit, length=_LONGEST_MAIL + 1)):
+            break
+        found += [each for each in page if each.recipient in ids]
+        last = page[-1].id - 1
     for each in found:
         each.text = clip(each.text, _LONGEST_MAIL)
-    return [mail.view(tx, each) for each in reversed(found)]
+    return [mail.view(tx, each) for each in reversed(found[:limit])]

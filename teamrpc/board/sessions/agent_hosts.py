@@ -114,7 +114,8 @@ def vigil(tx: Tx, params: VigilParams) -> results.Vigil:
     if params.get("event") in ("start", "clear"):
         _admit(tx, params.get("process"), carry=params["event"] == "clear")
     if tx.caller:
-        listening.listen(tx, {"mode": "wake"})
+        # Any session in the repository has hooks. Only a seat is there to pull cards.
+        listening.listen(tx, {"mode": "wake", "cards": tx.is_seat(tx.caller)})
     return {"senders": []}
 
 

@@ -17,7 +17,7 @@ from teamrpc.protocol.times import span
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-    from teamrpc.protocol.params import NoParams
+    from teamrpc.protocol.params import KeyParams
     from teamrpc.protocol.params.sessions import JoinParams, PauseParams
 
 
@@ -78,7 +78,7 @@ def _merge(tx: Tx, member: Member, heir: Member) -> None:
     members.delete(tx, member)
 
 
-def leave(tx: Tx, params: NoParams) -> results.MemberResult:
+def leave(tx: Tx, params: KeyParams) -> results.MemberResult:
     me = tx.me
     if me.id == OWNER_ID:
         raise Refusal("leave.owner", "the owner does not leave", run("TEAM_ID=NAME team leave"))

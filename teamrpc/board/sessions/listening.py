@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from teamrpc.board.cards import cards, signatures
 from teamrpc.board.mail import mail, wakes
 from teamrpc.board.members import links, members, presence
-from teamrpc.board.model import Member
+from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import idle
 from teamrpc.protocol.remedies import call, mention
+from teamrpc.protocol.text import gist
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -23,8 +25,13 @@ def listen(tx: Tx, params: ListenParams) -> results.MemberResult:
         connection.wake_rank = tx.advance("wake rank")
         if not connection.transient:
             # A new connection is a new start: whatever turn the last one was in is over.
+            tx.store.run("mail.unshow", member=me.id)
             tx.store.run("mail.owe_again", member=me.id)
             members.change(tx, me, busy=0)
+            if not connection.has_written and not params.get("busy"):
+                _remind_of_work(tx, me)
+    connection.wants_cards = params.get("cards", connection.wants_cards)
+    connection.is_busy = params.get("busy", connection.is_busy)
     connection.listening, connection.wants_changes = mode, params.get("changes", connection.wants_changes)
     if "busy" in params and params["busy"] != bool(me.busy):
         members.change(tx, me, busy=int(params["busy"]))
@@ -34,18 +41,46 @@ def listen(tx: Tx, params: ListenParams) -> results.MemberResult:
     return {"member": presence.view(tx, me)}
 
 
+def _workable(tx: Tx, member: Member) -> Card | None:
+    held = cards.select(tx, "cards.first_workable", holder=member.id, after="")
+    return next((card for card in held if not signatures.awaits_approval(card)), None)
+
+
+def _remind_of_work(tx: Tx, member: Member) -> None:
+    """A host that has crashed in the middle of a card would otherwise have nothing to wake it."""
+    card = _workable(tx, member)
+    if card and all(each.recipient != member.id for each in mail.select(tx, "mail.passing", card=card.id)):
+        text = f"You hold #{card.id}: {gist(card.title)}. Go on with it."
+        mail.post(tx, member, "event", text, card=card, passing=True, from_board=True)
+
+
+def _is_free_for_a_card(tx: Tx, member: Member) -> bool:
+    """Whether it listens for wakes, may pull, and has nothing to work on."""
+    connection, settings = tx.connection, tx.settings
+    if connection.listening != "wake" or not connection.wants_cards or "card" in connection.awaited:
+        return False
+    may_pull = settings.project and not tx.leads and (not settings.seats or tx.is_seat(member))
+    if not may_pull or presence.is_busy(tx, member) or presence.of(tx, member).state != "live":
+        return False
+    # Woken for the card that it has just let go, it would pull that and let it go again.
+    released = cards.find(tx, member.released) if member.released else None
+    return not (released and released.stage == "ready") and not _workable(tx, member)
+
+
 def post_timed_notices(tx: Tx, member: Member) -> None:
     """A pause that ends or a lease that runs out changes nothing in the store, so each listener checks for them."""
     if member.paused_until is not None and member.paused_until <= tx.now:
         members.change(tx, member, paused_until=None, called_at=max(member.called_at, member.paused_until))
         text = f"Your pause is over. {mention(call('me'))} shows where you were."
         mail.post(tx, member, "event", text, from_board=True)
+    if not member.idle and _is_free_for_a_card(tx, member):
+        mail.set_idle(tx, member, "any")
     if member.idle and not member.nudged:
         idle.nudge(tx, member)
 
 
 def wait(tx: Tx, params: WaitParams) -> results.Wake:
-    return {"mail": [], "prompt": ""}
+    return {"mail": [], "prompt": "", "steps": []}
 
 
 def await_mail(tx: Tx, params: WaitParams, nothing: results.Wake) -> results.Wake | None:

@@ -5,7 +5,7 @@ from typing import Literal, NewType, NotRequired, TypedDict
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.vocabulary import BlockKind, Lane, MailKind
 
-VERSION = 1
+VERSION = 2
 
 Time = NewType("Time", float)
 Count = NewType("Count", int)
@@ -138,6 +138,7 @@ class Mail(TypedDict):
     at: Time
     shown_at: NotRequired[Time]
     read_at: NotRequired[Time]
+    withdrawn: NotRequired[Flag]
     open: Flag
     passing: Flag
     wakes: Count

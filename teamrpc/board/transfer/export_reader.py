@@ -110,8 +110,8 @@ class Export:
         if not self.header:
             if kind != "board":
                 raise ValueError('this is not an export, which starts with {"type":"board",…}')
-            if line.get("version") != form.VERSION:
-                raise ValueError(f"it has version {line.get('version')}, and this teamrpc reads {form.VERSION}")
+            if line.get("version") not in range(1, form.VERSION + 1):
+                raise ValueError(f"it has version {line.get('version')}, and this teamrpc reads up to {form.VERSION}")
             self.header = _typed(line, form.Header)
         elif self._ended:
             raise ValueError("there is more after the `end` line")
@@ -125,6 +125,8 @@ class Export:
             raise ValueError(f"its type must be one of {', '.join(form.ROWS)}, end")
 
     def _add(self, kind: str, row: Row) -> None:
+        if kind == "chatter" and not {row["sender"], row["recipient"]} <= self.rows["member"].keys():
+            return  # Version 1 could hold the count of a deleted member's wakes.
         id = row["id"] if "id" in row else (row["sender"], row["recipient"])
         if id in self.rows[kind] or id == "":
             raise ValueError(f"the {kind} id {quoted(str(id))} is repeated or empty")

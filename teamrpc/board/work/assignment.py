@@ -13,11 +13,11 @@ from teamrpc.board.tx import Tx
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-    from teamrpc.protocol.params import CardParams
-    from teamrpc.protocol.params.work import AssignParams, OfferParams
+    from teamrpc.protocol.params import ActParams, MoveParams
+    from teamrpc.protocol.params.work import AssignParams
 
 
-def claim(tx: Tx, params: CardParams) -> results.CardResult:
+def claim(tx: Tx, params: ActParams) -> results.CardResult:
     card = cards.require(tx, params["card"])
     if not tx.is_caller(card.holder):
         moves.require(tx, "claim", card.id)
@@ -49,7 +49,7 @@ def assign(tx: Tx, params: AssignParams) -> results.Handoff:
     return {"card": views.card(tx, card), "told": [receiver.name]}
 
 
-def offer(tx: Tx, params: OfferParams) -> results.Handoff:
+def offer(tx: Tx, params: MoveParams) -> results.Handoff:
     card = moves.require(tx, "offer", params["card"])
     note = params.get("note", "")
     moves.move(tx, card, "offer", note=note, offered_at=tx.now)
@@ -64,7 +64,7 @@ def offer(tx: Tx, params: OfferParams) -> results.Handoff:
     return {"card": views.card(tx, card), "told": [peer.name for peer in peers]}
 
 
-def reclaim(tx: Tx, params: CardParams) -> results.Reclaimed:
+def reclaim(tx: Tx, params: ActParams) -> results.Reclaimed:
     card = moves.require(tx, "reclaim", params["card"])
     holder = cards.holder_of(tx, card)
     return_to_backlog(tx, card, "reclaim", f"from {holder.name}" if holder else "")

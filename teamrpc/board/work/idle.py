@@ -1,4 +1,4 @@
-"""Waking idle members, whose last `next` found nothing. Each card that becomes takeable wakes one of them."""
+"""Waking idle members, which wait for a card. Each card that becomes takeable wakes one of them."""
 
 from teamrpc.board.cards import moves, preconditions
 from teamrpc.board.mail import mail
@@ -9,22 +9,26 @@ from teamrpc.board.work import takeable
 from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
 
+_PROMISE = 120
+"""Seconds after which another member is told of the card too, since the first may be stuck."""
+
 
 def _can_answer(tx: Tx, member: Member) -> bool:
     return presence.of(tx, member).state == "live" and not presence.is_paused(tx, member)
 
 
 def nudge(tx: Tx, member: Member) -> bool:
-    """Tell the member of a takeable card that no other member has been told of."""
+    """Tell the member of a takeable card that is not promised to another."""
     if not _can_answer(tx, member):
         return False
-    promised = [other.nudged for other in members.idle(tx) if other.nudged and _can_answer(tx, other)]
+    told = [other for other in members.idle(tx) if other.nudged and tx.now - (other.nudged_at or 0) < _PROMISE]
+    promised = [other.nudged for other in told if _can_answer(tx, other)]
     card = takeable.best(tx, member, member.idle == "mine", skip=promised)
     if not card:
         return False
     if preconditions.full_lane(tx, moves.lane_when_pulled(tx, card)):
         return False
-    members.change(tx, member, nudged=card.id)
+    members.change(tx, member, nudged=card.id, nudged_at=tx.now)
     text = f"#{card.id} can be taken now: {gist(card.title)}. Pull it with {mention(call('next'))}."
     mail.post(tx, member, "event", text, card=card, expires=True, passing=True, from_board=True)
     return True

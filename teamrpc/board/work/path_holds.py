@@ -15,7 +15,7 @@ from teamrpc.protocol.times import rfc3339
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-    from teamrpc.protocol.params.work import HoldParams, PathsParams
+    from teamrpc.protocol.params.work import HoldParams, PathsParams, UnholdParams
 
 _LONGEST_PATH = 1024
 
@@ -108,7 +108,7 @@ def hold(tx: Tx, params: HoldParams) -> results.Paths:
     return _result(tx, [mine.get(path) or new[path] for path in paths])
 
 
-def unhold(tx: Tx, params: PathsParams) -> results.Paths:
+def unhold(tx: Tx, params: UnholdParams) -> results.Paths:
     paths = _normal(tx, params.get("paths", ["."]))
     found = list({each.id: each for path in paths for each in _under(tx, path)}.values())
     if "paths" not in params or not tx.leads:

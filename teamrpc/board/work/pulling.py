@@ -110,8 +110,6 @@ def _lease_held(tx: Tx) -> Card | None:
         for card in held:
             if signatures.awaits_approval(card):
                 continue
-            for handoff in mail.select(tx, "mail.passing", card=card.id):
-                tx.warn(f"{members.name_of(tx, handoff.sender)} handed you #{card.id}: {quoted(handoff.text, 2000)}")
             moves.move(tx, card, "resume", leased=1)
             return card
         after = held[-1].sort_key

@@ -26,8 +26,17 @@ class CardParams(TypedDict):
     card: CardId
 
 
+class KeyParams(TypedDict, total=False):
+    key: Key
+
+
+class ActParams(CardParams, KeyParams):
+    pass
+
+
 class MoveParams(CardParams, total=False):
     note: Note
+    key: Key
 
 
 class Field:

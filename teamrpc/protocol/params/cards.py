@@ -33,8 +33,8 @@ class _NewTitle(CardParams, total=False):
     title: Annotated[str, "what is to be done, in one line"]
 
 
-class EditParams(_NewTitle, Given):
-    pass
+class EditParams(_NewTitle, Given, total=False):
+    key: Key
 
 
 class NoteParams(CardParams):

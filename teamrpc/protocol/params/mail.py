@@ -29,12 +29,14 @@ class AnswerParams(TypedDict):
 
 class InboxParams(TypedDict, total=False):
     sent: Annotated[bool, "the mail that you sent, and whether it was read"]
+    read: Annotated[bool, "the mail that you have read in the last day"]
     limit: Limit
     cursor: Cursor
 
 
 class AckParams(TypedDict):
     ids: Annotated[list[int | str], "the ids of the messages"]
+    key: NotRequired[Key]
 
 
 class WaitParams(TypedDict, total=False):
@@ -43,5 +45,8 @@ class WaitParams(TypedDict, total=False):
 
 class ListenParams(TypedDict, total=False):
     mode: Annotated[Listening, "on sends team/mail; wake also sends team/wake"]
-    busy: Annotated[bool, "whether you are in the middle of a turn; wakes wait until you are not"]
+    busy: Annotated[
+        bool, "whether you are in the middle of a turn; wakes wait until you are not, and your lease runs on"
+    ]
+    cards: Annotated[bool, "under wake, be woken for a card that you can take while you have none; on by default"]
     changes: Annotated[bool, "also send team/changed"]

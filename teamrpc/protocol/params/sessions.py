@@ -2,12 +2,14 @@
 
 from typing import Annotated, Literal, NotRequired, TypedDict
 
+from teamrpc.protocol.params import Key
 from teamrpc.protocol.vocabulary import HostEvent
 
 
 class JoinParams(TypedDict, total=False):
     name: Annotated[str, "letters, digits, dots, dashes and underscores"]
     takeover: Annotated[bool, "also inherit the name from a member that has fallen silent without leaving"]
+    key: Key
 
 
 PauseParams = TypedDict(
@@ -15,6 +17,7 @@ PauseParams = TypedDict(
     {
         "for": Annotated[str, "a duration such as 90s, 10m or 1.5h; 0 ends a pause"],
         "member": NotRequired[Annotated[str, "another member; for the lead or owner"]],
+        "key": NotRequired[Key],
     },
 )
 

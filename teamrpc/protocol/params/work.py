@@ -13,6 +13,7 @@ class NextParams(TypedDict, total=False):
     release: Annotated[bool, "return your leased card to backlog"]
     wait: Annotated[bool, "if no card can be taken, wait until one can"]
     timeout: Timeout
+    key: Key
 
 
 def check_next(params: NextParams) -> None:
@@ -27,13 +28,10 @@ class AssignParams(CardParams):
     key: NotRequired[Key]
 
 
-class OfferParams(MoveParams, total=False):
-    key: Key
-
-
 class BlockParams(CardParams):
     kind: Annotated[BlockKind, "what it is blocked on"]
     note: Annotated[str, "what has to happen before the work can go on"]
+    key: NotRequired[Key]
 
 
 class DoneParams(MoveParams, total=False):
@@ -46,6 +44,7 @@ class ContractParams(CardParams, total=False):
     scope_out: Annotated[str, "what the work leaves alone"]
     verify: Annotated[str, "the shell command that proves the work"]
     plan: Annotated[str, "the path of a plan file, which the approval then covers"]
+    key: Key
 
 
 Rev = Annotated[int, "the card's rev when you looked at it"]
@@ -53,10 +52,12 @@ Rev = Annotated[int, "the card's rev when you looked at it"]
 
 class ApproveParams(CardParams):
     rev: Rev
+    key: NotRequired[Key]
 
 
 class RejectParams(CardParams):
     reason: Annotated[str, "what is wrong; the holder is mailed this"]
+    key: NotRequired[Key]
 
 
 class ReviewParams(CardParams, total=False):
@@ -65,6 +66,7 @@ class ReviewParams(CardParams, total=False):
     output: Annotated[str, "the end of verify's output", FROM_A_RUN]
     reason: Annotated[str, "why you sign without running verify"]
     rev: Rev
+    key: Key
 
 
 Paths = Annotated[list[str], "files or folders"]
@@ -72,7 +74,12 @@ Paths = Annotated[list[str], "files or folders"]
 
 class HoldParams(TypedDict):
     paths: Paths
+    key: NotRequired[Key]
 
 
 class PathsParams(TypedDict, total=False):
     paths: Paths
+
+
+class UnholdParams(PathsParams, total=False):
+    key: Key

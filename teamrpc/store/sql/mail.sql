@@ -4,6 +4,12 @@ SELECT * FROM mail WHERE id = :id;
 -- name: unread
 SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND id > :after ORDER BY id LIMIT :limit;
 
+-- name: read
+SELECT * FROM mail WHERE recipient = :member AND read_at IS NOT NULL AND id < :before ORDER BY id DESC LIMIT :limit;
+
+-- name: count_read
+SELECT count(*) FROM mail WHERE recipient = :member AND read_at IS NOT NULL;
+
 -- name: sent
 SELECT * FROM mail WHERE sender = :member AND id > :after ORDER BY id LIMIT :limit;
 
@@ -11,7 +17,7 @@ SELECT * FROM mail WHERE sender = :member AND id > :after ORDER BY id LIMIT :lim
 SELECT count(*) FROM mail WHERE sender = :member;
 
 -- name: newest_unread
-SELECT id, kind, sender, recipient, card, re, at, shown_at, read_at, substr(text, 1, :length) AS text
+SELECT id, kind, sender, recipient, card, re, at, shown_at, read_at, withdrawn, substr(text, 1, :length) AS text
 FROM mail WHERE read_at IS NULL AND id <= :last ORDER BY id DESC LIMIT :limit;
 
 -- name: open_asks
@@ -21,7 +27,7 @@ SELECT * FROM mail WHERE recipient = :member AND open = 1 ORDER BY id LIMIT :lim
 SELECT count(*) FROM mail WHERE recipient = :member AND open = 1;
 
 -- name: unshown_ask
-SELECT * FROM mail WHERE recipient = :member AND open = 1 AND shown_at IS NULL AND read_at IS NULL ORDER BY id LIMIT 1;
+SELECT * FROM mail WHERE recipient = :member AND open = 1 AND in_context = 0 AND read_at IS NULL ORDER BY id LIMIT 1;
 
 -- name: answer_to
 SELECT * FROM mail WHERE re = :id;
@@ -50,7 +56,7 @@ UPDATE mail SET
 WHERE recipient = :member AND wake_at <= :now AND id >= :first AND id <= :last;
 
 -- name: mark_shown
-UPDATE mail SET shown_at = :now WHERE id = :id AND shown_at IS NULL;
+UPDATE mail SET shown_at = coalesce(shown_at, :now), in_context = 1 WHERE id = :id;
 
 -- name: owe_again
 UPDATE mail SET wake_at = 0 WHERE recipient = :member AND wake_at > 0;
@@ -72,14 +78,17 @@ DELETE FROM chatter WHERE sender = :member OR recipient = :member;
 SELECT * FROM chatter WHERE wakes >= :limit;
 
 -- name: to_show
-SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND (shown_at IS NULL OR wake_at <= :now)
+SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND (in_context = 0 OR wake_at <= :now)
 ORDER BY id LIMIT :limit;
 
 -- name: shown_unread
-SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND shown_at IS NOT NULL;
+SELECT * FROM mail WHERE recipient = :member AND read_at IS NULL AND in_context = 1;
+
+-- name: in_context_ids
+SELECT id FROM mail WHERE recipient = :member AND read_at IS NULL AND in_context = 1;
 
 -- name: unshow
-UPDATE mail SET shown_at = NULL WHERE recipient = :member AND read_at IS NULL AND shown_at IS NOT NULL;
+UPDATE mail SET in_context = 0 WHERE recipient = :member AND read_at IS NULL AND in_context = 1;
 
 -- name: any_of_member
 SELECT id FROM mail WHERE sender = :member OR recipient = :member LIMIT 1;

@@ -27,3 +27,12 @@ UPDATE mail SET sender = :heir WHERE sender = :member;
 
 -- name: pass_holds
 UPDATE holds SET member = :heir WHERE member = :member;
+
+-- name: forgettable
+SELECT * FROM members WHERE name_key LIKE :spare AND called_at < :before AND seen_at < :before AND unread = 0
+  AND NOT EXISTS (SELECT 1 FROM links WHERE member = members.id)
+  AND NOT EXISTS (SELECT 1 FROM cards WHERE holder = members.id)
+  AND NOT EXISTS (SELECT 1 FROM holds WHERE member = members.id)
+  AND NOT EXISTS (SELECT 1 FROM mail WHERE sender = members.id)
+  AND NOT EXISTS (SELECT 1 FROM mail WHERE recipient = members.id AND read_at IS NOT NULL)
+LIMIT :limit;

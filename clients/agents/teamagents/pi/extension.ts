@@ -134,7 +134,9 @@ class Member {
       const greeted = server.request("initialize", { ...hello, initializationOptions });
       server.notify("initialized", {});
       // A run that prints one answer and exits is never idle, so it is not woken.
-      const listening = server.request("team/listen", { mode: hasUI ? "wake" : "on" });
+      // Any session in the repository has this extension. Only a seat is there to pull cards.
+      const isSeat = process.env.TEAM_ID?.startsWith("seat:") ?? false;
+      const listening = server.request("team/listen", { mode: hasUI ? "wake" : "on", cards: isSeat });
       Promise.all([greeted, listening]).catch((fault) => this.team && this.warn(fault));
       this.server = server;
     }

@@ -2,7 +2,7 @@
 
 import os
 
-from teamrpc.protocol.params import CardParams
+from teamrpc.protocol.params import CardParams, Key
 from teamrpc.protocol.params.work import Rev
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import call
@@ -12,6 +12,7 @@ from teamshell.shell import Shell
 
 class ApproveParams(CardParams, total=False):
     rev: Rev
+    key: Key
 
 
 def approve(shell: Shell, params: ApproveParams) -> None:

@@ -1,6 +1,5 @@
 """The mail commands that do more than call and print. Mail is marked read only after it has been printed."""
 
-import json
 import time
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -23,12 +22,16 @@ class InboxParams(mail.InboxParams, total=False):
 
 def inbox(shell: Shell, params: InboxParams) -> None:
     ack = params.pop("ack", False)
-    if ack and params.get("sent"):
-        raise Invalid("inbox.invocation", "--ack and --sent are not used together")
+    if other := ack and ("sent" if params.get("sent") else "read" if params.get("read") else None):
+        raise Invalid("inbox.invocation", f"--ack and --{other} are not used together")
     result = cast("results.Inbox", shell.call("inbox", params))
+    if ack and result["mail"]:
+        from teamshell.commands import seeing
+
+        result = seeing.as_much_as_is_shown(shell, result)
     shell.print_result(params, result)
     if ack and result["mail"]:
-        shell.team.ack(ids=[each["id"] for each in result["mail"]])
+        seeing.ack_if_seen(shell, result["mail"])
 
 
 def ask(shell: Shell, params: mail.AskParams) -> None:
@@ -45,7 +48,9 @@ def ask(shell: Shell, params: mail.AskParams) -> None:
         result.pop("advice", None)
     shell.print_result(params, result)
     if "answer" in result:
-        shell.team.ack(ids=[result["answer"]["id"]])
+        from teamshell.commands import seeing
+
+        seeing.ack_if_seen(shell, [result["answer"]])
 
 
 class ListenParams(mail.ListenParams, total=False):
@@ -68,7 +73,7 @@ def listen(shell: Shell, params: ListenParams) -> int:
 def _print_notification(shell: Shell, notification: Notification) -> None:
     method, params = notification
     if shell.as_json:
-        print(json.dumps({"method": method, "params": params}), flush=True)
+        shell.print_json({"method": method, "params": params})
     elif method == "team/mail":
         shell.say(blocks.mail(params["mail"]))
     elif method == "team/wake":

@@ -35,7 +35,7 @@ def review(shell: Shell, params: ReviewParams) -> int:
         from teamshell.commands import running
 
         code, tail, commit = running.check(shell, run)
-        outcome: ReviewParams = {"card": params["card"], "exit": code, "output": tail, "rev": run["rev"]}
+        outcome: ReviewParams = {**params, "exit": code, "output": tail, "rev": run["rev"]}
         if commit:
             outcome["commit"] = commit
         result = shell.team.review(**outcome)

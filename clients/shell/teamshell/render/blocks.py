@@ -1,7 +1,7 @@
 """Cards and mail as lines. Users' text is always indented or quoted, so that it cannot pass for a line of ours."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from teamrpc.protocol.card_fields import Shown
 from teamrpc.protocol.remedies import LineOf, call, command_of
@@ -36,15 +36,21 @@ def contract(card: "results.Card") -> Iterator[str]:
             yield from field(name, str(text))
 
 
-def heading(mail: "results.Mail", sent: bool = False) -> str:
-    party = f"to {mail['to']}" if sent else f"from {mail['from'] or 'the board'}"
+Box = Literal["unread", "read", "sent"]
+
+
+def _state(mail: "results.Mail", box: Box) -> str:
+    if mail["withdrawn"]:
+        return ", withdrawn"
+    if box == "sent":
+        return ", read" if mail["read_at"] else ", shown" if mail["shown_at"] else ", unread"
+    return ", shown before" if box == "unread" and mail["shown_at"] else ""
+
+
+def mail(mail: "results.Mail", line_of: LineOf = command_of, box: Box = "unread") -> Iterator[str]:
+    party = f"to {mail['to']}" if box == "sent" else f"from {mail['from'] or 'the board'}"
     about = (f", #{mail['card']}" if mail["card"] else "") + (f", re: {mail['re']}" if mail["re"] else "")
-    receipt = ", read" if mail["read_at"] else ", shown" if mail["shown_at"] else ", unread"
-    return f"[{mail['id']}] {mail['kind']} {party}{about}{receipt if sent else ''}"
-
-
-def mail(mail: "results.Mail", line_of: LineOf = command_of, sent: bool = False) -> Iterator[str]:
-    yield heading(mail, sent)
+    yield f"[{mail['id']}] {mail['kind']} {party}{about}{_state(mail, box)}"
     yield from (f"  > {line}" for line in lines(mail["text"]))
-    if mail["kind"] == "ask" and not sent:
+    if mail["kind"] == "ask" and box == "unread":
         yield f"  answer with: {line_of(call('answer', re=mail['id'], text=...))}"

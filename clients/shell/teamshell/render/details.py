@@ -51,6 +51,10 @@ def show(result: "results.Shown") -> Iterator[str]:
         yield f"  holds up: {card_list(result['holds_up'], 100)}"
 
 
+def _peer(peer: "results.Member") -> str:
+    return f"{peer['name']} ({'the lead, ' * peer['lead']}{'paused' if peer['paused_until'] else peer['state']})"
+
+
 def me(result: "results.Me", line_of: LineOf = command_of) -> Iterator[str]:
     role = {"owner": "the owner of", "lead": "the lead of", "seat": "a seat of", "member": "a member of"}[
         result["role"]
@@ -59,6 +63,8 @@ def me(result: "results.Me", line_of: LineOf = command_of) -> Iterator[str]:
         yield f"You are not on team {result['project']} yet; your first action joins you."
     else:
         yield f"You are {'' if result['role'] == 'owner' else result['name'] + ', '}{role} team {result['project']}."
+    if result["peers"]:
+        yield f"Your peers: {', '.join(map(_peer, result['peers']))}."
     if result["paused_until"]:
         yield f"You are paused until {_clock(result['paused_until'])}."
     if result["cards"]:

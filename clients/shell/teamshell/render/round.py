@@ -47,7 +47,7 @@ def _ago(round: "results.Round", moment: str) -> str:
 
 def _agents(round: "results.Round") -> Iterator[Line]:
     if round["agents"]:
-        yield _heading("AGENTS", len(round["agents"]))
+        yield _heading("AGENTS", round["counts"]["agents"])
     width = max((len(agent["name"]) for agent in round["agents"]), default=0)
     for agent in round["agents"]:
         mark, colour = _STATES[agent["state"]]
@@ -75,6 +75,8 @@ def _agents(round: "results.Round") -> Iterator[Line]:
             (f"{state:<9}" if tail else state, colour),
             (tail and f"  {tail}", "dim"),
         ]
+    if more := round["counts"]["agents"] - len(round["agents"]):
+        yield [(f"  and {more:,} more", "dim")]
 
 
 def _needs_you(round: "results.Round", line_of: LineOf) -> Iterator[Line]:

@@ -94,11 +94,11 @@ def _answered(result: results.MailResult, call: _Call) -> str:
 
 
 def _inbox(result: results.Inbox, call: _Call) -> Iterator[str]:
-    sent = bool(call.params.get("sent"))
+    box: blocks.Box = "sent" if call.params.get("sent") else "read" if call.params.get("read") else "unread"
     for mail in result["mail"]:
-        yield from blocks.mail(mail, call.line_of, sent)
+        yield from blocks.mail(mail, call.line_of, box)
     if not result["mail"]:
-        yield "no sent mail" if sent else "no unread mail"
+        yield f"no {box} mail"
     if result["cursor"]:
         yield f"{len(result['mail'])} of {result['total']:,}; for more: --cursor {result['cursor']}"
 

@@ -1,0 +1,43 @@
+"""Mail about a card that stops mattering when the card moves on."""
+
+from teamrpc.board.cards import signatures
+from teamrpc.board.mail import mail
+from teamrpc.board.members import members
+from teamrpc.board.model import OWNER_ID, Card, Mail
+from teamrpc.board.tx import Tx
+from teamrpc.protocol.text import quoted
+
+
+def _phase(card: Card) -> tuple[object, ...]:
+    return card.holder, card.stage, card.contract_rev, bool(card.approval), signatures.awaits_approval(card)
+
+
+def may_concern(tx: Tx, before: Card, card: Card) -> bool:
+    return card.id in tx.written or _phase(before) != _phase(card)
+
+
+def follow(tx: Tx, before: Card, card: Card) -> None:
+    sent_before = (tx.facts.counters or {}).get("mail", 0)  # The stored counter lacks this transaction's mail.
+    for each in mail.select(tx, "mail.passing", card=card.id):
+        if each.kind == "handoff" and each.recipient == card.holder:
+            if tx.is_caller(card.holder) and card.id in tx.written:
+                _take_up(tx, each)
+        elif each.kind != "event" or (each.sender is None and before.stage == "ready"):
+            if each.kind == "handoff" or card.stage != "ready":
+                mail.mark_read(tx, each, withdrawn=not tx.is_caller(each.recipient))
+        elif each.id <= sent_before and _is_overtaken(tx, each, before, card):
+            mail.mark_read(tx, each, withdrawn=not each.in_context)
+
+
+def _take_up(tx: Tx, handoff: Mail) -> None:
+    """Its receiver has begun on the card, and is shown the handoff now, so that it is not read unseen."""
+    if not handoff.in_context:
+        tx.warn(f"{members.name_of(tx, handoff.sender)} handed you #{handoff.card}: {quoted(handoff.text, 2000)}")
+    mail.mark_read(tx, handoff)
+
+
+def _is_overtaken(tx: Tx, notice: Mail, before: Card, card: Card) -> bool:
+    """A notice to a former holder, such as "stop working on it", stays true whatever others do with the card."""
+    leads = notice.recipient == OWNER_ID or tx.is_lead(members.get(tx, notice.recipient))
+    asked_of_lead = leads and (before.lane in ("review", "blocked") or signatures.awaits_approval(before))
+    return _phase(before) != _phase(card) and (asked_of_lead or notice.recipient in (before.holder, card.holder))
