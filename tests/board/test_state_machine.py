@@ -1,7 +1,10 @@
-"""Several members take every action in any order, on a clock that jumps. Each step must keep every promise."""
+"""Several members take every action in any order, while sessions end, the task file and its branch change,
+and the clock jumps. Each step must keep every promise.
+"""
 
 import json
 import tempfile
+import uuid
 from collections import Counter
 from itertools import combinations
 
@@ -12,9 +15,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from harness import CONTRACT, FILE_SOURCE, Clock, Team
 from teamclient import Refusal
+from teamshell.render import wording
 
 WORKERS = ["api-core", "billing-core", "docs"]
 OWN, SOURCED = ["1", "2", "3", "4", "5"], ["m1", "m2"]
+DAY = 24 * 60
 HELD_LANES = ("plan", "execute", "review")
 
 callers = st.sampled_from([*WORKERS, "lead", "owner"])
@@ -42,6 +47,17 @@ moves = st.one_of(
             ("note", {"text": "so far"}),
         ]
     ),
+)
+task_files = st.lists(
+    st.fixed_dictionaries(
+        {
+            "id": st.sampled_from(SOURCED),
+            "title": st.sampled_from(["A task", "A task", "Something else"]),
+            "blocked-by": blockers,
+            "status": st.sampled_from(["open", "done"]),
+        }
+    ),
+    unique_by=lambda record: record["id"],
 )
 mishaps = st.lists(st.tuples(st.sampled_from(["holder", "lead"]) | callers, moves), min_size=3, max_size=8)
 
@@ -72,23 +88,42 @@ class Board(RuleBasedStateMachine):
         self.unread = {}  # the id of mail that was sent by name and not read, and whom it is for
         self.approved = {}  # the terms that each card's last approval was given for, and by whom
         self.passed = set()  # the cards that a review has closed
-        self.commits = 0
+        self.commits = self.sessions = 0
 
     def teardown(self):
-        self.team.close()
-        self.scratch.cleanup()
-        if self.postgres:
-            self.postgres.drop_database(self.team.env["TEAM_STORE"])
+        try:
+            if self.cards:
+                self.the_round_prints_and_an_export_makes_an_equal_board()
+        finally:
+            self.team.close()
+            self.scratch.cleanup()
+            if self.postgres:
+                self.postgres.drop_database(self.team.env["TEAM_STORE"])
+
+    def the_round_prints_and_an_export_makes_an_equal_board(self):
+        owner = self.team.owner
+        assert wording.plain(wording.lines("round", {}, owner.round())[0]).startswith("team beacon")
+        owner.send("docs", text="any action may prune")
+        export = owner.snapshot()["text"]
+        unread = {row["id"] for row in rows(export) if row["type"] == "mail" and "read_at" not in row}
+        assert self.unread.keys() <= unread
+        owner.restore(export, replace=True)
+        assert lasting(owner.snapshot()["text"]) == lasting(export)
 
     @initialize(gates=st.sampled_from(["contract", "contract", "always"]), wip=st.sampled_from([2, 9, 9]))
     def set_up(self, gates, wip):
         team, self.wip = self.team, wip
         team.configure(tasks=FILE_SOURCE, board={"gates": gates, "wip": {"execute": wip}, "wake-limit": 2})
         team.write_tasks([{"id": "m1"}])
+        self.commit_the_files()
         self.folders = {"api-core": team.worktree("api")}
         self.members = {name: team.member(name, self.folders.get(name)) for name in [*WORKERS, "lead", "owner"]}
         for blocked_by in ([], [], ["1"]):
             team.lead.add(blocked_by=blocked_by)
+
+    def commit_the_files(self):
+        self.team.git("add", ".agents")
+        self.team.git("commit", "--quiet", "--allow-empty", "--message", "Plan")
 
     def look(self):
         """Every card that has ever been on the board, by id."""
@@ -174,9 +209,47 @@ class Board(RuleBasedStateMachine):
         if OWN[-1] not in self.cards:
             self.attempt(caller, "add", title="A task", blocked_by=blocked_by, assignee=assignee)
 
-    @rule(records=st.dictionaries(st.sampled_from(SOURCED), st.tuples(blockers, st.sampled_from(["open", "done"]))))
+    @rule(records=task_files)
     def save_the_task_file(self, records):
-        self.team.write_tasks([{"id": id, "blocked-by": by, "status": status} for id, (by, status) in records.items()])
+        self.team.write_tasks(records)
+
+    @rule(length=st.integers(0, 80))
+    def save_the_task_file_slowly(self, length):
+        file, before = self.team.root / FILE_SOURCE["path"], progress(self.cards)
+        whole = file.read_bytes()
+        for part in (whole[:length], whole):
+            file.write_bytes(part)
+            self.all_holds()
+        assert progress(self.cards) == before
+
+    @rule(records=task_files, detached=st.booleans())
+    def visit_another_branch(self, records, detached):
+        team, before = self.team, progress(self.cards)
+        self.commit_the_files()
+        self.commits += 1
+        team.git("switch", "--quiet", *(["--detach"] if detached else ["--create", f"side-{self.commits}"]))
+        team.write_tasks(records)
+        self.commit_the_files()
+        self.all_holds()
+        team.git("switch", "--quiet", "main")
+        self.all_holds()
+        assert progress(self.cards).items() >= before.items()
+
+    @rule(to=st.lists(callers, max_size=3), pulls=st.booleans(), hours=st.sampled_from([0, 0, 26]))
+    def a_session_comes_and_goes(self, to, pulls, hours):
+        self.sessions += 1
+        session = self.team.connect(str(uuid.UUID(int=self.sessions)), transient=True)
+        session.turn("start")
+        name = session.me()["name"]
+        self.members[name] = session
+        for receiver in to:
+            self.members[receiver].ack([session.send(receiver, text="hello")["mail"]["id"]])
+        self.all_holds()
+        if pulls:
+            self.attempt(name, "next")
+        self.team.clock.advance(hours=hours)
+        self.team.owner.send("docs", text="any action may prune")
+        session.turn("end")
 
     @rule(merge=st.booleans())
     def commit_or_merge(self, merge):
@@ -209,7 +282,10 @@ class Board(RuleBasedStateMachine):
     def step_away(self, caller, move):
         self.attempt(caller, move[0], **move[1])
 
-    @rule(minutes=st.sampled_from([2, 11, 31, 31, 25 * 60]), pullers=st.lists(st.sampled_from(WORKERS), max_size=2))
+    @rule(
+        minutes=st.sampled_from([2, 11, 31, 31, DAY + 60, 8 * DAY, 31 * DAY, -90]),
+        pullers=st.lists(st.sampled_from(WORKERS), max_size=2),
+    )
     def time_passes(self, minutes, pullers):
         self.team.clock.advance(minutes=minutes)
         for caller in pullers:
@@ -276,7 +352,8 @@ class Board(RuleBasedStateMachine):
 
     def no_mail_is_lost_or_left_without_its_card(self):
         waiting = self.round["waiting"]
-        assert self.unread.items() <= {mail["id"]: mail["to"] for mail in waiting}.items()
+        around = {id: to for id, to in self.unread.items() if to in self.states}
+        assert around.items() <= {mail["id"]: mail["to"] for mail in waiting}.items()
         assert self.round["counts"]["waiting"] == len(waiting)
         for agent in self.round["agents"]:
             assert agent["unread"] == sum(mail["to"] == agent["name"] for mail in waiting)
@@ -286,6 +363,8 @@ class Board(RuleBasedStateMachine):
                 assert self.cards[mail["card"]]["holder"] == mail["to"]
             if mail["kind"] == "offer":
                 assert self.cards[mail["card"]]["lane"] == "backlog"
+            if "awaits review" in mail["text"]:
+                assert self.cards[mail["card"]]["lane"] == "review"
 
     def counters_and_indexes_agree_with_the_cards(self, shown):
         counts, listed = self.round["counts"], self.team.owner.list()
@@ -321,6 +400,20 @@ class Board(RuleBasedStateMachine):
 
         for id, card in shown.items():
             assert card["lane"] == "done" or is_seen_to(id), json.dumps(card)
+
+
+def progress(cards):
+    return {id: (card["lane"], card["holder"], card["block"], card["landed_at"]) for id, card in cards.items()}
+
+
+def rows(export):
+    return [json.loads(line) for line in export.splitlines()]
+
+
+def lasting(export):
+    """Without what the import itself changes: it is a call, and it is logged."""
+    found = [row for row in rows(export)[1:-1] if row.get("kind") != "imported"]
+    return [{**row, "called_at": None} if row.get("name") == "owner" else row for row in found]
 
 
 def terms(card):
