@@ -40,6 +40,7 @@ class ConnectionState:
         self.wants_changes = False
         self.wants_cards = True
         """Whether its wakes include those for cards that can be taken."""
+        self.listening_since = 0.0
         self.is_busy = False
         self.has_written = False
         """Whether its caller has written to a card through it, and so knows of its own work."""

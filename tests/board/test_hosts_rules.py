@@ -44,6 +44,13 @@ def test_a_host_hears_of_cards_after_listen_alone_and_after_done(team):
     assert woken_for(host) == []
 
 
+def test_a_host_that_does_not_pull_by_itself_is_woken_for_a_card_that_was_there(team):
+    team.owner.add()
+    host = listening(team, "docs")
+    team.clock.advance(seconds=2)
+    assert woken_for(host) == ["1"]
+
+
 def test_a_card_is_promised_to_one_member_for_two_minutes(team):
     stuck, well = listening(team, "stuck"), listening(team, "well")
     stuck.pull(), well.pull()

@@ -161,7 +161,7 @@ def test_a_broken_import_names_its_fault_and_changes_nothing(team):
         (text + text, "import.line", "more after"),
         ("[1]\n", "import.line", "not an export"),
         ("[" * 100_000, "import.line", "line 1"),
-        (text.replace('"version":1', '"version":2', 1), "import.line", "version 2"),
+        (text.replace('"version":2', '"version":3', 1), "import.line", "version 3"),
         (text.replace('"title":', '"title":"a","title":', 1), "import.line", "repeated"),
         (rewritten(text, "card", "2", id="1"), "import.line", "repeated"),
         (rewritten(text, "card", "4", holder=99), "import.line", "holder, 99"),

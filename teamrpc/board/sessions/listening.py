@@ -17,12 +17,16 @@ if TYPE_CHECKING:
     from teamrpc.protocol import results
     from teamrpc.protocol.params.mail import ListenParams, WaitParams
 
+_SECONDS_TO_PULL = 1
+"""A host that has just begun to listen may be about to call `next`, and needs no wake for a card that was there."""
+
 
 def listen(tx: Tx, params: ListenParams) -> results.MemberResult:
     connection, me = tx.connection, tx.me
     mode = params.get("mode", connection.listening if params else "on")
     if mode == "wake" and connection.listening != "wake":
         connection.wake_rank = tx.advance("wake rank")
+        connection.listening_since = 0 if me.idle else tx.now
         if not connection.transient:
             # A new connection is a new start: whatever turn the last one was in is over.
             tx.store.run("mail.unshow", member=me.id)
@@ -37,6 +41,7 @@ def listen(tx: Tx, params: ListenParams) -> results.MemberResult:
         members.change(tx, me, busy=int(params["busy"]))
         tx.changed = True
     links.update(tx, me)
+    _become_idle_if_free(tx, me)
     tx.to_ring.add(me.id)
     return {"member": presence.view(tx, me)}
 
@@ -52,6 +57,11 @@ def _remind_of_work(tx: Tx, member: Member) -> None:
     if card and all(each.recipient != member.id for each in mail.select(tx, "mail.passing", card=card.id)):
         text = f"You hold #{card.id}: {gist(card.title)}. Go on with it."
         mail.post(tx, member, "event", text, card=card, passing=True, from_board=True)
+
+
+def _become_idle_if_free(tx: Tx, member: Member) -> None:
+    if not member.idle and _is_free_for_a_card(tx, member):
+        mail.set_idle(tx, member, "any")
 
 
 def _is_free_for_a_card(tx: Tx, member: Member) -> bool:
@@ -73,9 +83,9 @@ def post_timed_notices(tx: Tx, member: Member) -> None:
         members.change(tx, member, paused_until=None, called_at=max(member.called_at, member.paused_until))
         text = f"Your pause is over. {mention(call('me'))} shows where you were."
         mail.post(tx, member, "event", text, from_board=True)
-    if not member.idle and _is_free_for_a_card(tx, member):
-        mail.set_idle(tx, member, "any")
-    if member.idle and not member.nudged:
+    _become_idle_if_free(tx, member)
+    is_new = not tx.connection.has_written and abs(tx.now - tx.connection.listening_since) < _SECONDS_TO_PULL
+    if member.idle and not member.nudged and not is_new:
         idle.nudge(tx, member)
 
 
