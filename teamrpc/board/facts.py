@@ -41,6 +41,7 @@ class Facts:
     home: _Fact[stored.Home] = _Fact("home")
     team_file: _Fact[stored.TeamFileState] = _Fact("team file")
     source: _Fact[stored.SourceState] = _Fact("source")
+    task_file: _Fact[stored.FollowedTasks] = _Fact("task file")
     plans: _Fact[dict[str, stored.WatchedPlan]] = _Fact("plans")
     """The plan files of unfinished cards, by card id."""
     cycles: _Fact[list[str]] = _Fact("cycles")

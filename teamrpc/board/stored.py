@@ -173,11 +173,35 @@ class SourceFault(TypedDict):
     """What `repair` spells. An earlier release did not store them."""
 
 
+class HeldBack(TypedDict):
+    """Changes in the task file that do not count yet."""
+
+    notice: str
+    stamp: str
+    """Of the circumstances that they wait on."""
+
+
 class SourceState(FileVersion, total=False):
     fault: SourceFault
     """Why it could not be read at all."""
     problems: list[str]
     """What is wrong with single records."""
+    in_doubt: bool
+    """A record is refused for its card's history, so the file is read anew when one of its cards moves."""
+    held_back: HeldBack
+
+
+class FollowedTasks(TypedDict):
+    """What outlasts each reading of the task file."""
+
+    branch: str | None
+    """The branch whose file counts."""
+    edited_on: list[str]
+    """Other branches on which an edit has counted."""
+    stash: str
+    """The stamp of git's stash when the whole file last counted."""
+    numbered: bool
+    """Whether it has used a number as an id."""
 
 
 class WatchedPlan(TypedDict):
@@ -208,3 +232,5 @@ class Outbox(TypedDict):
     gaps: list[list[int]]
     """The ranges in which write-back was off."""
     off: int | None
+    late: NotRequired[dict[str, int]]
+    """For each card whose post was refused: the event after which its own are still owed."""

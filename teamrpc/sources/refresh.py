@@ -42,9 +42,14 @@ def _refresh_team_file(tx: Tx, folder: str) -> None:
 
 def _refresh_task_file(tx: Tx, folder: str) -> None:
     known, path = tx.facts.source or {}, tx.settings.path
-    if tx.settings.source == "file" and known.get("stamp") != file_stamp.stamp(f"{folder}/{path}"):
+    if tx.settings.source != "file":
+        return
+    saved = known.get("stamp") != file_stamp.stamp(f"{folder}/{path}")
+    if saved or "held_back" in known:
         from teamrpc.sources import loading
 
+        if not saved and not loading.held_back_may_count(tx, folder):
+            return
         tx.outside("task file", loading.FollowedTaskFile(tx.connection, folder, path).load)
 
 

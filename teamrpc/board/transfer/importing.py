@@ -80,7 +80,7 @@ def _replace(tx: Tx, export: Export) -> None:
     tx.to_ring.update(each["id"] for each in rows["member"])
     tx.log("imported")
     if outbox := tx.facts.outbox:  # Another board's history is not posted to the tracker.
-        tx.facts.outbox = {**outbox, "after": tx.count("event")}
+        tx.facts.outbox = {**outbox, "after": tx.count("event"), "late": {}}
 
 
 def _keep_those_present(tx: Tx, rows: dict[str, list[Row]]) -> None:

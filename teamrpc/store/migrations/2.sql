@@ -11,5 +11,7 @@ CREATE INDEX mail_read ON mail (recipient, id) WHERE read_at IS NOT NULL;
 UPDATE mail SET expires_at = at + 604800 WHERE kind = 'event' AND expires_at IS NULL;
 UPDATE mail SET passing = 1 WHERE kind = 'event' AND card IS NOT NULL AND read_at IS NULL;
 DELETE FROM chatter WHERE sender NOT IN (SELECT id FROM members) OR recipient NOT IN (SELECT id FROM members);
+-- The source is read anew, which records the branch whose task file counts.
+DELETE FROM facts WHERE id = 'source';
 
 UPDATE facts SET value = '2' WHERE id = 'format';
