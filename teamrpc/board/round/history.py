@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
+from teamrpc.protocol.text import clip
 from teamrpc.protocol.times import rfc3339
 from teamrpc.store.base import Row
 
@@ -16,16 +18,18 @@ if TYPE_CHECKING:
     from teamrpc.protocol.params.round import LogParams
 
 OUTCOMES = ("done", "verified", "landed", "rejected", "retaken")
+_LONGEST_DETAIL = 1000
+"""A text that an edit has replaced is given whole only in its card's own log."""
 
 
-def _view(row: Row) -> results.Event:
+def _view(row: Row, whole: bool = False) -> results.Event:
     return {
         "id": row["id"],
         "at": rfc3339(row["at"]),
         "by": row["actor"],
         "kind": row["kind"],
         "card": row["card"],
-        "detail": row["detail"],
+        "detail": row["detail"] if whole else clip(row["detail"], _LONGEST_DETAIL),
     }
 
 
@@ -44,7 +48,7 @@ def latest(
     """Newest first."""
     span = {"first": _first_since(tx, since) if since else 0, "before": before or tx.count("event") + 1}
     rows = tx.store.rows("events.latest_of_card" if card else "events.latest", card=card, limit=limit, **span)
-    return [_view(row) for row in rows]
+    return [_view(row, whole=bool(card)) for row in rows]
 
 
 def outcomes(tx: Tx, since: float, limit: int) -> tuple[dict[str, list[results.Outcome]], dict[str, int]]:
@@ -65,4 +69,6 @@ def log(tx: Tx, params: LogParams) -> results.Events:
     card = cards.require(tx, params["card"], even_hidden=True).id if "card" in params else None
     since = limits.since(params["since"], tx.now) if "since" in params else None
     events = latest(tx, limit + 1, since, card, limits.number("cursor", params.get("cursor", 0)))
+    sizes = accumulate(len(event["detail"]) for event in events[:limit])
+    limit = next((count for count, size in enumerate(sizes, 1) if size > limits.LARGEST_PAGE), limit)
     return {"events": events[:limit][::-1], "cursor": str(events[limit - 1]["id"]) if len(events) > limit else None}
