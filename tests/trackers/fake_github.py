@@ -9,15 +9,18 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from jsonschema import Draft4Validator
 
-from trackers.loopback import TOKEN, Loopback, Reply, published, timestamp
+from trackers.loopback import ACCESS, TOKEN, Loopback, Reply, published, timestamp
 
 ISSUES = "/repos/{owner}/{repo}/issues"
 ROUTES = {
     "": ISSUES,
     "/N": ISSUES + "/{issue_number}",
     "/N/comments": ISSUES + "/{issue_number}/comments",
+    "/N/events": ISSUES + "/{issue_number}/events",
     "/N/dependencies/blocked_by": ISSUES + "/{issue_number}/dependencies/blocked_by",
 }
+PERMISSION = "/repos/{owner}/{repo}/collaborators/{username}/permission"
+ASSOCIATIONS = {"owner": "OWNER", "writer": "COLLABORATOR", "reader": "MEMBER"}
 
 
 @cache
@@ -51,6 +54,7 @@ def user(login):
     links = "avatar events followers following gists html organizations received_events repos starred subscriptions"
     urls = {f"{link}_url": f"https://github.example/{login}" for link in links.split()}
     plain_fields = {"id": 1, "node_id": "U", "gravatar_id": None, "site_admin": False, "type": "User"}
+    plain_fields |= {"type": "Bot"} if login.endswith("[bot]") else {}
     return {"login": login, "url": f"https://github.example/{login}", **urls, **plain_fields}
 
 
@@ -93,6 +97,10 @@ class GitHub(Loopback):
         assert request.headers["Accept"] == "application/vnd.github+json"
         assert request.headers["X-GitHub-Api-Version"] == "2022-11-28"
         url = urlsplit(request.path)
+        if asked := re.fullmatch(r"(?:/api/v3)?/repos/acme/beacon/collaborators/([^/]+)/permission", url.path):
+            reply = Reply(200, {"permission": ACCESS[asked[1]], "role_name": ACCESS[asked[1]], "user": None})
+            self._check_reply(operation(PERMISSION, request.method), reply)
+            return reply
         found = re.fullmatch(r"(?:/api/v3)?/repos/acme/beacon/issues(?:/([0-9]+))?(.*)", url.path)
         if not found:
             return Reply(404, {"message": "Not Found"})
@@ -140,6 +148,8 @@ class GitHub(Loopback):
                 return self._page(request, query, listed, self._issue)
             case "GET", "/N/dependencies/blocked_by":
                 return self._page(request, query, [self.issues[number] for number in issue.blockers], self._issue)
+            case "GET", "/N/events":
+                return self._page(request, query, issue.history, self._event)
             case "GET", "/N/comments":
                 recent = [each for each in issue.comments if each["updated_at"] >= query.get("since", "")]
                 return self._page(request, query, recent, dict)
@@ -158,6 +168,13 @@ class GitHub(Loopback):
         following = f"{self.url}{urlsplit(request.path).path}?{urlencode({**query, 'page': number + 1})}"
         headers = {"Link": f'<{following}>; rel="next"'} if len(items) > size * number else {}
         return Reply(200, [spell(each) for each in items[size * (number - 1) : size * number]], headers)
+
+    def _event(self, happened):
+        login, kind, text = happened
+        what = {"label": {"name": text, "color": "fff"}} if kind == "labeled" else {"rename": {"from": "", "to": text}}
+        absent = dict.fromkeys(("commit_id", "commit_url", "performed_via_github_app"))
+        common = {"id": 1, "node_id": "E", "url": self.url, "created_at": timestamp(), **absent}
+        return {**common, "actor": user(login), "event": kind, **what}
 
     def _labels(self, issue):
         priority = [f"priority: {issue.priority}"] if issue.priority else []
@@ -184,7 +201,8 @@ class GitHub(Loopback):
             "title": issue.title,
             "body": issue.body,
             "state": "closed" if issue.closed else "open",
-            "user": user("reporter"),
+            "user": user(issue.author),
+            "author_association": ASSOCIATIONS.get(issue.author, "NONE"),
             "assignee": next(iter(assignees), None),
             "assignees": assignees,
             "milestone": milestone,

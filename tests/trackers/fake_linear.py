@@ -194,6 +194,8 @@ class Linear(Loopback):
             "state": {"type": "completed" if issue.closed else "started" if issue.started else "unstarted"},
             "project": PROJECT if issue.ours else OTHER_PROJECT,
             "projectMilestone": issue.milestone and {"name": issue.milestone},
+            "externalUserCreator": {"id": "outsider"} if issue.author == "stranger" else None,
+            "previousIdentifiers": [],
             "dueDate": issue.deadline,
             "assignee": next(iter(assignees), None),
             "team": {"states": connection(lambda: STATES)},

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 TOKEN = "not-a-real-token-0123456789"
+ACCESS = {"owner": "admin", "writer": "write", "reader": "read", "stranger": "read", "robot[bot]": "write"}
 
 
 def published(name):
@@ -57,6 +58,10 @@ class Issue:
     blockers: tuple = ()
     updated: str = field(default_factory=lambda: timestamp(days_ago=3))
     comments: list = field(default_factory=list)
+    author: str = "owner"
+    """One of `ACCESS`."""
+    history: tuple = ()
+    """On GitHub: who did what, as (login, "labeled", label) or (login, "renamed", title)."""
     particular: dict = field(default_factory=dict)
     """Fields that only one of the trackers has, as it spells them."""
 

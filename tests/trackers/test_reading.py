@@ -233,3 +233,15 @@ def test_canceled_is_done_and_trashed_is_gone(team, tracker, broker):
     broker.start()
     assert (broker.card(1)["lane"], broker.card(2)["lane"], broker.card(3)) == ("done", "done", None)
     assert pull_all(team) == ["ENG-4"]
+
+
+@only_linear
+def test_an_issue_that_moves_to_another_team_stays_with_its_holder(team, tracker, broker):
+    tracker.add(1)
+    broker.once()
+    team.lead.claim("ENG-1")
+    tracker.change(1, particular={"identifier": "OPS-7", "previousIdentifiers": ["ENG-1"]})
+    broker.once()
+    assert [(card["id"], card["holder"], card["missing"]) for card in team.owner.list()["cards"]] == [
+        ("ENG-1", "lead", False)
+    ]

@@ -118,3 +118,15 @@ def test_a_verify_command_does_not_get_the_token(team, tracker, broker):
     for output in (run.err, team.shell("review", gated, id="owner", env=broker.env).err):
         assert "PYTHON_KEYRING_BACKEND=" in output
         assert TOKEN not in output
+
+
+@only_github
+@pytest.mark.parametrize("backend", ["no.such.Keyring", "failing.Keyring"])
+def test_a_keyring_that_cannot_work_is_a_refusal(team, tracker, broker, backend):
+    (team.folder / "failing.py").write_text(
+        "import keyring.backends.null\n"
+        "class Keyring(keyring.backends.null.Keyring):\n"
+        "    def get_password(self, *_): raise ConnectionRefusedError('no D-Bus')\n"
+    )
+    run = broker.once("--json", GH_TOKEN="", PYTHON_KEYRING_BACKEND=backend, PYTHONPATH=str(team.folder))
+    assert run.json["error"]["id"] == "broker.token"

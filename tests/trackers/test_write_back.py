@@ -1,11 +1,14 @@
 """Claims, blocks and done, posted to the tracker."""
 
+import re
 import signal
 
 import pytest
 
 from harness import eventually
 from trackers.brokered import only_github
+from trackers.fake_github import ROUTES, conform, operation
+from trackers.fake_linear import error
 from trackers.loopback import Reply
 
 
@@ -148,3 +151,39 @@ def test_an_imported_history_is_not_posted(team, tracker, broker):
     assert team.shell("import", "-", id="owner", stdin=exported).code == 0
     assert broker.once("--write-back").code == 0
     assert tracker.comments(1) == []
+
+
+def test_an_issue_that_refuses_posts_holds_up_no_other_and_gets_its_own_later_in_order(team, tracker, broker):
+    tracker.add(1)
+    tracker.add(2)
+    broker.once("--write-back")
+    for number in (1, 2):
+        team.lead.done(team.lead.claim(tracker.id(number))["card"])
+    forbidden = Reply(403, {"message": "Blocked"}) if tracker.source == "github" else error(200, "forbidden", "No")
+
+    def forbid_the_first(request, _):
+        return (
+            tracker.is_write(request) and re.search("/issues/1|-0{11}1", f"{request.path} {request.body}") and forbidden
+        )
+
+    tracker.meddle = forbid_the_first
+    assert broker.once("--write-back").code == 1
+    assert (headings(tracker, 1), len(tracker.comments(2)), tracker.issues[2].closed) == ([], 2, True)
+    broker.once()
+    tracker.meddle = None
+    assert broker.once("--write-back").code == 0
+    assert headings(tracker, 1) == headings(tracker, 2) == ["Claimed by `lead`.", "Done by `lead`."]
+
+
+@only_github
+def test_a_post_that_is_throttled_with_422_is_tried_again(team, tracker, broker):
+    body = {"message": "Validation Failed", "documentation_url": "", "errors": [{"code": "abuse"}]}
+    conform(body, operation(ROUTES["/N/comments"], "POST")["responses"]["422"])
+    tracker.add(1)
+    tracker.meddle = lambda request, _: tracker.is_write(request) and Reply(422, body)
+    broker.start("--write-back")
+    team.member("api-core").pull()
+    broker.says("write-back waits")
+    tracker.meddle = None
+    broker.says("posted the claim")
+    assert (len(tracker.comments(1)), "gave up" in broker.log) == (1, False)

@@ -39,6 +39,14 @@ class PermanentFault(Fault):
     """What the request is about is gone, or will never accept it."""
 
 
+class Unauthorized(Fault):
+    """The token itself is not accepted."""
+
+
+class Forbidden(Fault):
+    """The token is good, but may not do this."""
+
+
 class RateLimited(Fault):
     def __init__(self, service: str, wait: float) -> None:
         super().__init__(
@@ -202,7 +210,7 @@ class Api:
         return RateLimited(self.service, self._not_before - time.monotonic())
 
     def unauthorized(self, detail: str) -> Fault:
-        return Fault(
+        return Unauthorized(
             f"{self.service} does not accept the token in {self._token_origin} ({detail})",
             "make a new token, and start `team broker` again with it",
         )

@@ -20,6 +20,7 @@ from teamrpc.sources.trackers import outbox, policy, tokens
 from teamrpc.sources.trackers.api import WILL_RETRY, Api, Fault, RateLimited, address
 from teamrpc.sources.trackers.github import GitHub
 from teamrpc.sources.trackers.linear import Linear
+from teamrpc.sources.trackers.schedule import Schedule
 from teamrpc.sources.trackers.snapshot import Snapshot
 from teamrpc.sources.trackers.tracker import Issue, Tracker
 from teamrpc.store.base import Bell, Busy, Unreachable
@@ -37,26 +38,6 @@ Report = Callable[[Literal["started", "reading", "read", "posted", "failed"], st
 """Takes the kind of event, and a line about it."""
 
 
-class _Schedule:
-    """When a job is next due: soon after a first failure, and twice as late after each further one."""
-
-    def __init__(self) -> None:
-        self.due = 0.0
-        self.fault: Fault | None = None
-        self._failures = 0
-
-    def succeeded(self, wait: float) -> None:
-        self.due, self.fault, self._failures = time.monotonic() + wait, None, 0
-
-    def failed(self, fault: Fault, cadence: float) -> bool:
-        """Put the job off. Returns whether the fault differs from the last one, and so is worth reporting."""
-        wait = min(min(cadence, 5) * 2 ** min(self._failures, 16), max(cadence, 300))
-        self.due = time.monotonic() + (fault.wait if isinstance(fault, RateLimited) else wait)
-        self._failures += 1
-        before, self.fault = self.fault, fault
-        return not before or before.message != fault.message
-
-
 class Broker:
     def __init__(self, connection: ConnectionState, environ: Mapping[str, str], timeout: float, report: Report) -> None:
         self._connection, self._report = connection, report
@@ -72,14 +53,15 @@ class Broker:
         self._tracker = kind(self._api, settings.tracker)
         self._source = f"{settings.source}:{self._tracker.scope.lower()}"
         self._snapshot = Snapshot(self._tracker, self._api)
-        self._outbox = outbox.Outbox(connection, self._tracker)
-        self._reads, self._posts = _Schedule(), _Schedule()
+        self._outbox = outbox.Outbox(connection, self._tracker, report)
+        self._reads, self._posts = Schedule(), Schedule()
         self._id = os.urandom(8).hex()
         self._bell: Bell | None = None
         self._issues: dict[str, Issue] | None = None
         self._mirrored: dict[str, Record] | None = None
         self._write_back = self._waits_out_limits = False
         self._progress_at = 0.0
+        self._strangers = 0
 
     def _check_may_run(self, tx: Tx) -> Tx:
         if self._connection.identity != OWNER:
@@ -119,8 +101,10 @@ class Broker:
     def run_once(self) -> dict[str, int]:
         """Read the tracker once, and post all that is waiting. Any fault is raised."""
         changed = self._read()
-        while self._write_back and self._post_one():
+        while self._write_back and self._post_one(retry=False):
             pass
+        if fault := self._outbox.refusal:
+            raise fault
         return {"issues": len(self._snapshot.issues), "changed": changed}
 
     def run(self) -> None:
@@ -203,6 +187,9 @@ class Broker:
             issues = self._snapshot.issues.values()
             still_open = sum(not issue.closed for issue in issues)
             self._report("read", f"{counted(len(issues), 'issue')}, {still_open:,} open; {changed:,} changed")
+        if self._strangers != (strangers := len(self._snapshot.strangers)):
+            self._strangers = strangers
+            self._report("read", f"left out {counted(strangers, 'open issue')} by outsiders; {self._tracker.TO_ADMIT}")
         return changed
 
     def _show_progress(self, count: int) -> None:
@@ -216,7 +203,7 @@ class Broker:
         def compare(tx: Tx) -> tuple[dict[str, Issue], list[str], dict[str, Record], mirror.Changes]:
             self._check_still_valid(tx)
             used = set(tx.store.values("broker.foreign_ids", source=self._source))
-            named, problems = policy.name_issues(self._snapshot, tx.settings, used)
+            named, problems = policy.name_issues(self._snapshot, tx.settings, used, lambda id: bool(cards.find(tx, id)))
             rules = policy.Policy(tx.settings, self._snapshot, named, lambda id: _has_landed(tx, id))
             wanted = {id: rules.record(issue) for id, issue in named.items()}
             same = wanted == self._mirrored and tx.facts.source is not None
@@ -235,11 +222,8 @@ class Broker:
                 self._issues, self._mirrored = named, wanted
                 return len(changes)
 
-    def _post_one(self) -> bool:
-        outcome = self._outbox.post_one(self._issues or {})
-        if outcome:
-            self._report("posted", outcome)
-        return bool(outcome)
+    def _post_one(self, retry: bool = True) -> bool:
+        return self._outbox.post_one(self._issues or {}, self._cadence, retry)
 
 
 def _has_landed(tx: Tx, id: str) -> bool | None:

@@ -4,12 +4,13 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
-from urllib.parse import urlencode
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, cast
+from urllib.parse import quote, urlencode
 
 from teamrpc.board.cards import ordering
 from teamrpc.sources.trackers import github_shapes as shapes
-from teamrpc.sources.trackers.api import Api, Fault, PermanentFault, Reply
+from teamrpc.sources.trackers.api import Api, Fault, Forbidden, PermanentFault, Reply
+from teamrpc.sources.trackers.github_authors import Authors, Origin
 from teamrpc.sources.trackers.tracker import Blocker, Issue, Page, Step, Tracker
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class _ListedIssue(NamedTuple):
     issue: Issue
     blockers: int
     open_blockers: int
+    origin: Origin
 
 
 @dataclass
@@ -65,12 +67,15 @@ def _full_name(issue: shapes.Issue) -> str:
 class GitHub(Tracker):
     SERVICE = "GitHub"
     ADDRESS = "https://api.github.com"
+    TO_ADMIT = "a label from somebody with write access admits one"
 
     def __init__(self, api: Api, settings: "stored.Tracker") -> None:
         self.scope = settings["repo"]
         self._api = api
         self._labels: list[str] = settings.get("labels", [])
-        self._issues = f"{str(api.url).rstrip('/')}/repos/{self.scope}/issues"
+        self._repository = f"{str(api.url).rstrip('/')}/repos/{self.scope}"
+        self._issues = f"{self._repository}/issues"
+        self._authors = Authors(self._labels, self._permission, self._events)
         self._cached_issues: dict[str, _CachedPage[_ListedIssue | None]] = {}
         self._cached_blockers: dict[str, _CachedPage[Blocker]] = {}
         self._cached_changes: dict[str, _CachedPage[_ListedIssue | None]] = {}
@@ -88,7 +93,7 @@ class GitHub(Tracker):
             query["labels"] = ",".join(self._labels)
         cache = self._cached_issues if since is None else self._cached_changes
         for items, at in self._list(f"{self._issues}?{urlencode(query)}", self._issue, cache):
-            yield Page([self._with_blockers(*item) for item in items if item], at)
+            yield Page([self._completed(*item) for item in items if item], at)
 
     def _issue(self, raw: shapes.Issue) -> _ListedIssue | None:
         """None for a pull request, which GitHub lists among the issues."""
@@ -115,9 +120,30 @@ class GitHub(Tracker):
             },
         )
         summary = raw.get("issue_dependencies_summary") or {}
-        return _ListedIssue(issue, int(summary.get("total_blocked_by", 0)), int(summary.get("blocked_by", 0)))
+        author = raw["user"]["login"] if raw["user"] else ""
+        origin = Origin(issue.name, author, raw.get("author_association"), frozenset(labels), raw["updated_at"])
+        return _ListedIssue(issue, int(summary.get("total_blocked_by", 0)), int(summary.get("blocked_by", 0)), origin)
 
-    def _with_blockers(self, issue: Issue, in_all: int, still_open: int) -> Issue:
+    def _permission(self, login: str) -> str | None:
+        """None if the token may not ask."""
+        try:
+            reply = self._request("GET", f"{self._repository}/collaborators/{quote(login, safe='')}/permission")
+        except (Forbidden, PermanentFault):
+            return None
+        return cast(shapes.Permission, reply.body)["permission"]
+
+    def _events(self, number: str) -> list[shapes.Event]:
+        def event(raw: shapes.Event) -> shapes.Event:
+            return raw
+
+        url = f"{self._issues}/{number}/events?per_page={_PAGE}"
+        return [each for items, _ in self._list(url, event, {}) for each in items]
+
+    def _completed(self, issue: Issue, in_all: int, still_open: int, origin: Origin) -> Issue:
+        """The issue with what the list does not tell: whether it is vouched for, and its blockers."""
+        with self._api.parsing_reply():
+            if issue.ours and not self._authors.vouch_for(origin):
+                return replace(issue, vouched_for=False)
         if not (in_all and issue.ours and not issue.closed):
             return issue
 
@@ -194,17 +220,19 @@ class GitHub(Tracker):
         spent = reply.number("x-ratelimit-remaining") == 0
         resets_in = reset - reply.at + 1 if spent and reset else None
         throttled = spent or "retry-after" in reply.headers or "rate limit" in message.lower()
-        if reply.status == 429 or (reply.status == 403 and throttled):
+        if reply.status == 429 or (reply.status in (403, 422) and throttled):
             raise api.rate_limited(reply, resets_in)
         if resets_in:
             api.pause_requests(resets_in)
-        if reply.status in (301, 404, 410, 422) or (reply.status == 403 and "locked" in message.lower()):
+        if reply.status in (301, 404, 410) or (reply.status == 403 and re.search(r"\blocked", message.lower())):
             raise PermanentFault(
                 f"GitHub does not have what was asked of {self.scope}, or will not change it ({detail})",
                 "check tasks.github.repo, and that the token may see that repository's issues",
             )
+        if reply.status == 422:  # "Validation failed, or the endpoint has been spammed"
+            raise Fault(f"GitHub will not take it now, perhaps because too much was posted ({detail})")
         if reply.status == 403:
-            raise Fault(
+            raise Forbidden(
                 f"GitHub forbids it to this token ({detail})",
                 f"give the token the Issues permission on {self.scope}: read, or write for --write-back",
             )

@@ -9,6 +9,7 @@ class Label(TypedDict, total=False):
 
 class User(TypedDict):
     login: str
+    type: str
 
 
 class Milestone(TypedDict, total=False):
@@ -28,6 +29,9 @@ class Issue(TypedDict):
     repository_url: str
     html_url: str
     state: str
+    updated_at: str
+    user: User | None
+    author_association: NotRequired[str]
     title: str
     body: NotRequired[str | None]
     labels: list[str | Label]
@@ -40,3 +44,13 @@ class Issue(TypedDict):
 
 class Comment(TypedDict, total=False):
     body: str
+
+
+class Event(TypedDict):
+    event: str
+    actor: User | None
+    label: NotRequired[Label]
+
+
+class Permission(TypedDict):
+    permission: str

@@ -32,6 +32,7 @@ query Issues($filter: IssueFilter!, $first: Int!, $after: String) {
   issues(filter: $filter, first: $first, after: $after, includeArchived: true, orderBy: createdAt) {
     nodes {
       id identifier title description url priority dueDate createdAt archivedAt trashed
+      previousIdentifiers triagedAt externalUserCreator { id }
       state { type } project { id } projectMilestone { name } assignee { displayName email }
       inverseRelations(first: 5) { ...Relations }
     }
@@ -56,6 +57,7 @@ _MOVE = "mutation Move($id: String!, $state: String!) { issueUpdate(id: $id, inp
 class Linear(Tracker):
     SERVICE = "Linear"
     ADDRESS = "https://api.linear.app/graphql"
+    TO_ADMIT = "accepting one from triage, or assigning it, admits it"
 
     def __init__(self, api: Api, settings: "stored.Tracker") -> None:
         self.scope = settings["project"]
@@ -107,6 +109,7 @@ class Linear(Tracker):
         project, milestone = raw["project"], raw["projectMilestone"]
         removed = raw["trashed"] or (raw["archivedAt"] and not closed)
         ours = project is not None and project["id"] == self._project and not removed
+        accepted = bool(raw["triagedAt"] or assignee)
         return Issue(
             key=str(raw["id"]),
             name=str(raw["identifier"]),
@@ -124,6 +127,9 @@ class Linear(Tracker):
                 "url": raw["url"],
                 "description": raw["description"],
             },
+            former_names=tuple(map(str, raw["previousIdentifiers"])),
+            # An integration, such as a synced public repository or an email address, files issues for outsiders.
+            vouched_for=not raw["externalUserCreator"] or (accepted and raw["state"]["type"] != "triage"),
         )
 
     def _blockers(self, raw: shapes.Issue) -> Iterator[Blocker]:

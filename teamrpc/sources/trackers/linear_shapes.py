@@ -58,6 +58,9 @@ class Issue(RelatedIssue, Relations):
     dueDate: str | None
     createdAt: str
     archivedAt: str | None
+    previousIdentifiers: list[str]
+    triagedAt: str | None
+    externalUserCreator: Identified | None
     project: Identified | None
     projectMilestone: Milestone | None
     assignee: User | None

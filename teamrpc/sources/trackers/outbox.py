@@ -7,16 +7,18 @@ crash between posting and moving the cursor posts nothing twice.
 import hashlib
 import os
 import re
+import time
 import uuid
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypedDict, cast
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING, Literal, TypedDict, cast
 
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.protocol.text import clip, lines
 from teamrpc.protocol.times import DAY
 from teamrpc.protocol.vocabulary import Lane
-from teamrpc.sources.trackers.api import PermanentFault
+from teamrpc.sources.trackers.api import Fault, PermanentFault, RateLimited, TransientFault, Unauthorized
+from teamrpc.sources.trackers.schedule import Schedule
 from teamrpc.sources.trackers.tracker import Issue, Step, Tracker
 
 if TYPE_CHECKING:
@@ -78,46 +80,59 @@ def markdown(event: Event) -> str:
 
 
 class Outbox:
-    def __init__(self, connection: ConnectionState, tracker: Tracker) -> None:
-        self._connection, self._tracker = connection, tracker
-        self._looked_at = 0
+    """Each card's events are posted in order. A card whose post is refused falls behind, and holds up no other."""
 
-    def post_one(self, issues: Mapping[str, Issue]) -> str | None:
-        """Post the oldest unposted event, and say what became of it; None if there is none."""
-        state, event = transact(self._connection, self._oldest)
+    def __init__(
+        self, connection: ConnectionState, tracker: Tracker, report: Callable[[Literal["posted", "failed"], str], None]
+    ) -> None:
+        self._connection, self._tracker, self._report = connection, tracker, report
+        self._looked_at = 0
+        self._retries: dict[str, Schedule] = {}
+
+    @property
+    def refusal(self) -> Fault | None:
+        """Why a card is still behind, if one is."""
+        return next((each.fault for each in self._retries.values()), None)
+
+    def post_one(self, issues: Mapping[str, Issue], cadence: float, retry: bool) -> bool:
+        """Deal with one event, if any is due. A fault that would meet every card alike is raised."""
+        now = time.monotonic()
+        resting = {card for card, each in self._retries.items() if not retry or now < each.due}
+        state, event = transact(self._connection, lambda tx: self._next(tx, resting))
         if not event:
-            return None
+            return False
+        card = event["card"]
+        if card in state.get("late", {}) and event["id"] > state["after"]:
+            transact(self._connection, lambda tx: _advance(tx, event, owed=True), write=True)
+            return True
+        what, failure = f"the {_STEPS[event['kind']][0]} of #{card}", None
         try:
-            if event["card"] not in issues:
+            if card not in issues:
                 raise PermanentFault("the issue is no longer among the team's")
-            self._post(issues[event["card"]], event, state["secret"])
-            failure = None
+            self._post(issues[card], event, state["secret"])
         except PermanentFault as fault:
             failure = fault.message
+        except (RateLimited, TransientFault, Unauthorized):
+            raise
+        except Fault as fault:
+            transact(self._connection, lambda tx: _advance(tx, event, owed=True), write=True)
+            if self._retries.setdefault(card, Schedule()).failed(fault, cadence):
+                self._report("failed", f"write-back waits with {what}: {fault.message}; {fault.repair}")
+            return True
+        self._retries.pop(card, None)
+        transact(self._connection, lambda tx: _advance(tx, event, owed=False, failure=failure), write=True)
+        self._report("posted", f"gave up posting {what}: {failure}" if failure else f"posted {what}")
+        return True
 
-        def advance(tx: Tx) -> None:
-            current = tx.facts.outbox
-            assert current
-            after = max(current["after"], event["id"])
-            gaps = [gap for gap in current["gaps"] if gap[1] > after]
-            tx.facts.outbox = {**current, "after": after, "gaps": gaps}
-            if failure:
-                tx.log("unposted", event["card"], failure)
-
-        transact(self._connection, advance, write=True)
-        what = f"the {_STEPS[event['kind']][0]} of #{event['card']}"
-        return f"gave up posting {what}: {failure}" if failure else f"posted {what}"
-
-    def _oldest(self, tx: Tx) -> tuple["stored.Outbox", Event | None]:
+    def _next(self, tx: Tx, resting: Collection[str]) -> tuple["stored.Outbox", Event | None]:
+        """The oldest event that has not been looked at; else one of a card that is behind."""
         state = tx.facts.outbox
         assert state
-        after = max(state["after"], self._looked_at)
-        while event := cast(Event | None, tx.store.row("broker.owed", after=after, source=state["source"])):
-            after = next((end for start, end in state["gaps"] if start < event["id"] <= end), 0)
-            if not after:
-                return state, event
+        if event := _owed(tx, state, max(state["after"], self._looked_at)):
+            return state, event
         self._looked_at = tx.count("event")
-        return state, None
+        late = (_owed(tx, state, after, card) for card, after in state.get("late", {}).items() if card not in resting)
+        return state, next(filter(None, late), None)
 
     def _post(self, issue: Issue, event: Event, secret: str) -> None:
         digest = hashlib.sha256(f"{secret} {event['id']} {event['at']}".encode()).digest()
@@ -128,3 +143,30 @@ class Outbox:
         if step != "done" or event["lane"] == "done":
             self._tracker.move(issue, step)
         self._tracker.comment(issue, mark, markdown(event))
+
+
+def _owed(tx: Tx, state: "stored.Outbox", after: int, card: str | None = None) -> Event | None:
+    """The first event to post that comes after this one, for any card or for one."""
+    while event := cast(
+        Event | None, tx.store.row("broker.owed", after=after, source=state["source"], card=card or "")
+    ):
+        after = next((end for start, end in state["gaps"] if start < event["id"] <= end), 0)
+        if not after:
+            return event
+    return None
+
+
+def _advance(tx: Tx, event: Event, owed: bool, failure: str | None = None) -> None:
+    """Move the cursor past an event. One that is still owed is remembered under its card."""
+    state, card = tx.facts.outbox, event["card"]
+    assert state
+    late = dict(state.get("late", {}))
+    if owed:
+        late.setdefault(card, event["id"] - 1)
+    elif late.pop(card, None) is not None and _owed(tx, state, event["id"], card):
+        late[card] = event["id"]
+    after = max(state["after"], event["id"])
+    gaps = [gap for gap in state["gaps"] if gap[1] > min([after, *late.values()])]
+    tx.facts.outbox = {**state, "after": after, "gaps": gaps, "late": late}
+    if failure:
+        tx.log("unposted", card, failure)

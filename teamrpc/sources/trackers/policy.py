@@ -29,13 +29,19 @@ def _as_id(name: str) -> str:
     return re.sub("[^A-Za-z0-9._-]", "-", name)[-81:].lstrip("._-") or "unnamed"
 
 
-def name_issues(snapshot: Snapshot, settings: Settings, used: Collection[str]) -> tuple[dict[str, Issue], list[str]]:
-    """The issues by their cards' ids, oldest first; and a line for each that is left without one."""
+def name_issues(
+    snapshot: Snapshot, settings: Settings, used: Collection[str], has_card: Callable[[str], bool]
+) -> tuple[dict[str, Issue], list[str]]:
+    """The issues by their cards' ids, oldest first; and a line for each that is left without one.
+
+    An issue that the tracker has renamed keeps the id of the card that it has.
+    """
     bare = "id" in (settings.policy or {}).get("transform", {})
     named: dict[str, Issue] = {}
     problems = []
     for issue in sorted(snapshot.issues.values(), key=lambda issue: (issue.created, issue.key)):
         choices = [_as_id(name) for name in (issue.name.rpartition("-")[2] if bare else issue.name, issue.full_name)]
+        choices[:0] = [id for id in map(_as_id, issue.former_names) if has_card(id)]
         if id := next((id for id in choices if id not in used and id not in named), None):
             named[id] = issue
         elif not issue.closed:

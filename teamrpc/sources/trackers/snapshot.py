@@ -17,6 +17,8 @@ class Snapshot:
         self.issues: dict[str, Issue] = {}
         self.closed_elsewhere: dict[str, bool] = {}
         """Whether each issue that has changed since the last sweep, and is not ours, is closed."""
+        self.strangers: set[str] = set()
+        """The open issues that are left out only for who wrote them."""
         self._tracker, self._api = tracker, api
         self._since = 0.0
         self._reads_until_sweep = 0
@@ -41,11 +43,14 @@ class Snapshot:
             # What is missing may only have slipped between two pages, so the next read looks again.
             if self.issues.keys() <= found.keys():
                 self._reads_until_sweep = max(_FEWEST_BETWEEN_SWEEPS, self._api.requests - requests)
-            self.issues, self.closed_elsewhere = {}, {}
+            self.issues, self.closed_elsewhere, self.strangers = {}, {}, set()
         if not self._since or (found and not sweep):  # Otherwise the same question is asked again, and its ETag holds.
             self._since = began - _OVERLAP
         for key, issue in found.items():
-            if issue.ours:
+            self.strangers.discard(key)
+            if issue.ours and not issue.vouched_for and not issue.closed:
+                self.strangers.add(key)
+            if issue.ours and issue.vouched_for:
                 self.issues[key] = issue
             else:
                 self.issues.pop(key, None)

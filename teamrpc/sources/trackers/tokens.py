@@ -21,13 +21,13 @@ def find(source: str, service: str | None, environ: Mapping[str, str]) -> tuple[
 def _from_keyring(source: str, service: str) -> tuple[str, str]:
     import shlex
 
-    import keyring
-
     # The team file may name the service but never the account, so it cannot pick a secret kept for something else.
     try:
+        import keyring
+
         token, why = (keyring.get_password(service, source) or "").strip(), "has none"
-    except keyring.errors.KeyringError:
-        token, why = "", "is locked or not installed"
+    except Exception as error:  # Its backends raise their own libraries' errors, whose text could hold anything.
+        token, why = "", f"is locked or not installed ({type(error).__name__})"
     if not token:
         message = f"there is no token: {' or '.join(TOKEN_VARIABLES[source])} is not set, and the system keyring {why}"
         export, save = f"export {TOKEN_VARIABLES[source][0]}=…", f"keyring set {shlex.quote(service)} {source}"

@@ -37,6 +37,9 @@ class Issue:
     blockers: tuple[Blocker, ...]
     texts: Mapping[str, str | None]
     """The fields of a record that are plain text."""
+    former_names: tuple[str, ...] = ()
+    vouched_for: bool = True
+    """Whether somebody on the team wrote it or accepted it. Agents take a title as an instruction."""
 
 
 @dataclass
@@ -49,6 +52,8 @@ class Page:
 class Tracker(ABC):
     SERVICE: str
     ADDRESS: str
+    TO_ADMIT: str
+    """How an outsider's issue gets onto the board."""
     scope: str
     """The repository or project."""
 
