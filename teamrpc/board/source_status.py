@@ -1,10 +1,13 @@
 """Whether the team file and the task source could be read, as the last attempt recorded it."""
 
+import os
+
+from teamrpc.board import home
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run, step
 from teamrpc.workspace.checkout import TEAM_FILE
-from teamrpc.workspace.file_stamp import ABSENT
+from teamrpc.workspace.file_stamp import ABSENT, Reading
 
 
 def require_team_file(tx: Tx, command: str) -> None:
@@ -28,6 +31,7 @@ def problems(tx: Tx, command: str) -> list[str]:
             raise Refusal(f"{command}.broker", "the broker is still reading the tracker", "try again in a moment")
     if state and (fault := state.get("fault")):
         raise Refusal(f"{command}.{fault['id']}", fault["message"], *fault.get("remedies", [step(fault["repair"])]))
+    _warn_of_ignored_changes(tx)
     return state.get("problems", []) if state else []
 
 
@@ -37,3 +41,34 @@ def warn_of_problems(tx: Tx) -> None:
     fault = state.get("fault")
     for problem in [f"{fault['message']}; {fault['repair']}"] if fault else state.get("problems", []):
         tx.warn(problem)
+    _warn_of_ignored_changes(tx)
+
+
+def task_file(tx: Tx) -> str:
+    """The path of the task file that counts, in full unless the caller is in the home checkout."""
+    if home.is_home(tx, tx.connection.checkout):
+        return tx.settings.path
+    return f"{home.in_another_clone(tx) or home.folder(tx)}/{tx.settings.path}"
+
+
+def _warn_of_ignored_changes(tx: Tx) -> None:
+    if (held := (tx.facts.source or {}).get("held_back")) and held["notice"]:
+        tx.warn(held["notice"])
+    if tx.settings.source == "file" and _has_edited_own_copy(tx):
+        message = f"your edit of {tx.settings.path} does not count until it reaches the home checkout"
+        tx.warn(message, step(f"make it in {task_file(tx)}"))
+
+
+def _has_edited_own_copy(tx: Tx) -> bool:
+    """Git writes a worktree's files before its HEAD and HEAD's log, so a copy newer than both has been edited."""
+    checkout = tx.connection.checkout
+    if checkout.is_remote or home.is_home(tx, checkout):
+        return False
+    copy = f"{checkout.root}/{tx.settings.path}"
+    marks = [mark for mark in (f"{checkout.git_dir}/logs/HEAD", f"{checkout.git_dir}/HEAD") if os.path.exists(mark)]
+    try:
+        if any(os.stat(copy).st_mtime_ns <= os.stat(mark).st_mtime_ns for mark in marks):
+            return False
+    except OSError:
+        return False
+    return Reading(copy).digest != (tx.facts.source or {}).get("digest")

@@ -10,6 +10,7 @@ from teamrpc.board.cards import cards
 from teamrpc.board.settings import Settings
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
+from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import Remedy, run, spell, step
 from teamrpc.sources.followed_file import Apply, FollowedFile
 from teamrpc.store.base import LOCK_TIMEOUT, Busy
@@ -18,8 +19,6 @@ from teamrpc.workspace.checkout import TEAM_FILE, inside
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
-
-_MOST_PROBLEMS = 20
 
 
 class FollowedTeamFile(FollowedFile["stored.TeamFileState"]):
@@ -62,7 +61,8 @@ def _apply_settings(tx: Tx, settings: dict[str, object]) -> stored.TeamFileState
 
 class FollowedTaskFile(FollowedFile["stored.SourceState"]):
     def state(self, tx: Tx) -> stored.SourceState | None:
-        return tx.facts.source
+        """None makes the file be read anew, though its text is the same."""
+        return None if held_back_may_count(tx, self.folder) else tx.facts.source
 
     def save_state(self, tx: Tx, state: stored.SourceState) -> None:
         tx.facts.source = state
@@ -77,29 +77,33 @@ class FollowedTaskFile(FollowedFile["stored.SourceState"]):
             return _unreadable("missing", "the task file is not there", step(f"create {path}"), run("team init"))
         if reading.fault:
             return _unreadable("shape", f"the task file cannot be read: {reading.fault} ({path})", step(f"mend {path}"))
-        from teamrpc.sources import mirror
-        from teamrpc.sources.files.rereading import reread
+        from teamrpc.sources.files.intake import Intake
         from teamrpc.sources.files.yaml_nodes import NotAList, Problem
 
-        outline = transact(self.connection, mirror.outline)
         try:
-            parsed = reread(reading.data, {row["digest"]: id for id, row in outline.items() if row["digest"]})
+            return Intake(self.connection, self.folder, path, reading.data).apply
         except NotAList as problem:
             return _unreadable("shape", "the task file is not a list", step(problem.located(path)))
         except Problem as problem:
             return _unreadable("shape", f"the task file is not a list: {problem.located(path)}", step(f"mend {path}"))
-        changes = transact(self.connection, lambda tx: mirror.difference(tx, "file", parsed.records, outline))
+        except Refusal as refusal:
+            if not refusal.id.startswith("git."):
+                raise
+            # Without git's word on what was edited, nothing in the file counts.
+            fault = _unreadable("git", f"the task file cannot be checked: {refusal.message}", *refusal.remedies)
+            return lambda tx: {**fault(tx), "held_back": {"notice": "", "stamp": ""}}
 
-        def apply(tx: Tx) -> stored.SourceState:
-            used = mirror.apply(tx, changes)
-            problems = [problem.located(path) for problem in parsed.problems] + [
-                f"{id} is not a task: `team add` has used that id ({path}, line {parsed.lines[id] + 1})" for id in used
-            ]
-            if (more := parsed.count - len(parsed.records) + len(used) - _MOST_PROBLEMS) > 0:
-                problems[_MOST_PROBLEMS:] = [f"{more:,} more records are not tasks"]
-            return {"problems": problems}
 
-        return apply
+def held_back_may_count(tx: Tx, folder: str) -> bool:
+    """Whether git or time has moved on since a change in the task file was held back."""
+    if not (held := (tx.facts.source or {}).get("held_back")):
+        return False
+    from teamrpc.sources.files.passing import Circumstances
+
+    followed = tx.facts.task_file
+    return not followed or held["stamp"] != Circumstances(folder, tx.settings.path, tx.settings.base, followed).stamp(
+        followed
+    )
 
 
 def _unreadable(id: str, message: str, *remedies: Remedy) -> Apply[stored.SourceState]:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import json
 from bisect import bisect_left
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypedDict, cast
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, TypedDict, cast, get_args
 
-from teamrpc.board.cards import blockers, cards
+from teamrpc.board.cards import blockers, cards, editing, moves
+from teamrpc.board.mail import mail
+from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields
-from teamrpc.protocol.text import counted
+from teamrpc.protocol.remedies import call, mention
+from teamrpc.protocol.text import counted, gist
+from teamrpc.protocol.vocabulary import BlockKind
 from teamrpc.store.base import encode
 
 if TYPE_CHECKING:
-    from teamrpc.board.stored import CardChanges
+    from teamrpc.board.stored import Block, CardChanges
 
 _GAP = 2**16
 _LOGGED_SINGLY = 20
@@ -104,36 +107,60 @@ def _positions(stored: list[int | None]) -> list[int]:
     return positions + [start + _GAP * number for number in range(1, len(stored) - len(positions) + 1)]
 
 
+def find_all(tx: Tx, ids: Collection[str]) -> dict[str, Card | None]:
+    if len(ids) > 200 + tx.tally(*(stage for stages in cards.STAGES.values() for stage in stages)) // 4:
+        cards.select(tx, "cards.all")
+        return {id: tx.cards.get(id) for id in ids}
+    return {id: cards.find(tx, id) for id in ids}
+
+
 def apply(tx: Tx, changes: Changes) -> list[str]:
     """Write the difference. Returns the ids that were refused because `add` has used them."""
-    if len(changes) > 200 + tx.tally(*(stage for stages in cards.STAGES.values() for stage in stages)) // 4:
-        cards.select(tx, "cards.all")
-        found = {id: tx.cards.get(id) for id in changes}
-    else:
-        found = {id: cards.find(tx, id) for id in changes}
-    taken = [id for id, card in found.items() if card and card.source == "board"]
-    drafts, events = [], []
+    found = find_all(tx, changes)
+    drafts, listings = [], []
     for id, card in found.items():
         if not card:
             drafts.append(cards.draft(tx, id, changes[id]))
-            events.append(("listed", id))
+            listings.append(tx.cards[id])
         elif card.source != "board":
-            content = json.dumps([card.title, card.fields, card.description])
             was_missing = card.missing
-            if card.digest != (digest := changes[id].get("digest", card.digest)):
-                card.digest = digest  # A new comment beside a record is no change to its card.
-                tx.store.update("cards", id, {"digest": digest})
-            cards.change(tx, card, **changes[id])
+            _update(tx, card, changes[id])
             if card.missing != was_missing:
-                events.append(("unlisted" if card.missing else "listed", id))
-            elif content != json.dumps([card.title, card.fields, card.description]):
-                events.append(("edited", id))
+                listings.append(card)
     for card in drafts:
         vars(card).update(blockers.waiting(tx, blockers.open_edges(card)))
     cards.insert(tx, drafts)
     tx.edges_changed = True
-    if len(events) > _LOGGED_SINGLY:
-        tx.log("synced", detail=f"{counted(len(events), 'record')} changed in the source")
-    for kind, id in events if len(events) <= _LOGGED_SINGLY else ():
-        tx.log(kind, id, "in the source" if kind == "edited" else tx.cards[id].title)
-    return taken
+    if len(listings) > _LOGGED_SINGLY:
+        tx.log("synced", detail=f"{counted(len(listings), 'record')} changed in the source")
+    for card in listings if len(listings) <= _LOGGED_SINGLY else ():
+        tx.log("unlisted" if card.missing else "listed", card.id, card.title)
+    return [id for id, card in found.items() if card and card.source == "board"]
+
+
+def _update(tx: Tx, card: Card, columns: CardChanges) -> None:
+    if card.digest != (digest := columns.get("digest", card.digest)):
+        card.digest = digest  # A new comment beside a record is no change to its card.
+        tx.store.update("cards", card.id, {"digest": digest})
+    was_done, before = card.lane == "done", editing.values(card)
+    after = editing.values(Card({**vars(card), **columns}))
+    if edited := [name for name in card_fields.FIELDS if before.get(name) != after.get(name)]:
+        # The old values are left out: a tracker's policy may just have withheld them.
+        names = ", ".join(edited).replace("_", "-")
+        tx.log("edited", card.id, f"in the source: {names}")
+        if card.holder is not None and {"title", "description", "blocked_by", "status"}.intersection(edited):
+            show = mention(call("show", card=card.id))
+            mail.tell(tx, card.holder, card, f"#{card.id} has changed in its source ({names}); {show} has it.")
+    cards.change(tx, card, **columns)
+    if was_done and card.lane == "backlog":
+        _restore_block(tx, card)
+
+
+def _restore_block(tx: Tx, card: Card) -> None:
+    """A block that the source's `done` overtook still stands if the source takes that back."""
+    last = tx.store.row("mirror.last_block", card=card.id)
+    if last and last["kind"] == "blocked":
+        kind = next((each for each in get_args(BlockKind) if last["detail"].startswith(each)), "decision")
+        note = gist(last["note"] or last["detail"], 500)
+        block: Block = {"kind": cast(BlockKind, kind), "note": note, "by": last["actor"], "lane": "backlog"}
+        moves.move(tx, card, "restore block", gist(note), block=block)

@@ -52,7 +52,7 @@ def test_nothing_is_lost_to_a_half_written_file_or_another_branch(team):
     check()
     team.git("switch", "--quiet", "--create", "other")
     team.commit(".agents/tasks.yaml", "- {id: z, title: Other}\n")
-    assert titles(team) == {"z": "Other"}
+    assert titles(team) == {"a": "First", "b": "Second", "c": "Third", "z": "Other"}
     assert team.owner.card("b")["holder"] == "web"
     team.git("switch", "--quiet", "main")
     check()

@@ -161,3 +161,8 @@ def test_a_bad_team_file_is_refused_with_its_line_and_cause(team, lines, cause):
     assert refusal.id == "next.file"
     assert cause in refusal.message
     assert refusal.message.endswith("(.agents/team.yaml, line 3)")
+
+
+def test_a_title_does_not_lose_its_end_to_a_hashtag(team):
+    team.use_tasks("- id: a\n  title: Fix the #login flow\n")
+    assert 'reads "#login" as a comment' in team.owner.records()["problems"][0]

@@ -15,7 +15,7 @@ LAPTOP = {"TEAM_MACHINE": "laptop"}
 def test_clones_on_different_commits_do_not_fight_over_the_task_file(shared, clone, machine):
     shared.use_tasks([{"id": "old"}])
     other = clone("other")
-    shared.write_tasks([{"id": "new"}])
+    shared.write_tasks([{"id": "new", "title": "Another task"}])
     rev = shared.owner.card("new")["rev"]
     assert shared.shell("next", id="one", cwd=other, env=machine).lines[-1] == "team next: claimed new"
     nothing = shared.shell("next", id="two", cwd=other, env=machine)

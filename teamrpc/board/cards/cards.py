@@ -107,9 +107,14 @@ def insert(tx: Tx, drafts: list[Card]) -> None:
 def change(tx: Tx, card: Card, lane: Lane | None = None, /, **columns: Unpack[stored.CardChanges]) -> None:
     old = dict(vars(card))
     vars(card).update(columns, lane=lane or card.lane)
+    asked = card.lane
     _settle(tx, card)
     if vars(card) == old:
         return
+    if (asked == "done") != (card.lane == "done"):
+        tx.log("closed" if card.lane == "done" else "reopened", card.id, "in the source")
+    if card.source == "file" and card.lane != old["lane"] and "in_doubt" in (tx.facts.source or ()):
+        tx.facts.source = None
     if card.id not in tx.before:
         tx.before[card.id] = Card(old)
         card.rev += 1

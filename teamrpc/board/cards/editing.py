@@ -37,8 +37,10 @@ def add(tx: Tx, params: AddParams) -> results.CardResult:
     id = str(record.get("id", ""))
     if id and cards.find(tx, id):
         raise Refusal("add.id", f"the id {id} has been used", "leave id out, and the board picks one")
+    # A task file that numbers its records will go on to use the next numbers.
+    prefix = "a" if tx.settings.source == "file" and tx.facts.task_file and tx.facts.task_file["numbered"] else ""
     while not id or cards.find(tx, id):
-        id = str(tx.advance("card"))
+        id = f"{prefix}{tx.advance('card')}"
     done = record.pop("status", None)
     if done and tx.settings.gates == "always":
         message = "under board.gates: always, a card is done only through its gate"
@@ -57,6 +59,11 @@ def add(tx: Tx, params: AddParams) -> results.CardResult:
     return {"card": views.card(tx, card)}
 
 
+def values(card: Card) -> dict[str, object]:
+    """Each field that an edit can change, by name."""
+    return {"title": card.title, "description": card.description, **card.fields}
+
+
 def edit(tx: Tx, params: EditParams) -> results.CardResult:
     card = moves.require(tx, "edit", params["card"])
     changes = _clean(params)
@@ -65,11 +72,16 @@ def edit(tx: Tx, params: EditParams) -> results.CardResult:
     if "status" in changes:
         instead = call("done", card=card.id) if changes["status"] else call("reopen", card=card.id)
         raise Refusal("edit.status", "a card's status changes by a move, not by an edit", instead)
-    content = card_fields.content({"title": card.title, "description": card.description, **card.fields, **changes})
+    before = values(card)
+    content = card_fields.content({**before, **changes})
     blocked_by = content["fields"].get("blocked_by", [])
     if "blocked_by" in changes:
         blockers.refuse_cycle(tx, card.id, blocked_by)
     waiting = blockers.waiting(tx, blocked_by if card.lane != "done" else [])
+    # Each value is logged once, as it is overwritten, so the log holds no more than was sent.
+    for name, value in changes.items():
+        if (old := before.get(name)) and old != value:
+            tx.log(f"replaced {name.replace('_', '-')}", card.id, ", ".join(old) if isinstance(old, list) else str(old))
     moves.move(tx, card, "edit", ", ".join(changes).replace("_", "-"), **content, **waiting)
     _warn_of_unknown_blockers(tx, card)
     return {"card": views.card(tx, card)}

@@ -9,7 +9,7 @@ from teamrpc.board.members import presence
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import call
+from teamrpc.protocol.remedies import call, step
 from teamrpc.protocol.text import card_list
 from teamrpc.protocol.times import span
 
@@ -22,6 +22,17 @@ def unblocked(tx: Tx, card: Card) -> Refusal | None:
         return None
     message = f"#{card.id} waits on {card_list(card.waits_on)}, not landed yet"
     return Refusal("card.waits", message, call("show", card=card.waits_on[0]))
+
+
+def may_finish(tx: Tx, card: Card) -> Refusal | None:
+    """A card can gain a blocker after it was taken."""
+    if not card.waits_on:
+        return None
+    message = f"#{card.id} has come to wait on {card_list(card.waits_on)}, which must land before it is finished"
+    unlink = call("edit", card=card.id, blocked_by=...)
+    if card.source != "board":
+        unlink = step(f"change its blocked-by in {_source_of(tx, card)}")
+    return Refusal("card.waits", message, call("block", card=card.id, kind="dependency", note=...), unlink)
 
 
 def full_lane(tx: Tx, lane: Lane) -> Refusal | None:
@@ -103,5 +114,13 @@ def open_in_source(tx: Tx, card: Card) -> Refusal | None:
 def _sourced(tx: Tx, card: Card, verb: str) -> Refusal | None:
     if card.source == "board":
         return None
-    where = tx.settings.path if card.source == "file" else card.fields.get("url", "the tracker")
+    where = _source_of(tx, card)
     return Refusal("card.sourced", f"#{card.id} comes from {where}, and is changed there", f"{verb} it in {where}")
+
+
+def _source_of(tx: Tx, card: Card) -> str:
+    if card.source != "file":
+        return card.fields.get("url", "the tracker")
+    from teamrpc.board import source_status
+
+    return source_status.task_file(tx)

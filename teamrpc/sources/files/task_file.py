@@ -21,6 +21,11 @@ _MOST_NON_RECORDS = 100_000
 """Items that are blank or bad. A file of millions is some other kind of file, and would take minutes."""
 
 
+def said(record: Record) -> Record:
+    """Only the fields that say something, so that two spellings of a record compare equal."""
+    return {field: value for field, value in record.items() if value is not None and field != "digest"}
+
+
 class TaskFile:
     """Raises `Problem` if the whole file cannot be read. `visit` sees each item's node, with its record if good."""
 
@@ -103,7 +108,8 @@ class TaskFile:
         for each in node.value if type(node.value) is list else [node]:
             if each.plain and each.end_line < len(self._text_lines):
                 rest = self._text_lines[each.end_line].decode("utf-8-sig", "replace")[each.end_column :]
-                lost = re.match(r"[ \t](#[0-9]\S*)" if each.value else r"[ \t]*(#\w\S*)", rest)
+                after_text = r"[ \t](#\w\S*)" if field in ("title", "description") else r"[ \t](#[0-9]\S*)"
+                lost = re.match(after_text if each.value else r"[ \t]*(#\w\S*)", rest)
                 if lost and (each.value or field in ("blocked_by", *_REQUIRED) or lost[1][1].isdigit()):
                     advice = "put the text in quotes, or a space after the # of a comment"
                     raise Problem(f"in {key.value}, YAML reads {quoted(lost[1])} as a comment; {advice}", key)

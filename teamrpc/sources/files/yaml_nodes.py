@@ -27,6 +27,7 @@ _MOST_VALUES = 500_000
 """In a team file or in one record, each of which is held in memory whole."""
 _QUOTE_IT = "put the text in quotes"
 _TOO_DEEP = f"it is nested more than {DEEPEST} levels deep"
+_ESCAPE = r"\\u([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-F]{2})|\\."
 _HINTS = {
     "mapping values are not allowed": f"if the text holds a colon, {_QUOTE_IT}",
     "cannot start any token": f"indent with spaces, not tabs; if a text starts with @, ` or %, {_QUOTE_IT}",
@@ -129,7 +130,7 @@ def items(data: bytes) -> Iterator[Node]:
 
 def _nodes(data: bytes, by_item: bool) -> Iterator[Node]:
     try:
-        yield from _build(yaml.CSafeLoader(data).get_event, by_item)
+        yield from _build(yaml.CSafeLoader(_join_surrogates(data)).get_event, by_item)
     except yaml.MarkedYAMLError as error:
         mark, cause = error.problem_mark, error.problem or "it is not YAML"
         if "nesting depth" in cause:  # The scanner looks ahead, and has a limit of its own.
@@ -145,6 +146,34 @@ def _nodes(data: bytes, by_item: bool) -> Iterator[Node]:
         raise Problem(cause + hint, line_node(mark.line, mark.column) if mark else line_node()) from None
     except yaml.reader.ReaderError as error:
         raise Problem(f"{error.reason}; save it as UTF-8", line_node(data.count(b"\n", 0, error.position))) from None
+
+
+def _join_surrogates(data: bytes) -> bytes:
+    """JSON escapes an emoji as two halves, which libyaml refuses. Respell each pair that stands in double quotes."""
+    if not re.search(rb"\\u[dD][89abAB]", data):
+        return data
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data
+
+    def joined(escape: re.Match[str]) -> str:
+        if not escape[1]:
+            return escape[0]
+        return f"\\U{ord(bytes.fromhex(escape[1] + escape[2]).decode('utf-16-be')):08x}"
+
+    parts: list[str] = []
+    done = 0
+    # The scanner finds the quotes, in a copy of the same length whose halves it accepts.
+    scanner = yaml.CSafeLoader(re.sub(r"\\u[dD]", r"\\u0", text))
+    while token := scanner.get_token():
+        if isinstance(token, yaml.ScalarToken) and token.style == '"':
+            assert token.start_mark and token.end_mark
+            start, end = token.start_mark.index, token.end_mark.index
+            # The padding keeps the columns of what follows.
+            parts += text[done:start], re.sub(_ESCAPE, joined, text[start:end]).ljust(end - start)
+            done = end
+    return "".join([*parts, text[done:]]).encode()
 
 
 def _build(next_event: Callable[[], yaml.Event | None], by_item: bool) -> Iterator[Node]:
