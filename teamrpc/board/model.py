@@ -171,5 +171,9 @@ class Mail(Model):
 class Hold(Model):
     id: str
     """The path, from the repository's root."""
+    path_key: str
+    """The path, with letter case and Unicode form left aside."""
+    any_case: int | None
+    """Set if the holder's checkout may take another letter case for the same path."""
     member: int
     at: float

@@ -158,6 +158,7 @@ class Hold(TypedDict):
     id: str
     member: Count
     at: Time
+    any_case: NotRequired[Flag]
 
 
 class Reply(TypedDict):

@@ -13,5 +13,8 @@ UPDATE mail SET passing = 1 WHERE kind = 'event' AND card IS NOT NULL AND read_a
 DELETE FROM chatter WHERE sender NOT IN (SELECT id FROM members) OR recipient NOT IN (SELECT id FROM members);
 -- The source is read anew, which records the branch whose task file counts.
 DELETE FROM facts WHERE id = 'source';
+ALTER TABLE holds ADD COLUMN path_key TEXT;
+ALTER TABLE holds ADD COLUMN any_case INTEGER;
+CREATE INDEX holds_by_key ON holds (path_key);
 
 UPDATE facts SET value = '2' WHERE id = 'format';
