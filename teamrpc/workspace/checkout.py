@@ -22,6 +22,14 @@ def _first_line(path: str) -> str | None:
         return None
 
 
+def _is_same_folder(one: str, other: str) -> bool:
+    """Even a real path has other spellings: in another letter case, or through a second mount."""
+    try:
+        return one == other or os.path.samefile(one, other)
+    except OSError:
+        return False
+
+
 def inside(folder: str, path: str) -> str | None:
     """`path` relative to `folder`, or None when it lies outside. Both are real, absolute paths."""
     prefix = os.path.join(folder, "")
@@ -92,7 +100,7 @@ class Checkout:
             around = Checkout.find(whole)
         except ValueError:
             raise Refusal("path.form", "the path has a character that no file's name has", "retype it") from None
-        root = around.root if around and around.common_dir == self.common_dir else self.root
+        root = around.root if around and _is_same_folder(around.common_dir, self.common_dir) else self.root
         relative = inside(root, whole)
         if relative is None:
             raise self._outside(path)
