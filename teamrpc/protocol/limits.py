@@ -9,6 +9,8 @@ from teamrpc.protocol.text import quoted
 LONGEST_TITLE = 500
 LARGEST_TEXT = 256 * 1024
 LONGEST_LIST = 1000
+LONGEST_EXPORT_LINE = 64 * 1024 * 1024
+"""In bytes. A card with its notes, each text at its limit and escaped throughout, takes about half of that."""
 LARGEST_PAGE = 1024 * 1024
 """A page of cards or mail ends early once its texts have this many characters."""
 
