@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -222,6 +223,25 @@ def test_files_as_they_get_saved_and_files_that_are_no_export(team, other):
     assert team.shell("export", "--json").json["text"] == text
 
 
+def test_a_line_that_never_ends_is_refused(team):
+    header = exported(team).splitlines()[0]
+    script = f"(echo '{header}'; yes | tr -d '\\n') | team import --json"
+    error = json.loads(team.spawn(["bash", "-c", script], id="owner").communicate(timeout=60)[0])["error"]
+    assert (error["id"], error["message"][:32]) == ("import.line", "line 2: it is longer than 64 MiB")
+
+
+def test_the_longest_lines_that_a_board_can_hold_are_imported(team, other):
+    lead, text = team.lead, "\x01" * 256 * 1024
+    card = lead.add(description=text)
+    lead.claim(card)
+    lead.contract(card, **dict.fromkeys(CONTRACT, text))
+    for number in range(10):
+        lead.note(card, text=text, **({"key": "last"} if number == 9 else {}))
+    assert other.shell("import", id="owner", stdin=exported(team)).code == 0
+    assert other.owner.card(card)["description"] == text
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full, as on macOS")
 def test_an_export_to_a_full_disk_says_so(team):
     with open("/dev/full", "wb") as full:
         process = team.spawn([TEAM, "export"], stdout=full)
@@ -240,6 +260,7 @@ def test_every_stored_column_is_exported_or_follows_from_those_that_are():
     derived = {
         "members": {"name_key", "unread", "nudged_at"},
         "mail": {"in_context"},
+        "holds": {"path_key"},
         "cards": {
             "note_count",
             "waits_on",

@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
-from typing import get_args
+from collections.abc import Callable
+from typing import IO, get_args
 
 import cattrs
 
 from teamrpc.board.cards import signatures
 from teamrpc.board.model import OWNER_ID, Card
 from teamrpc.board.transfer import export_format as form
+from teamrpc.board.work.path_holds import path_key
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.identity import is_name
+from teamrpc.protocol.limits import LONGEST_EXPORT_LINE
 from teamrpc.protocol.params import origin
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist, quoted
@@ -85,14 +87,16 @@ _decode = json.JSONDecoder(object_pairs_hook=_object).decode
 class Export:
     """Each type's rows by their ids, with every column. Lines may only refer to lines above them."""
 
-    def __init__(self, lines: Iterable[bytes]) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         self.header: Row = {}
         self.rows: dict[str, dict[object, Row]] = {kind: {} for kind in form.ROWS}
         self._names: set[str] = set()
         self._lease_holders: set[int] = set()
         self._count, self._ended = 0, False
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_EXPORT_LINE + 1), b""), 1):
             try:
+                if len(line) > LONGEST_EXPORT_LINE:
+                    raise ValueError("it is longer than 64 MiB, which no line of an export is")
                 if line.strip():
                     self._take(_decode(line.decode()))
             except (ValueError, RecursionError) as error:
@@ -140,8 +144,10 @@ class Export:
             self._check_card(row)
         elif kind == "reply" and not isinstance(json.loads(row["result"]), dict):
             raise ValueError("its result is not an object")
-        elif kind == "hold" and id != "." and {"", ".", ".."} & set(row["id"].split("/")):
-            raise ValueError(f"{quoted(row['id'])} is not a plain path from the repository's root")
+        elif kind == "hold":
+            if id != "." and {"", ".", ".."} & set(row["id"].split("/")):
+                raise ValueError(f"{quoted(row['id'])} is not a plain path from the repository's root")
+            row["path_key"] = path_key(row["id"])
         self.rows[kind][id] = row
 
     def _check_member(self, row: Row) -> None:

@@ -1,8 +1,11 @@
 -- name: exact
-SELECT * FROM holds WHERE id = :path;
+SELECT * FROM holds WHERE path_key = :key;
 
 -- name: between
-SELECT * FROM holds WHERE id >= :low AND id < :high ORDER BY id;
+SELECT * FROM holds WHERE path_key >= :low AND path_key < :high;
+
+-- name: without_key
+SELECT id FROM holds WHERE path_key IS NULL;
 
 -- name: all
 SELECT * FROM holds ORDER BY id;

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Annotated, TypedDict
 
+from teamrpc.protocol.limits import LONGEST_EXPORT_LINE
 from teamrpc.protocol.params.transfer import Replace
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import run
@@ -94,8 +95,11 @@ def import_board(shell: Shell, params: ImportParams) -> None:
 
 
 def _texts(stream: IO[bytes]) -> Iterator[str]:
-    reader = io.TextIOWrapper(stream, encoding="utf-8-sig")
-    while text := reader.read(_PART):
+    """The file in parts. It stops within a line that is too long, since the import will be refused at that line."""
+    reader, line_length = io.TextIOWrapper(stream, encoding="utf-8-sig"), 0
+    while line_length <= LONGEST_EXPORT_LINE and (text := reader.read(_PART)):
         if "\0" in text:
             raise UnicodeError
+        _, newline, last = text.rpartition("\n")
+        line_length = len(last.encode()) + (0 if newline else line_length)
         yield text
