@@ -10,7 +10,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
 from teamrpc.engine.connection import Connection
-from teamrpc.protocol import identity, limits, validate
+from teamrpc.protocol import client_process, identity, limits, validate
 from teamrpc.protocol.params.connection import InitializationOptions
 from teamrpc.protocol.refusal import Invalid
 from teamrpc.server.routing import rpc_error
@@ -41,6 +41,7 @@ class TeamProtocol(LanguageServerProtocol):
             result = yield from super().lsp_initialize(params)
         except Exception as error:
             raise rpc_error(error) from None
+        self.server.client_pid = client_process.to_watch(params.process_id)
         methods = [
             name for name in self.fm.features if name.startswith("team/") and name in self.server.request_methods
         ]
@@ -76,7 +77,8 @@ def _connect(server: TeamServer, params: types.InitializeParams) -> Connection:
 def _folder_to_serve(params: types.InitializeParams) -> str:
     uris = [*(folder.uri for folder in params.workspace_folders or ()), params.root_uri]
     try:
-        folder = next(filter(None, (to_fs_path(uri) for uri in uris if uri)), None) or os.getcwd()
+        named = [*(to_fs_path(uri) for uri in uris if uri), params.root_path]
+        folder = next(filter(None, named), None) or os.getcwd()
         if "\0" in folder:
             raise ValueError("it holds a NUL character")
     except (OSError, ValueError) as error:

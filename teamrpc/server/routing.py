@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from enum import Enum, EnumType
 from functools import cached_property
 from typing import ParamSpec, Self, TypeVar, cast
 
@@ -29,6 +30,11 @@ def rpc_error(error: Exception) -> JsonRpcException:
     return JsonRpcException(refusal.message, refusal.code, refusal.as_error()["data"])
 
 
+def _any_value(value: object, kind: type[Enum]) -> object:
+    """LSP's enumerations grow, so the specification has an unknown value kept as it came, and otherwise ignored."""
+    return kind(value) if type(value) not in (int, str) or value in list(kind) else value
+
+
 def _converter() -> cattrs.Converter:
     """LSP's params become lsprotocol's classes. Other params, and all results, pass through untouched."""
 
@@ -39,6 +45,9 @@ def _converter() -> cattrs.Converter:
         return JsonRPCNotification(str(given["method"]), "2.0", given.get("params"))
 
     converter = converters.get_converter()
+    for kind in types.ALL_TYPES_MAP.values():
+        if isinstance(kind, EnumType):
+            converter.register_structure_hook(kind, _any_value)
     converter.register_structure_hook(JsonRPCRequestMessage, request)
     converter.register_structure_hook(JsonRPCNotification, notification)
     for outgoing in (

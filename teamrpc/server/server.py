@@ -27,6 +27,8 @@ class TeamServer(Router):
         self.editor: Editor | None = None
         """None until the client acts as an editor."""
         self.is_shut_down = False
+        self.client_pid: int | None = None
+        """The process with whose end the server ends."""
         self.client_is_named = False
         """Whether the client said who it is, or is a person."""
         self.client_listens = False

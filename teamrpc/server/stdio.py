@@ -7,7 +7,7 @@ import selectors
 import signal
 from collections.abc import Callable
 
-from teamrpc.protocol import frames
+from teamrpc.protocol import client_process, frames
 from teamrpc.server import guard, lifecycle, lsp_features, team_methods
 from teamrpc.server.server import TeamServer
 
@@ -25,6 +25,7 @@ class Stdio:
         self._bell: int | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._slice_timer: asyncio.TimerHandle | None = None
+        self._client_timer: asyncio.TimerHandle | None = None
         self._stalled = False
         self.exit_code = 0
         self.server = TeamServer(lifecycle.TeamProtocol, self.write, root, for_person)
@@ -75,8 +76,17 @@ class Stdio:
             self.server.editor.slices.run()
         self._schedule()
 
+    def _watch_client(self, pid: int) -> None:
+        """The end of stdin does not show the client's end if some child of the client has inherited the pipe."""
+        if client_process.has_ended(pid):
+            self.close()
+        else:
+            self._client_timer = self._loop.call_later(client_process.LOOK_EVERY, self._watch_client, pid)
+
     def _schedule(self) -> None:
         """Have the loop call back when the connection's bell rings, or when it or the editor has work due."""
+        if self.server.client_pid and not self._client_timer:
+            self._watch_client(self.server.client_pid)
         connection = self.server.connection if len(self._unsent) < _BACKLOG_FOR_NOTIFICATIONS else None
         bell, delay = (connection.fileno(), connection.due_in()) if connection else (None, None)
         if bell != self._bell:
