@@ -4,7 +4,7 @@ import os
 import select
 import sys
 
-from teamrpc.protocol import frames, identity
+from teamrpc.protocol import client_process, frames, identity
 from teamrpc.protocol.frames import Message
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.remote.reconnecting import ReconnectingServer
@@ -34,11 +34,14 @@ def relay(command: str, for_person: bool) -> int:
     """Pass messages between stdio and the server that the command starts. Returns the exit code."""
     server, inbound = ReconnectingServer(command, os.getcwd(), os.environ, _deliver), frames.Frames()
     initialized = shut_down = False
+    client_pid: int | None = None
     try:
         while True:
-            ready = select.select([each for each in (0, server.fileno()) if each is not None], [], [], server.due_in())[
-                0
-            ]
+            if client_pid and client_process.has_ended(client_pid):
+                return 0
+            waits = [each for each in (server.due_in(), client_pid and client_process.LOOK_EVERY) if each is not None]
+            sources = [each for each in (0, server.fileno()) if each is not None]
+            ready = select.select(sources, [], [], min(waits, default=None))[0]
             server.tend()
             if 0 not in ready:
                 continue
@@ -54,6 +57,8 @@ def relay(command: str, for_person: bool) -> int:
                     if not initialized and method != "initialize":
                         raise frames.NotInitialized()
                     server.send(message if initialized else _with_local_options(message, for_person))
+                    if not initialized:
+                        client_pid = client_process.to_watch(frames.as_object(message, "params").get("processId"))
                     initialized, shut_down = True, shut_down or method == "shutdown"
                 except Refusal as refusal:
                     if response := frames.refusal_of(incoming, refusal):
