@@ -4,7 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from teamrpc.engine import saved_connections
 from teamrpc.protocol import identity as identities
@@ -17,8 +17,14 @@ from teamrpc.workspace.checkout import Checkout
 if TYPE_CHECKING:
     from teamclient.spawned import Spawned
     from teamrpc.engine.connection import Connection
+    from teamrpc.protocol import results
 
-Notification = tuple[str, dict[str, Any]]
+Notification = (
+    tuple[Literal["team/mail"], "results.MailNotice"]
+    | tuple[Literal["team/wake"], "results.Wake"]
+    | tuple[Literal["team/changed"], "results.Changed"]
+    | tuple[Literal["team/waiting"], "results.Waiting"]
+)
 """A notification's method, such as `team/wake`, and its params."""
 
 
@@ -69,7 +75,7 @@ class BaseClient:
         self._outcomes[id] = outcome
 
     def _notify(self, method: str, params: object) -> None:
-        self.inbound.append((method, cast("dict[str, Any]", params)))
+        self.inbound.append(cast("Notification", (method, params)))
 
     def begin(self, name: str, params: Mapping[str, object], checked: bool = False) -> int:
         """Start a request, and return its id. `checked` vouches for the params' types."""

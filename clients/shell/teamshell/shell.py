@@ -73,7 +73,7 @@ class Shell:
                 client.channel.cancel(id)
                 client.pump(lambda: client.is_answered(id))
             elif signals and client.inbound and (notice := client.inbound.popleft())[0] == "team/waiting":
-                self.on_waiting(cast("results.Waiting", notice[1]))
+                self.on_waiting(notice[1])
         result: Mapping[str, object] = client.result(id)
         return result
 

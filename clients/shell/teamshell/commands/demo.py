@@ -82,7 +82,7 @@ class Stage:
         return hosts
 
     def await_wake(self, name: str, host: Client) -> None:
-        wake = next((params for method, params in host.notifications(20) if method == "team/wake"), None)
+        wake = next((notice[1] for notice in host.notifications(20) if notice[0] == "team/wake"), None)
         if not wake:
             raise Refusal("demo.failed", f"{name} was not woken", "report it")
         self._show([[(f"{name} ← team/wake", "magenta")], *(f"  {line}" for line in wake["prompt"].splitlines()[1:])])

@@ -70,13 +70,12 @@ def listen(shell: Shell, params: ListenParams) -> int:
     return 3 if deadline and time.monotonic() >= deadline else 0
 
 
-def _print_notification(shell: Shell, notification: Notification) -> None:
-    method, params = notification
+def _print_notification(shell: Shell, notice: Notification) -> None:
     if shell.as_json:
-        shell.print_json({"method": method, "params": params})
-    elif method == "team/mail":
-        shell.say(blocks.mail(params["mail"]))
-    elif method == "team/wake":
-        shell.say([f"wake for mail {', '.join(str(each['id']) for each in params['mail'])}"])
-    elif method == "team/changed":
-        shell.say([f"changed (rev {params['rev']}) {card_list(params['cards'])}".rstrip()])
+        shell.print_json({"method": notice[0], "params": notice[1]})
+    elif notice[0] == "team/mail":
+        shell.say(blocks.mail(notice[1]["mail"]))
+    elif notice[0] == "team/wake":
+        shell.say([f"wake for mail {', '.join(str(each['id']) for each in notice[1]['mail'])}"])
+    elif notice[0] == "team/changed":
+        shell.say([f"changed (rev {notice[1]['rev']}) {card_list(notice[1]['cards'])}".rstrip()])
