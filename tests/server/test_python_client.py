@@ -40,3 +40,16 @@ def test_the_asyncio_client(team, server):
             assert (await client.me())["name"] == "api-core"
 
     asyncio.run(asyncio.wait_for(main(), 60))
+
+
+def test_the_asyncio_clients_notifications_end_after_a_silence(team, server):
+    async def main():
+        async with AsyncClient(team.root, "api-core", server=server, environ=team.env) as client:
+            await client.listen(mode="on")
+            assert [each async for each in client.notifications(timeout=0.05)] == []
+            team.lead.send("api-core", text="hello")
+            method, params = await anext(client.notifications(timeout=30))
+            assert (method, params["mail"]["text"]) == ("team/mail", "hello")
+            assert [each async for each in client.notifications(timeout=0)] == []
+
+    asyncio.run(asyncio.wait_for(main(), 60))

@@ -148,16 +148,16 @@ class DemoTeam:
 
 async def _respond_to_mail(name: str, member: AsyncClient) -> None:
     """A woken member takes a moment, then reads its mail and does the obvious thing with it."""
-    async for method, wake in member.notifications():
-        if method != "team/wake":
+    async for notice in member.notifications():
+        if notice[0] != "team/wake":
             continue
         await asyncio.sleep(3)
-        for mail in wake["mail"]:
+        for mail in notice[1]["mail"]:
             with suppress(Refusal):  # Such as a card that is not approved, or that another has claimed.
                 await member.ack(ids=[mail["id"]])
                 if mail["kind"] == "ask":
                     await member.answer(re=mail["id"], text=f"{name} is a script in this demo, but it heard you.")
-                elif mail["kind"] == "offer":
+                elif mail["kind"] == "offer" and mail["card"]:
                     await member.claim(card=mail["card"])
                 elif mail["card"]:
                     await member.start(card=mail["card"])

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 __all__ = ["AsyncClient", "Cancelled", "Client", "Invalid", "Notification", "Refusal"]
 
 
-def __getattr__(name: str) -> type:
-    """asyncio takes longer to import than a whole shell command may."""
-    if name != "AsyncClient":
-        raise AttributeError(name)
-    from teamclient.async_client import AsyncClient
+if not TYPE_CHECKING:  # A type checker would take any misspelt import for one that this supplies.
 
-    return AsyncClient
+    def __getattr__(name: str) -> type:
+        """asyncio takes longer to import than a whole shell command may."""
+        if name != "AsyncClient":
+            raise AttributeError(name)
+        from teamclient.async_client import AsyncClient
+
+        return AsyncClient

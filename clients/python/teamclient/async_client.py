@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 from teamclient.base import BaseClient, Notification
@@ -27,10 +28,14 @@ class AsyncClient(BaseClient, AsyncCalls):
             raise
         return self.result(id)
 
-    async def notifications(self) -> AsyncIterator[Notification]:
-        """Notifications as they come. `listen` turns them on."""
+    async def notifications(self, timeout: float | None = None) -> AsyncIterator[Notification]:
+        """Notifications as they come, until none has come for `timeout` seconds. `listen` turns them on."""
         while True:
-            await self._until(lambda: bool(self.inbound))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(timeout):
+                    await self._until(lambda: bool(self.inbound))
+            if not self.inbound:
+                return
             yield self.inbound.popleft()
 
     async def _until(self, holds: Callable[[], bool]) -> None:
