@@ -231,6 +231,11 @@ def test_a_port_that_cannot_be_had_is_refused_before_joining(team):
     assert agents(team) == {}
 
 
+def test_variables_that_are_meant_for_other_web_servers_are_ignored(team):
+    meant = {"WEB_CONCURRENCY": "auto", "FORWARDED_ALLOW_IPS": "*", "UVICORN_HOST": "nowhere", "UVICORN_WORKERS": "x"}
+    assert Board(team, env=meant).get().status_code == 200
+
+
 def test_it_opens_its_link_in_the_browser(team):
     opened = team.folder / "opened"
     (browser := team.folder / "browser").write_text(f'#!/bin/sh\necho "$1" >{opened}\n')

@@ -47,7 +47,15 @@ async def serve(shell: Shell, connections: Connections, *, port: int | None, ope
         link = f"http://{_LOOPBACK}:{port}/?token={token}"
         app = Guard(application(connections), token, port)
         config = uvicorn.Config(
-            app, log_level="error", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=2
+            app,
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=2,
+            # Left out, these two are read from WEB_CONCURRENCY and FORWARDED_ALLOW_IPS, which are other servers'.
+            workers=1,
+            forwarded_allow_ips=[],
         )
         server = uvicorn.Server(config)
 
