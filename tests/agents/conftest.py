@@ -45,6 +45,8 @@ def _working_in(folder):
 
 @pytest.fixture
 def hosts(team):
+    if not Path("/proc/self").exists():
+        pytest.skip("what a host leaves running is found in /proc, which macOS lacks")
     hosts = Hosts(team)
     yield hosts
     hosts.close()

@@ -1,10 +1,13 @@
 """A YAML file's size, depth and aliases: just under each limit it is read, and far over it costs little."""
 
 import json
+import sys
 
 import pytest
 
 from harness import TEAM, TEAM_FILE
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="macOS does not enforce RLIMIT_AS")
 
 MIB = 1024 * 1024
 TASK_FILE, GOOD = ".agents/tasks.yaml", "- {id: good, title: Good}\n"

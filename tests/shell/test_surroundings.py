@@ -23,7 +23,7 @@ def test_a_closed_stream_is_an_empty_one(team, closed):
     assert bash(team, f"exec teamrpc {closed}") == (0, "")
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full, as on macOS")
 def test_output_that_cannot_be_written_is_an_error(team):
     assert bash(team, "team list >/dev/full") == (1, "team: [Errno 28] No space left on device\n")
 

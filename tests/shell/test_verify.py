@@ -2,12 +2,12 @@ import os
 import pty
 import select
 import signal
+import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
-from harness import CONTRACT, PATIENCE, TEAM, eventually
+from harness import CONTRACT, PATIENCE, TEAM, eventually, program
 
 pytestmark = pytest.mark.usefixtures("both_transports")
 
@@ -33,10 +33,8 @@ def read_until(descriptor, words):
 
 
 def has_ended(pid):
-    try:
-        return Path(f"/proc/{int(pid)}/stat").read_text().rpartition(") ")[2].startswith("Z")
-    except (FileNotFoundError, ProcessLookupError):
-        return True
+    state = subprocess.run([program("ps"), "-o", "state=", "-p", str(int(pid))], capture_output=True).stdout
+    return state.strip()[:1] in (b"", b"Z")
 
 
 def test_review_runs_in_the_holders_worktree_without_the_callers_team_variables(team):

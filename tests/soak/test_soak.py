@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections import Counter
 from itertools import combinations
@@ -12,6 +13,8 @@ import pytest
 
 from harness import eventually
 from soak import crowd as crowds
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it watches processes in /proc, which macOS lacks")
 
 MEGABYTE = 2**20
 
