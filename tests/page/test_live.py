@@ -4,6 +4,7 @@ import select
 import socket
 import threading
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import expect
 
@@ -112,6 +113,30 @@ def test_after_a_restart_the_new_link_brings_the_old_tab_back(team, visit):
     page.context.new_page().goto(second.link)
     await_live(page)
     page.errors[:] = [error for error in page.errors if "Failed to load resource" not in error]
+
+
+def test_another_server_on_this_machine_is_not_sent_the_cookie(team, visit):
+    received = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append(self.headers["Cookie"])
+            self.send_response(200)
+            self.end_headers()
+
+    board = Board(team)
+    page = visit(board.link)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Recorder) as other:
+        tab = page.context.new_page()
+        threading.Thread(target=other.serve_forever).start()
+        try:
+            tab.goto(f"http://127.0.0.1:{other.server_port}/board")
+        finally:
+            other.shutdown()
+    assert set(received) == {None}
+    page.goto(f"{board.origin}/board?text=split")
+    await_live(page)
+    expect(page.locator("#filter")).to_have_value("split")
 
 
 def test_many_hidden_tabs_leave_a_connection_for_the_one_in_use(team, visit):

@@ -193,6 +193,7 @@ def test_a_refusals_remedy_is_a_button_that_works(team, visit):
     card = team.owner.add("Contested")
     page = visit(Board(team, id="owner").link)
     row(page, "Contested").get_by_role("button", name="Offer").click()
+    expect(page.locator("form.action")).to_be_visible()
     team.member("api-core").claim(card)
     page.locator("form.action [type=submit]").click()
     page.get_by_role("alert").get_by_role("button", name="Reclaim").click()

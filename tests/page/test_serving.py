@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import socket
+import sys
 
 import pytest
 
@@ -244,6 +245,17 @@ def test_it_opens_its_link_in_the_browser(team):
     document = json.loads(process.stdout.readline())
     assert document["acting_as"] == "lead"
     eventually(lambda: opened.exists() and opened.read_text() == f"{document['url']}\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="it takes Linux, and root to be a second user")
+@pytest.mark.parametrize(("flags", "status"), [([], b"403"), (["--no-open"], b"200")])
+def test_a_link_that_was_in_a_command_line_is_of_no_use_to_another_user(team, flags, status):
+    process = team.spawn([TEAM, "board", "--port", "0", "--json", *flags], env={"BROWSER": "true"})
+    started = json.loads(process.stdout.readline())
+    request = f"GET /?{started['url'].partition('?')[2]} HTTP/1.0\\r\\nHost: localhost\\r\\n\\r\\n"
+    script = f"exec 3<>/dev/tcp/127.0.0.1/{started['port']}; printf '{request}' >&3; head -1 <&3"
+    answers = [team.spawn(["bash", "-c", script], cwd="/", user=user).communicate()[0] for user in (65534, 0)]
+    assert [answer.split()[1] for answer in answers] == [status, b"200"]
 
 
 def test_the_demo_serves_a_busy_team_and_leaves_nothing_behind(team):

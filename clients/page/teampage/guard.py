@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from teampage.local_user import is_another_user
 from teampage.rendering import render
 
 # Any port, since a tunnel may change it. A rebound DNS name cannot pass for one of these names.
@@ -30,15 +31,21 @@ def _matches(given: str | None, secret: str) -> bool:
 
 
 class Guard:
-    """Refuses other requests, trades the link's token for a cookie, and adds the security headers."""
+    """Refuses other requests, trades the link's token for a cookie, and adds the security headers.
 
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+    A browser sends a host's cookies to all of its ports, but only under a cookie's own path. So the page lives under a
+    random path, the base, which no other server on this machine knows.
+    """
+
+    def __init__(self, app: ASGIApp, token: str, port: int, token_is_visible: bool) -> None:
+        """With `token_is_visible`, other users can read the link in a browser's command line."""
         self._app, self._token, self._cookie_value = app, token, token_urlsafe(24)
-        self._cookie_name = f"team-{port}"  # Browsers keep cookies by host, whatever the port.
+        self._port, self._token_is_visible = port, token_is_visible
+        self._cookie_name, self._base = f"team-{port}", f"/{token_urlsafe(12)}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        has_link = request.method == "GET" and _matches(request.query_params.get("token"), self._token)
+        request = Request({**scope, "path": scope["path"].removeprefix(self._base), "state": {"base": self._base}})
+        has_link = self._has_link(request)
         refusal = self._refusal(request, has_link)
 
         async def send_guarded(message: Message) -> None:
@@ -47,10 +54,15 @@ class Guard:
                 headers.update(_HEADERS)
                 if has_link and not refusal:
                     cookie = f"{self._cookie_name}={self._cookie_value}"
-                    headers.append("Set-Cookie", f"{cookie}; HttpOnly; Path=/; SameSite=Strict")
+                    headers.append("Set-Cookie", f"{cookie}; HttpOnly; Path={self._base}/; SameSite=Strict")
             await send(message)
 
-        await (refusal or self._app)(scope, receive, send_guarded)
+        await (refusal or self._app)(request.scope, receive, send_guarded)
+
+    def _has_link(self, request: Request) -> bool:
+        if request.method != "GET" or not _matches(request.query_params.get("token"), self._token):
+            return False
+        return not (self._token_is_visible and request.client and is_another_user(request.client.port, self._port))
 
     def _refusal(self, request: Request, has_link: bool) -> Response | None:
         host = request.headers.get("host", "")
@@ -63,4 +75,5 @@ class Guard:
             return None
         if request.scope["path"].startswith("/static/"):
             return None
-        return HTMLResponse(render("locked.html"), 403)
+        # A browser that knows the base goes on from here by itself, so for a browser this is no error.
+        return HTMLResponse(render("locked.html"), 200 if request.headers.get("sec-fetch-dest") == "document" else 403)

@@ -53,7 +53,7 @@ async def _page(request: Request) -> Response:
         view = await views.view(_connections(request), tab, request.query_params, RowCache())
     except Refusal as refusal:
         view = {"title": "Team", "page": _refused(_connections(request), refusal)["refusal"], "card": ""}
-    return HTMLResponse(render("page.html", view=view, tab=tab, theme=theme))
+    return HTMLResponse(render("page.html", view=view, tab=tab, theme=theme, base=request.state.base))
 
 
 async def _events(request: Request) -> Response:

@@ -36,8 +36,12 @@ def _listen(port: int | None) -> socket.socket:
 def _open_browser(link: str) -> None:
     """In a process of its own, since `webbrowser` waits for some browsers to end, and some take over the terminal."""
     nowhere = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-m", "webbrowser", "-t", link]
-    subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+    # Not as an argument, which other users could read. On macOS, `webbrowser` keeps it out of sight as well.
+    command = [sys.executable, "-P", "-c", "import webbrowser; webbrowser.open_new_tab(input())"]
+    opener = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True)
+    assert opener.stdin
+    with opener.stdin:
+        opener.stdin.write(link.encode())
 
 
 async def serve(shell: Shell, connections: Connections, *, port: int | None, opens_browser: bool) -> None:
@@ -45,7 +49,7 @@ async def serve(shell: Shell, connections: Connections, *, port: int | None, ope
     with _listen(port) as listener:
         port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
         link = f"http://{_LOOPBACK}:{port}/?token={token}"
-        app = Guard(application(connections), token, port)
+        app = Guard(application(connections), token, port, token_is_visible=opens_browser)
         config = uvicorn.Config(
             app,
             log_level="error",

@@ -1,5 +1,6 @@
 // Forms: opening one under its row, keeping its draft, sending it, and showing a refusal where it was typed.
 
+import { underBase } from "./base.js";
 import { dialog, on, parse } from "./dom.js";
 import { redraw } from "./live.js";
 import { toast } from "./notices.js";
@@ -17,7 +18,7 @@ const openers = new WeakMap();
 async function request(address, fields) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields) };
   try {
-    const response = await fetch(address, fields && post);
+    const response = await fetch(underBase(address), fields && post);
     return response.status === 413 ? { refusal: TOO_LONG } : await response.json();
   } catch {
     return { refusal: UNREACHED };
@@ -52,7 +53,8 @@ async function open(button) {
   const draft = JSON.parse(sessionStorage.getItem(draftKey(form)) ?? "{}");
   const fields = fieldsOf(form).filter((each) => each.type !== "hidden");
   for (const field of fields.filter((each) => each.name in draft)) field.value = draft[field.name];
-  const host = button.closest("[data-host]") ?? dialog("compose");
+  // The row may have gone while the form was on its way.
+  const host = (button.isConnected && button.closest("[data-host]")) || dialog("compose");
   host.querySelector("form.action")?.remove();
   host.append(form);
   if (host instanceof HTMLDialogElement) host.showModal();
@@ -85,7 +87,7 @@ async function submit(form) {
   const given = fieldsOf(form).filter((each) => (amends ? each.type === "hidden" : each.value));
   const fields = { ...Object.fromEntries(given.map((each) => [each.name, each.value])), ...(amends && typed(form)) };
   form.ariaBusy = "true";
-  const answer = await request(form.action, fields);
+  const answer = await request(new URL(form.action).pathname, fields);
   form.ariaBusy = null;
   if (answer.done) {
     discard(form);

@@ -34,7 +34,7 @@ export function handleKeys() {
     if (event.key === "j" || event.key === "k") moveRow(event.key === "j" ? 1 : -1);
     else if (target instanceof HTMLInputElement) target.focus();
     else if (target) target.click();
-    else if (event.key === "/") location.assign("/board#filter");
+    else if (event.key === "/") location.assign("board#filter");
     else return;
     event.preventDefault();
   });

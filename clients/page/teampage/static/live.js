@@ -1,5 +1,6 @@
 // The stream of updates for the address in the location bar.
 
+import { underBase } from "./base.js";
 import { byId } from "./dom.js";
 import { morph } from "./morph.js";
 import { showTrouble } from "./notices.js";
@@ -41,7 +42,7 @@ export function connect() {
   disconnect();
   const query = new URLSearchParams(location.search);
   query.set("tab", document.body.dataset.tab ?? "");
-  const opened = new EventSource(`/events?${query}`);
+  const opened = new EventSource(underBase(`/events?${query}`));
   const watch = () => {
     clearTimeout(timer);
     timer = setTimeout(retry, LONGEST_SILENCE, CUT_OFF);

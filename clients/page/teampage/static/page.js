@@ -1,5 +1,6 @@
 // The page's start, and what its address holds: the open card and the board's filter.
 
+import { enterBase } from "./base.js";
 import { byId, dialog, on } from "./dom.js";
 import { handleForms } from "./forms.js";
 import { handleKeys } from "./keys.js";
@@ -72,6 +73,7 @@ on("click", "[data-theme-switch]", () => {
   document.cookie = `team-theme=${dataset.theme}; Path=/; Max-Age=${YEAR}; SameSite=Strict`;
 });
 
+enterBase();
 // The token has been exchanged for a cookie, and should not be in the location bar when the page is shown to others.
 history.replaceState(null, "", address({ token: null }));
 followDialogs();
