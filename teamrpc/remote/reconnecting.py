@@ -1,14 +1,17 @@
 """The client's link to a server that it spawns, usually over ssh. It starts the server again when the process ends.
 
-Listening and waiting requests carry on with the new process. Any other request is refused, and never sent twice.
+Listening, waiting requests and open documents carry on with the new process. Any other request is refused, and never
+sent twice.
 """
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 
 from teamrpc.protocol import frames
 from teamrpc.protocol.frames import Message, RequestId, as_object
 from teamrpc.protocol.refusal import Cancelled, Refusal
+from teamrpc.remote.open_documents import OpenDocuments
 from teamrpc.remote.process import ServerProcess
 from teamrpc.remote.reporter import CheckoutReporter, answer
 from teamrpc.remote.request import Request
@@ -45,6 +48,7 @@ class ReconnectingServer:
         self._listen_params: dict[str, object] = {}
         self._requests: dict[RequestId, Request] = {}
         self._notifications: list[Message] = []
+        self._documents = OpenDocuments()
 
     # From the client
 
@@ -61,6 +65,7 @@ class ReconnectingServer:
             request.cancelled = True
             if not request.sent:
                 self._refuse(request, Cancelled(f"{request.name}.cancelled", "stopped waiting"))
+        is_kept = "id" not in message and self._documents.record(message)
         if method and "id" in message:
             if message["id"] in self._requests:
                 raise frames.DuplicateId()
@@ -68,13 +73,16 @@ class ReconnectingServer:
             if self._ready:
                 self._send_request(request)
         elif self._ready:
-            if method == "textDocument/didOpen" and (checkout := Checkout.find(self._root)):
-                self._describe(checkout, {})
-            self._write(message)
-        elif method and not method.startswith("$/"):
+            self._pass_on(message)
+        elif method and not method.startswith("$/") and not is_kept:
             self._notifications.append(message)
         if not self.process and (self._requests or self._notifications):
             self._start()
+
+    def _pass_on(self, message: Message) -> None:
+        if message.get("method") == "textDocument/didOpen" and (checkout := Checkout.find(self._root)):
+            self._describe(checkout, {})
+        self._write(message)
 
     def _request_named_in(self, holder: object) -> Request | None:
         id = frames.id_of(holder)
@@ -143,6 +151,9 @@ class ReconnectingServer:
             self._write({"id": _OWN_ID, "method": "team/listen", "params": self._listen_params})
         while self._notifications:
             self._write(self._notifications.pop(0))
+        for message in self._documents.messages():
+            with suppress(Refusal):  # It is too large, as it was for the last process.
+                self._pass_on(message)
         for request in list(self._requests.values()):
             self._send_request(request)
 
@@ -172,7 +183,7 @@ class ReconnectingServer:
         return self.process.fileno() if self.process else None
 
     def due_in(self) -> float | None:
-        if self._ready or not (self.process or self._requests or self._listens()):
+        if self._ready or not (self.process or self._is_needed()):
             return None
         return max(0.0, min([self._due, *(each.deadline for each in self._requests.values())]) - time.monotonic())
 
@@ -185,7 +196,7 @@ class ReconnectingServer:
             )
             self._refuse(request, timeout)
         if not (process := self.process):
-            if now >= self._due and (self._requests or self._listens()):
+            if now >= self._due and self._is_needed():
                 self._start()
             return
         for message in process.read():
@@ -196,6 +207,9 @@ class ReconnectingServer:
             said = process.stderr_tail()
             repair = "check TEAM_SERVER, or `team connect`; `team log` shows what was done"
             self._on_lost(Refusal("server.ended", f"the server {why}{said and f' ({said})'}", repair))
+
+    def _is_needed(self) -> bool:
+        return bool(self._requests or self._listens() or self._documents)
 
     def _listens(self) -> bool:
         return self._listen_params.get("mode", "off") != "off" or bool(self._listen_params.get("changes"))
@@ -234,5 +248,6 @@ class ReconnectingServer:
     def close(self) -> None:
         process, self.process, self._ready, self._listen_params = self.process, None, False, {}
         self._requests.clear()
+        self._documents = OpenDocuments()
         if process:
             process.close()
