@@ -4,10 +4,13 @@ import json
 import os
 import pty
 import signal
+import sys
 
+import psutil
 import pytest
 
-from harness import PATIENCE, TEAM, eventually
+from harness import PATIENCE, TEAM, eventually, program
+from hosts import TOOLS
 
 # It leaves its environment in a file named after its seat, and then stays.
 AGENT = 'name=${TEAM_ID#seat:}; env > "$HOME/env"$$; mv "$HOME/env"$$ "$HOME/${name%:*}"; exec sleep 600'
@@ -179,3 +182,131 @@ def test_a_launch_that_fails_leaves_its_pane_to_show_why(team, tmux):
 def test_codex_is_launched_apart_from_its_daemon_and_with_a_first_prompt(team, tmux, launch, run):
     team.configure(seats=[{"name": "web", "launch": launch}])
     assert up(team).lines[1] == f"  {run}"
+
+
+# Each process ignores the gentle signals, and leaves its id in a file. Two leave the session and lose their parent.
+STUBBORN = """\
+trap '' HUP INT TERM
+stay='echo $$ > "$HOME/pid"$$; mv "$HOME/pid"$$ "$HOME/$0.pid"; exec sleep 600'
+detach="import os, sys; os.setsid(); os.execvp(sys.argv[1], sys.argv[1:])"
+("$PYTHON" -c "$detach" sh -c "$stay" detached &)
+("$PYTHON" -c "$detach" $FORGET sh -c "$stay" forgetful &)
+sh -c "$stay" child &
+sh -c "$stay" agent
+"""
+
+
+def stubborn(team, forgets):
+    """Start such a seat, and return its processes. With `forgets`, one of them also empties its environment."""
+    home = team.folder / "home"
+    (home / "stubborn").write_text(STUBBORN)
+    team.configure(seats=[{"name": "web", "launch": 'cd . && sh "$HOME/stubborn"'}])
+    forget = f"env -i HOME={home}" if forgets and sys.platform == "linux" else ""
+    assert up(team, "--yes", env={"PYTHON": sys.executable, "FORGET": forget}).code == 0
+    eventually(lambda: len(list(home.glob("*.pid"))) == 4)
+    return [psutil.Process(int(path.read_text())) for path in home.glob("*.pid")]
+
+
+def running(processes):
+    return [each for each in processes if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_down_ends_all_that_a_launch_has_started_and_nothing_else(team, tmux):
+    started = stubborn(team, forgets=True)
+    started[0].suspend()
+    bystander = team.spawn(["sleep", "600"], id=up(team, "--no-launch", "--json").json["seats"][0]["identity"])
+    assert team.shell("down", id="owner").lines == ["web  stopped"]
+    assert (running(started), bystander.poll(), states(team)) == ([], None, {"web": "gone"})
+
+
+def test_closing_a_pane_ends_all_that_its_launch_has_started(team, tmux):
+    started = stubborn(team, forgets=True)
+    tmux("kill-pane", "-t", tmux.windows()["web"])
+    eventually(lambda: states(team) == {"web": "gone"})
+    assert running(started) == []
+
+
+@pytest.mark.parametrize("command", [["down"], ["up", "--yes"]])
+def test_an_agent_that_has_outlived_its_pane_is_ended_too(team, tmux, command):
+    started = stubborn(team, forgets=False)
+    os.kill(int(tmux("list-panes", "-t", tmux.windows()["web"], "-F", "#{pane_pid}")), signal.SIGKILL)
+    eventually(lambda: "1" in tmux("list-panes", "-a", "-F", "#{pane_dead}"))
+    assert running(started) == started
+    team.configure(seats=[{"name": "web", "launch": AGENT}])
+    assert (team.shell(*command, id="owner").code, running(started)) == (0, [])
+
+
+def test_down_ends_a_seat_that_has_since_been_marked_stopped_or_taken_out(team, tmux):
+    team.configure(seats=[{"name": "web", "launch": AGENT}, {"name": "api", "launch": AGENT}])
+    up(team, "--yes")
+    team.configure(seats=[{"name": "web", "launch": AGENT, "stopped": True}])
+    assert (team.shell("down", id="owner").lines, tmux.windows()) == (["web  stopped", "api  stopped"], {})
+
+
+@pytest.mark.parametrize(("action", "quiet"), [("next", "1h"), ("next", "1s"), ("claim 1", "1h")])
+def test_down_leaves_a_seat_that_is_at_work_by_hand(team, tmux, action, quiet):
+    team.configure(seats=[{"name": "web", "launch": "true"}], workspace={"mode": "worktree"}, board={"quiet": quiet})
+    team.owner.add()
+    up(team, "--yes")
+    eventually(lambda: "1" in tmux("list-panes", "-a", "-F", "#{pane_dead}"))
+    identity, tree = up(team, "--no-launch", "--json").json["seats"][0]["identity"], team.root / ".worktrees/web"
+    assert team.shell(*action.split(), id=identity, cwd=tree).code == 0
+    eventually(lambda: states(team)["web"] == ("quiet" if quiet == "1s" else "live"))
+    run = team.shell("down", id="owner")
+    assert (run.code, run.lines, tree.exists()) == (1, ["web  running"], True)
+    assert states(team)["web"] != "gone"
+    assert f"TEAM_ID={identity} team leave" in run.err
+    team.shell("leave", id=identity)
+    assert (team.shell("down", id="owner").code, tree.exists()) == (0, False)
+
+
+@pytest.mark.parametrize("build", ["system", "new"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "set -g destroy-unattached on",
+        "set -g exit-unattached on",
+        "set -g base-index 1; set -g pane-base-index 1; set -g renumber-windows on; new-session -d -s main",
+        "set -g default-command 'exit 1'; set -g default-shell /bin/false; set -g remain-on-exit on",
+        "set-hook -g after-new-window 'split-window cat'; set-hook -g after-new-session 'display -p hello'",
+        "set -g no-such-option on",
+    ],
+)
+def test_seats_start_and_stop_whatever_tmux_conf_says(team, tmux, options, build):
+    if build == "new":
+        team.env["PATH"] = f"{os.path.dirname(program(f'{TOOLS}/tmux-new/bin/tmux'))}:{team.env['PATH']}"
+    (team.folder / "home/.tmux.conf").write_text(f"{options}\n")
+    team.configure(seats=[{"name": "web", "launch": AGENT}, {"name": "api.v2", "launch": AGENT}])
+    assert statuses(up(team, "--yes", "--json")) == {"web": "started", "api.v2": "started"}
+    assert statuses(up(team, "--json")) == {"web": "running", "api.v2": "running"}
+    assert team.shell("down", id="owner").lines == ["web  stopped", "api.v2  stopped"]
+
+
+def test_a_dot_is_left_out_where_tmux_refuses_it_and_a_seat_that_fails_harms_no_other(team, tmux):
+    """tmux 3.7 refuses a window name with a dot. This one also refuses the name `bad`."""
+    strict = team.folder / "bin/tmux"
+    strict.parent.mkdir()
+    refuse = 'for word; do case $word in api.v2|bad) echo "invalid window name: $word" >&2; exit 1;; esac; done'
+    strict.write_text(f'#!/bin/sh\n{refuse}\nexec {program("tmux")} "$@"\n')
+    strict.chmod(0o755)
+    team.configure(seats=[{"name": name, "launch": AGENT} for name in ("web", "bad", "api.v2")])
+    run = up(team, "--yes", "--json", env={"PATH": f"{strict.parent}:{team.env['PATH']}"})
+    assert (run.code, statuses(run)) == (1, {"web": "started", "bad": "failed", "api.v2": "started"})
+    assert "invalid window name: bad" in run.json["seats"][1]["reason"]
+    assert list(tmux.windows()) == ["web", "api_v2"]
+    assert environment(team, "web")["TEAM_ID"] == run.json["seats"][0]["identity"]
+
+
+def test_a_pane_has_the_variables_of_up_and_none_of_an_older_tmux_server(team, tmux, database):
+    psycopg = pytest.importorskip("psycopg")
+    tmux.open("earlier", "sleep 600")
+    for name, value in (("PGSSLMODE", "nonsense"), ("PYTHONHOME", "/missing"), ("STALE", "1")):
+        tmux("set-environment", "-g", name, value)
+    given = psycopg.conninfo.conninfo_to_dict(database)
+    team.env["TEAM_STORE"] = f"postgresql:///{given.pop('dbname')}"
+    late = {f"PG{name.upper()}": str(value) for name, value in given.items()} | {"MODEL_KEY": "a secret"}
+    team.configure(seats=[{"name": "web", "launch": AGENT}])
+    assert statuses(up(team, "--yes", "--json", env=late)) == {"web": "started"}
+    seen = environment(team, "web")
+    assert (late.items() <= seen.items(), "STALE" in seen) == (True, False)
+    assert "a secret" not in tmux("list-panes", "-a", "-F", "#{pane_start_command}") + tmux("show-environment", "-g")

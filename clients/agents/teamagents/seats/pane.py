@@ -12,11 +12,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypedDict
 
+from teamagents.seats import processes
 from teamclient import Client, Refusal
 
-_TERMINAL_VARIABLES = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLORTERM")
 _SECONDS_TO_FAIL = 0.3
-_SECONDS_TO_EXIT = 5
+_STOP_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 
 
 class Launch(TypedDict):
@@ -26,36 +26,53 @@ class Launch(TypedDict):
     environ: dict[str, str]
 
 
+class _Stopped(BaseException):
+    """Raised by a signal that tells the pane to end. Its argument is the signal's number."""
+
+
 def run(launch: Launch, on_started: Callable[[], None] = lambda: None) -> int:
-    environ = {name: value for name, value in launch["environ"].items() if name not in _TERMINAL_VARIABLES}
-    environ |= {name: os.environ[name] for name in _TERMINAL_VARIABLES if name in os.environ}
+    """Run the launch, and return its exit code. A hang-up or SIGTERM ends it, with all that it has started."""
+    environ = launch["environ"]
     with Client(launch["home"], environ["TEAM_ID"], environ=environ) as client:
         client.typed.listen(mode="off")
-        child = subprocess.Popen(launch["command"], shell=True, cwd=launch["folder"], env=environ)
-        _pass_signals_on(child)
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(_SECONDS_TO_FAIL)
-        if not child.returncode:
-            on_started()
-        code = child.wait()
+        processes.adopt_orphans()
+        try:
+            for number in _STOP_SIGNALS:
+                signal.signal(number, _stop)
+            child = subprocess.Popen(launch["command"], shell=True, cwd=launch["folder"], env=environ)
+            for number in (signal.SIGINT, signal.SIGQUIT):  # The terminal sends these to the launch too.
+                signal.signal(number, signal.SIG_IGN)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_SECONDS_TO_FAIL)
+            if not child.returncode:
+                on_started()
+            code = _wait(child)
+        except _Stopped as stopped:
+            mark = environ.get(processes.MARK)
+            processes.end([mark] if mark else [], [os.getpid()])
+            code = -stopped.args[0]
+        finally:
+            _ignore_stops()
     return code if code >= 0 else 128 - code
 
 
-def _pass_signals_on(child: "subprocess.Popen[bytes]") -> None:
-    """Forward hang-up and terminate, which reach only this process. Ctrl-C reaches the child by itself."""
-    owns_terminal = os.getsid(0) == os.getpid()
+def _stop(number: int, frame: object) -> None:
+    _ignore_stops()
+    raise _Stopped(number)
 
-    def stop(number: int, frame: object) -> None:
-        signal.signal(number, signal.SIG_IGN)
-        signal.alarm(_SECONDS_TO_EXIT)
-        with suppress(ProcessLookupError):
-            os.kill(0 if owns_terminal else child.pid, number)
 
-    for number in (signal.SIGHUP, signal.SIGTERM):
-        signal.signal(number, stop)
-    for number in (signal.SIGINT, signal.SIGQUIT):
+def _ignore_stops() -> None:
+    for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_IGN)
-    signal.signal(signal.SIGALRM, lambda *_: child.kill())
+
+
+def _wait(child: "subprocess.Popen[bytes]") -> int:
+    """Wait for the launch. Adopted orphans that end meanwhile are collected, or they would stay as zombies."""
+    while child.returncode is None:
+        pid, status = os.wait()
+        if pid == child.pid:
+            child.returncode = os.waitstatus_to_exitcode(status)
+    return child.returncode
 
 
 def main(path: str) -> int:
@@ -68,7 +85,7 @@ def main(path: str) -> int:
             os.unlink(path)
 
     try:
-        return run(launch, on_started)
+        return run({**launch, "environ": dict(os.environ)}, on_started)  # as enter.py has set it
     except (Refusal, OSError) as fault:
         print(f"team up: {fault}", file=sys.stderr)
         return 1

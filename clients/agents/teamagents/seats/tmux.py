@@ -4,11 +4,20 @@ import os
 import re
 import subprocess
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
 
 _TAG = "@team_seat"
+
+
+class Pane(NamedTuple):
+    id: str
+    seat: str
+    """In lower case."""
+    pid: int | None
+    """None once its command has ended."""
 
 
 class Tmux:
@@ -21,7 +30,7 @@ class Tmux:
     def _run(self, *words: str, check: bool = True) -> subprocess.CompletedProcess[str]:
         try:
             done = subprocess.run(
-                ["tmux", *words], env=self._environ, stdin=subprocess.DEVNULL, capture_output=True, text=True
+                ["tmux", *words], env=self._environ, stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
             )
         except OSError as error:
             if not check:
@@ -35,30 +44,49 @@ class Tmux:
     def require(self) -> None:
         self._run("-V")
 
-    def panes(self, seat: str) -> dict[str, bool]:
-        """The seat's panes, each with whether its command still runs."""
-        listed = self._run("list-panes", "-a", "-F", f"#{{pane_id}} #{{pane_dead}} #{{{_TAG}}}", check=False).stdout
-        rows = [line.split(" ") for line in listed.splitlines()]
-        return {row[0]: row[1] == "0" for row in rows if row[2:] == [self._tag(seat)]}
+    def panes(self, seat: str) -> list[Pane]:
+        return [pane for pane in self.all_panes() if pane.seat == seat.lower()]
 
-    def _tag(self, seat: str) -> str:
+    def all_panes(self) -> list[Pane]:
+        """The panes of this team's seats, in whichever session they now are."""
+        columns = f"#{{pane_id}} #{{pane_dead}} #{{pane_pid}} #{{{_TAG}}}"
+        listed = self._run("list-panes", "-a", "-F", columns, check=False).stdout
+        rows = re.findall(rf"(?m)^(%\d+) ([01]) (\S*) {self.tag('')}(\S+)$", listed)
+        return [Pane(id, seat, int(pid) if dead == "0" else None) for id, dead, pid, seat in rows]
+
+    def tag(self, seat: str) -> str:
+        """A name for the seat that no seat of another team has."""
         return f"{self._team_key}:{seat.lower()}"
 
     def start(self, seat: str, command: list[str]) -> None:
         """Run `command` in the seat's pane, which stays to show the last screen when the command ends."""
-        if dead := next(iter(self.panes(seat)), None):
-            self._run("respawn-pane", "-t", dead, *command)
-            return
-        exists = not self._run("has-session", "-t", f"={self.session}", check=False).returncode
-        place = ["new-window", "-t", f"={self.session}:"] if exists else ["new-session", "-s", self.session]
-        # The pane begins with a command that waits, so that it cannot end before it has its options.
-        pane = self._run(*place, "-d", "-n", seat, "-P", "-F", "#{pane_id}", "cat", "-").stdout.strip()
-        option = ["set-option", "-p", "-t", pane]
-        options = [*option, _TAG, self._tag(seat), ";", *option, "remain-on-exit", "on", ";"]
-        self._run(*options, "respawn-pane", "-k", "-t", pane, *command)
+        pane = next((each.id for each in self.panes(seat)), None) or self._open(seat)
+        # Some builds of Python cannot start without this variable. It is no secret, so it may be on a command line.
+        libraries = self._environ.get("LD_LIBRARY_PATH")
+        variables = ["-e", f"LD_LIBRARY_PATH={libraries}"] if libraries else []
+        self._run("respawn-pane", "-k", *variables, "-t", pane, *command)
 
-    def stop(self, pane: str) -> None:
-        self._run("kill-pane", "-t", pane, check=False)  # It may have gone by itself in the meantime.
+    def _open(self, seat: str) -> str:
+        """Open the seat's window. Its pane begins with a command that waits, so it cannot end before it has options."""
+        session = f"={self.session}:"
+        exists = not self._run("has-session", "-t", session, check=False).returncode
+        place = ["new-window", "-t", session] if exists else ["new-session", "-s", self.session]
+        opened = self._run(
+            *(*place, "-d", "-n", seat.replace(".", "_"), "-P", "-F", "opened #{pane_id}", "cat", "-", ";"),
+            # If tmux.conf turns either of these on, the seats end as soon as this call does.
+            *("set-option", "-t", session, "destroy-unattached", "off", ";"),
+            *("set-option", "-s", "exit-unattached", "off"),
+        )
+        if not (found := re.search(r"(?m)^opened (%\d+)$", opened.stdout)):  # The user's hooks may print too.
+            raise Refusal("up.tmux", f"tmux opened no window: {gist(opened.stderr, 300)}", "team up SEAT --here")
+        option = ["set-option", "-p", "-t", found[1]]
+        self._run(*option, _TAG, self.tag(seat), ";", *option, "remain-on-exit", "on")
+        if "." in seat:
+            self._run("rename-window", "-t", found[1], seat, check=False)  # tmux 3.7 refuses a name with a dot.
+        return found[1]
+
+    def close(self, pane: Pane) -> None:
+        self._run("kill-pane", "-t", pane.id, check=False)  # It may have gone by itself in the meantime.
 
     def attach_command(self) -> str:
         return f"tmux {'switch-client' if os.environ.get('TMUX') else 'attach'} -t {self.session}"

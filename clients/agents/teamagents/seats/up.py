@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from teamagents import hosts
-from teamagents.seats import launches, pane, worktrees
+from teamagents.seats import enter, launches, pane, processes, worktrees
 from teamagents.seats.tmux import Tmux
 from teamagents.setup.installation import Installation
 from teamrpc.protocol.params.sessions import Home, Seats
@@ -49,7 +49,7 @@ def up(shell: Shell, params: UpParams) -> int:
         tmux = Tmux(team["project"], consent.team_key, _environ(team))
         for seat in team["seats"]:
             # A pane outlives its connection if a shared store restarts, and is not to be killed for that.
-            seat["running"] = seat["running"] or any(tmux.panes(seat["name"]).values())
+            seat["running"] = seat["running"] or any(each.pid for each in tmux.panes(seat["name"]))
         due = [seat for seat in team["seats"] if seat["launch"] and not seat["running"]]
         if params.get("here"):
             _require_one(team)
@@ -57,6 +57,9 @@ def up(shell: Shell, params: UpParams) -> int:
             tmux.require()
         planned = {seat["name"]: (launches.command_of(seat), launches.folder_of(team, seat)) for seat in due}
         _ask(shell, consent, planned, params.get("yes", False))
+        # An agent can outlive a pane that was killed, and would work on beside its successor.
+        if left := processes.end([tmux.tag(name) for name in planned]):
+            raise Refusal("up.running", f"an earlier launch still runs, as {processes.listed(left)}", "end it yourself")
         ready = _prepare(shell, team, planned)
         if not params.get("here"):
             return _start_all(shell, team, tmux, ready, _not_set_up(due))
@@ -95,7 +98,9 @@ def _ask(shell: Shell, consent: launches.Consent, planned: dict[str, tuple[str, 
 
 def _environ(team: "results.Seats") -> dict[str, str]:
     """The owner's environment without the tracker's token, which only the broker may have."""
-    return without_tokens(os.environ, team["source"])
+    environ = without_tokens(os.environ, team["source"])
+    environ.pop(processes.MARK, None)  # A launch is no part of the seat from whose pane it was started.
+    return environ
 
 
 def _prepare(shell: Shell, team: "results.Seats", planned: dict[str, tuple[str, str]]) -> dict[str, pane.Launch]:
@@ -128,19 +133,23 @@ def _not_set_up(seats: "list[results.Seat]") -> list[str]:
     return warnings
 
 
-def _start(tmux: Tmux, ready: dict[str, pane.Launch]) -> list[str]:
-    """Start the seats, and return those that failed. A pane removes its file on success, and empties it on failure."""
+def _start(tmux: Tmux, ready: dict[str, pane.Launch]) -> dict[str, str]:
+    """Start the seats, and say why each that failed did. A pane removes its file on success, and else empties it."""
+    failed = {}
     with tempfile.TemporaryDirectory(prefix="team-up-") as private:
         for name, launch in ready.items():
             with open(f"{private}/{name}", "w") as file:
-                json.dump(launch, file)
-            tmux.start(name, [sys.executable, "-P", "-m", pane.__name__, f"{private}/{name}"])
+                json.dump({**launch, "environ": {**launch["environ"], processes.MARK: tmux.tag(name)}}, file)
+            try:
+                tmux.start(name, [sys.executable, "-I", "-S", enter.__file__, f"{private}/{name}"])
+            except Refusal as refusal:  # The seats before it have yet to read their files.
+                failed[name] = refusal.message
         deadline = time.monotonic() + _SECONDS_TO_START
-        for name in ready:
+        for name in ready.keys() - failed:
             with suppress(FileNotFoundError):
                 while os.path.getsize(f"{private}/{name}") and time.monotonic() < deadline:
                     time.sleep(0.02)
-        return os.listdir(private)
+        return dict.fromkeys(os.listdir(private), "its pane shows why") | failed
 
 
 def _start_all(
@@ -152,8 +161,8 @@ def _start_all(
     rows: list[dict[str, str | None]] = []
     for seat in team["seats"]:
         if (name := seat["name"]) in ready:
-            status = "failed" if name in failed else "started"
-            rows.append({"name": name, "identity": ready[name]["environ"]["TEAM_ID"], "status": status})
+            outcome = {"status": "failed", "reason": failed[name]} if name in failed else {"status": "started"}
+            rows.append({"name": name, "identity": ready[name]["environ"]["TEAM_ID"], **outcome})
         elif name in by_hand:
             rows.append({"name": name, "identity": identities[name], "status": "recorded"})
         else:
@@ -161,7 +170,7 @@ def _start_all(
     wording: dict[str | None, str] = {
         "started": "started",
         "running": "running already",
-        "failed": "failed to start; its pane shows why",
+        "failed": "failed to start; {reason}",
         "recorded": "has no launch; start its agent with TEAM_ID={identity}",
     }
     lines = [f"{row['name']}  {wording[row['status']].format(**row)}" for row in rows]
