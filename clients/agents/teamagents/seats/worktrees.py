@@ -4,9 +4,7 @@ import os
 from contextlib import suppress
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.text import gist
 from teamrpc.workspace import git
-from teamrpc.workspace.checkout import Checkout
 
 _FOLDER = ".worktrees"
 
@@ -30,17 +28,3 @@ def ensure(home: str, seat: str, base: str) -> None:
         git.run(home, "worktree", "remove", path)  # Git still lists one whose folder was deleted by hand.
     known = git.commit_of(home, f"refs/heads/{branch}")
     git.output(home, "worktree", "add", *([path, branch] if known else ["-b", branch, path, start]))
-
-
-def remove(home: str, seat: str) -> str | None:
-    """Remove the seat's worktree, never its branch; or else say why it is kept."""
-    path = path_of(home, seat)
-    if not os.path.exists(f"{path}/.git"):
-        return None
-    if not Checkout.require(path).branch():
-        return "it is on no branch"
-    # Git itself would delete ignored files, and those may be somebody's only copy too.
-    status = git.output(path, "status", "--porcelain", "--untracked-files=normal", "--ignored").splitlines()
-    if status:
-        return f"it has files that are not committed ({gist(', '.join(line[3:] for line in status))})"
-    return gist(git.run(home, "worktree", "remove", path).stderr) or None
