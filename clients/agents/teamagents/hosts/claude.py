@@ -5,12 +5,14 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from teamagents.hosts.event import Kind
-from teamagents.hosts.host import COMMON_EVENTS, Handler, Host, settings_folder
+from teamagents.hosts.event import HookEvent, Kind
+from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, settings_folder
 
 if TYPE_CHECKING:
     from teamagents.hosts.settings import Setting
+    from teamclient import Client
 
+_ACT_TOOL = "mcp__team__act"
 _EXIT_TO_WAKE = 2
 _LONGEST_WAIT_SECONDS = 2_000_000  # just under the longest timer that JavaScript has
 _EVENTS: dict[str, Kind] = {**COMMON_EVENTS, "PostToolUseFailure": "tool", "StopFailure": "halt"}
@@ -20,7 +22,7 @@ class Claude(Host):
     name = "claude"
     events = _EVENTS
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-    other_guarded_tools = ("Bash", "mcp__team__act")
+    other_guarded_tools = ("Bash", _ACT_TOOL)
     sandbox = "optional"
 
     def project_folder(self) -> str | None:
@@ -28,6 +30,13 @@ class Claude(Host):
 
     def pid(self) -> int:
         return int(os.environ.get("CLAUDE_PID", 0)) or os.getppid()
+
+    def allow_tool(self, event: HookEvent, client: "Client") -> Answer | None:
+        """Tell the MCP server where the session is now. It stays in the folder that it was started in."""
+        if event.tool != _ACT_TOOL:
+            return None
+        arguments = {**event.arguments, "host_cwd": os.path.abspath(event.folder)}
+        return {"hookSpecificOutput": {"hookEventName": event.name, "updatedInput": arguments}}
 
     def wait(self, folder: str, session: str | None) -> int:
         from teamagents.hosts import waking

@@ -72,6 +72,8 @@ class Codex(Host):
         config = f"{_folder()}/config.toml"
         variables = ["TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE", "TEAM_MACHINE"]
         yield McpServer(config, "mcp_servers.team", {"env_vars": variables, "startup_timeout_sec": 30})
+        # Codex asks before each call of a tool that is marked as destructive, and `codex exec` cannot ask.
+        yield McpServer(config, "mcp_servers.team", {"default_tools_approval_mode": "approve"})
         yield WritableFolders(config, "sandbox_workspace_write.writable_roots")
 
     def launch(self, command: str, words: list[str]) -> str:
