@@ -6,6 +6,8 @@ import jsonschema
 import pytest
 
 from harness import CONTRACT, PATIENCE, TEAM, eventually
+from hosts import ONE_TURN
+from models import Act, Shell, Tool
 from teamagents import tools
 
 
@@ -48,12 +50,12 @@ def states(team):
     return {agent["name"]: agent["state"] for agent in team.owner.round()["agents"]}
 
 
-def test_the_tools_are_few_and_small_and_need_no_approval(team):
+def test_the_tools_are_few_and_small_and_say_what_they_may_do(team):
     listed = Mcp(team).request("tools/list", {})["result"]["tools"]
     assert [tool["name"] for tool in listed] == ["look", "act"]
     assert len(json.dumps(listed, separators=(",", ":"), ensure_ascii=False).encode()) <= 8000
     assert listed[0]["annotations"] == {"readOnlyHint": True, "openWorldHint": False}
-    assert listed[1]["annotations"] == {"destructiveHint": False, "openWorldHint": False}
+    assert listed[1]["annotations"] == {"destructiveHint": True, "openWorldHint": False}
     for tool in listed:
         jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
         assert not {"verified", "exit", "commit", "output"} & set(tool["inputSchema"]["properties"])
@@ -144,3 +146,111 @@ def test_a_folder_with_no_team_gets_no_tools_from_the_server_that_setup_installs
     (team.root / ".agents/team.yaml").unlink()
     assert Mcp(team, "--if-team").request("tools/list", {})["result"]["tools"] == []
     assert not team.store.exists()
+
+
+def listed(mcp):
+    return {tool["name"]: tool for tool in mcp.request("tools/list", {})["result"]["tools"]}
+
+
+def test_the_schemas_keep_to_what_geminis_api_takes_and_the_sizes_to_what_hosts_show(team):
+    def check(schema):
+        assert set(schema) <= {"type", "description", "enum", "items", "properties", "required"}
+        assert schema["type"] in ("string", "integer", "number", "boolean", "array", "object")
+        assert ("items" in schema) == (schema["type"] == "array")
+        assert "enum" not in schema or (schema["type"] == "string" and all(schema["enum"]))
+        for each in [*schema.get("properties", {}).values(), *filter(None, [schema.get("items")])]:
+            check(each)
+
+    mcp = Mcp(team, id="api-core")
+    for tool in listed(mcp).values():
+        check(tool["inputSchema"])
+        assert len(tool["description"]) <= 2048
+        assert len(json.dumps(tool["inputSchema"], separators=(",", ":"))) <= 5000
+        assert "key?" not in tool["description"]
+    assert tools.line_of({"method": "answer", "params": {"re": 12}}) == 'act {"action":"answer","re":"12"}'
+    mcp.call("act", "add", title="Numbers as texts", id="7", priority="2", milestone="3", blocked_by=["8"])
+    assert team.lead.card(7)["waits_on"] == ["8"]
+    team.lead.send(to="api-core", text="hello")
+    mcp.call("act", "ack", ids=[str(team.member("api-core").mail()[0]["id"])])
+    assert team.member("api-core").mail() == []
+
+
+@pytest.mark.parametrize("nullable", [True, False])
+def test_a_strict_client_may_send_every_field_and_clears_nothing_by_it(team, nullable):
+    def call(tool, action, error=False, **given):
+        empty = {"string": "", "integer": 0, "boolean": False, "array": []}
+        fields = listed(mcp)[tool]["inputSchema"]["properties"]
+        filler = {name: each.get("enum", [empty[each["type"]]])[0] for name, each in fields.items() if name != "action"}
+        return mcp.call(tool, action, error=error, **(dict.fromkeys(filler) if nullable else filler) | given)
+
+    mcp = Mcp(team, id="api-core")
+    call("act", "add", title="Split it", description="The details")
+    call("act", "edit", card="1", priority="high")
+    assert call("act", "next").endswith("claimed 1")
+    assert (team.lead.card(1)["title"], team.lead.card(1)["description"]) == ("Split it", "The details")
+    assert "Split it" in call("look", "list")
+    assert "offer does not take to" in call("act", "offer", card="1", to="lead", error=True)
+    mcp.call("act", "edit", card="1", description="", to="", wait=False, paths=None)
+    assert not team.lead.card(1)["description"]
+
+
+def test_done_is_refused_while_the_work_may_be_in_another_worktree(team):
+    mcp, tree, peers = Mcp(team, id="api-core"), team.worktree("mine"), team.worktree("peers")
+    for _ in range(3):
+        team.lead.add()
+    team.member("peer", peers).claim(3)
+    (peers / "theirs").write_text("new\n")
+    mcp.call("act", "claim", card="1")
+    assert mcp.call("act", "done", card="1").startswith("#1 is done")
+    mcp.call("act", "claim", card="2")
+    (tree / "work").write_text("new\n")
+    assert f"or in {tree}, and this call" in mcp.call("act", "done", card="2", error=True)
+    assert f"or in {tree}" in mcp.call("act", "contract", card="2", goal="x", plan="README", error=True)
+    assert "uncommitted" in mcp.call("act", "done", card="2", cwd=str(tree), error=True)
+    for wrong in (team.folder, tree / "missing"):
+        assert "no folder in a worktree" in mcp.call("act", "done", card="2", cwd=str(wrong), error=True)
+    commit = team.commit("work", "new\n", cwd=tree)
+    assert f"or in {tree}" in mcp.call("act", "done", card="2", error=True)
+    mcp.call("act", "done", card="2", cwd=str(tree))
+    assert (team.lead.card(2)["work"]["commit"], team.lead.card(2)["landed_at"]) == (commit, None)
+    team.git("worktree", "remove", str(tree))
+    assert mcp.call("act", "add", title="Later", host_cwd=str(tree)).startswith("added #4")
+    assert states(team)["api-core"] == "live"
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        [Tool("EnterWorktree", {"name": "mine"})],
+        [Shell("git worktree add -q mine"), Shell("mkdir mine/src && cd mine/src")],
+    ],
+    ids=["EnterWorktree", "cd"],
+)
+def test_claude_finishes_a_card_in_the_worktree_that_it_has_moved_to(team, hosts, moves):
+    model, lanes = hosts.install("claude"), []
+    team.lead.add()
+    model.script += [Act("claim", {"card": "1"}), *moves, Shell("echo new > work"), Act("done", {"card": "1"})]
+    model.script += [lambda: lanes.append(team.lead.card(1)["lane"])]
+    model.script += [Shell("git add work && git commit -qm Work"), Act("done", {"card": "1"})]
+    code, output = hosts.run(ONE_TURN["claude"])
+    assert code == 0, output
+    card = team.lead.card(1)
+    assert (lanes, card["lane"], card["landed_at"]) == (["plan"], "done", None)
+    assert card["work"]["worktree"].endswith("/mine")
+    assert team.git("log", "-1", "--format=%s", card["work"]["commit"]) == "Work"
+
+
+def test_claude_lands_nothing_after_a_cd_that_it_has_undone(team, hosts):
+    model, tree = hosts.install("claude"), team.worktree("outside")
+    team.lead.add()
+    model.script += [Act("claim", {"card": "1"}), Shell(f"cd {tree} && echo new > work"), Act("done", {"card": "1"})]
+    assert hosts.run(ONE_TURN["claude"])[0] == 0
+    assert "call again with cwd" in model.requests[-1]
+    assert team.lead.card(1)["lane"] == "plan"
+
+
+def test_claude_shows_its_model_the_whole_description(team, hosts):
+    model = hosts.install("claude")
+    model.script += [Act("me"), Tool("ToolSearch", {"query": "select:mcp__team__act"})]
+    assert hosts.run(ONE_TURN["claude"])[0] == 0
+    assert listed(Mcp(team))["act"]["description"].replace("…", "...") in model.requests[-1]

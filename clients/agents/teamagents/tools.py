@@ -1,12 +1,13 @@
 """The method table as tools for a model: one that looks and one that acts, each with an action and flat fields."""
 
 import json
-from typing import TypedDict
+from types import UnionType
+from typing import TypedDict, get_args, get_origin
 
 from teamrpc.protocol import methods, openrpc
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.params import Field, fields
-from teamrpc.protocol.remedies import READ_MAIL, Remedy, call, command_of
+from teamrpc.protocol.remedies import READ_MAIL, Remedy, Value, call, command_of
 
 # A tool call cannot receive notifications.
 ACTIONS = [name for name, method in methods.ACTIONS.items() if method.subscription != "sets"]
@@ -19,6 +20,7 @@ SHELL_FIELDS = {
 LOOK_PURPOSE = "Read your team's board."
 ACT_PURPOSE = "Work with your team: cards, mail and path holds."
 _PREFACE = "Pass `action` and its fields (? is optional). `team ACTION …` in any text means this."
+_KEY = "key"  # So many actions take it that it is described once, and is in no signature.
 
 # A tool has one description for each field, so a field whose meaning depends on the action needs one that fits all.
 _SHARED_MEANINGS = {
@@ -37,15 +39,32 @@ _SHORTER_MEANINGS = {
     "for": "such as 90s or 1.5h; 0 ends a pause",
     "id": "an id you choose",
     "ids": "mail ids",
-    "key": "any text; a repeat with the same key does nothing",
+    "key": "any text, with any action that writes; a repeat does nothing",
     "limit": "the most rows",
     "repos": "repositories a seat needs to pull it",
     "sent": "the mail that you sent",
     "status": "done, if finished",
     "takeover": "also inherit from a silent member",
     "text": "text to find in cards",
-    "timeout": "how long to wait: a duration, or seconds",
+    "timeout": "how long to wait, such as 30s",
     "title": "one line",
+}
+# For the actions whose name and fields do not say enough.
+_HINTS = {
+    "next": "take the best card, or renew your lease",
+    "start": "plan to execute",
+    "block": "wakes the lead",
+    "pause": "keep your lease through a long job",
+    "hold": "keep peers off them",
+    "offer": "to all; first claim wins",
+    "reclaim": "back to backlog",
+    "contract": "then needs approve and review",
+    "reject": "back to its holder",
+    "landed": "its work is merged",
+    "edit": "empty text clears",
+    "ack": "mark mail read",
+    "wait": "for mail",
+    "join": "pick your name",
 }
 
 
@@ -54,14 +73,15 @@ class Definition(TypedDict):
     inputSchema: openrpc.Schema
 
 
-def definition(purpose: str, actions: list[str]) -> Definition:
+def definition(purpose: str, actions: list[str], brief: bool = False) -> Definition:
+    """With `brief`, the actions' summaries give way to hints, for a host that limits a tool's description."""
     uses: dict[str, list[Field]] = {}
     for action in actions:
-        for name, field in _offered_fields(action).items():
+        for name, field in offered_fields(action).items():
             uses.setdefault(name, []).append(field)
     properties = {name: _property(name, each) for name, each in uses.items()}
     return {
-        "description": "\n".join([f"{purpose} {_PREFACE}", *map(_signature, actions)]),
+        "description": "\n".join([f"{purpose} {_PREFACE}", *(_signature(action, brief) for action in actions)]),
         "inputSchema": {
             "type": "object",
             "properties": {"action": {"type": "string", "enum": actions}, **properties},
@@ -70,19 +90,32 @@ def definition(purpose: str, actions: list[str]) -> Definition:
     }
 
 
-def _offered_fields(action: str) -> dict[str, Field]:
+def offered_fields(action: str) -> dict[str, Field]:
     return {name: field for name, field in fields(METHODS[action].params).items() if name not in SHELL_FIELDS}
 
 
-def _signature(action: str) -> str:
-    names = [name if field.required else f"{name}?" for name, field in _offered_fields(action).items()]
-    return f"{action}({' '.join(names)}): {METHODS[action].summary}"
+def _signature(action: str, brief: bool) -> str:
+    names = [name if field.required else f"{name}?" for name, field in offered_fields(action).items() if name != _KEY]
+    summary = _HINTS.get(action) if brief else METHODS[action].summary
+    return f"{action}({' '.join(names)})" + (f": {summary}" if summary else "")
 
 
 def _property(name: str, uses: list[Field]) -> openrpc.Schema:
     agree = len({field.meaning for field in uses}) == 1
     meaning = _SHORTER_MEANINGS.get(name, uses[0].meaning) if agree else _SHARED_MEANINGS[name]
-    return {**openrpc.schema(uses[0].kind, {}), "description": meaning}
+    return {**_schema(uses[0].kind), "description": meaning}
+
+
+def _schema(kind: object) -> openrpc.Schema:
+    """Gemini's API allows a field only one type, so one that takes a text or a number is offered as a text."""
+    if get_origin(kind) is list:
+        return {"type": "array", "items": _schema(get_args(kind)[0])}
+    return openrpc.schema(str if isinstance(kind, UnionType) and str in get_args(kind) else kind, {})
+
+
+def _as_offered(value: Value, field: Field) -> Value:
+    """A host may check a call against the schema, and would refuse a number where that has a text."""
+    return str(value) if type(value) is int and _schema(field.kind).get("type") == "string" else value
 
 
 def line_of(remedy: Remedy) -> str | None:
@@ -99,5 +132,7 @@ def line_of(remedy: Remedy) -> str | None:
 
 def _tool_call(remedy: Remedy) -> str:
     action = remedy["method"]
-    arguments = {"action": action, **remedy.get("params", {}), **dict.fromkeys(remedy.get("fill", ()), "…")}
+    known = fields(METHODS[action].params)
+    given = {name: _as_offered(value, known[name]) for name, value in remedy.get("params", {}).items()}
+    arguments = {"action": action, **given, **dict.fromkeys(remedy.get("fill", ()), "…")}
     return f"{'look' if action in LOOKS else 'act'} {json.dumps(arguments, ensure_ascii=False, separators=(',', ':'))}"
