@@ -115,7 +115,8 @@ def test_a_seat_has_the_owners_environment_less_the_trackers_token_and_odd_text_
     tmux.open("earlier", "sleep 600")
     assert up(team, "--yes", env={"MODEL_KEY": "mine", "GH_TOKEN": "the broker's"}).code == 0
     seen = environment(team, "web.1")
-    assert (seen["MODEL_KEY"], seen["PWD"], seen["TMUX_PANE"]) == ("mine", str(folder), tmux.windows()["web.1"])
+    pane = tmux.windows()["web_1" if tmux("-V") == "tmux 3.7\n" else "web.1"]
+    assert (seen["MODEL_KEY"], seen["PWD"], seen["TMUX_PANE"]) == ("mine", str(folder), pane)
     assert "GH_TOKEN" not in seen
     assert team.shell("down", id="owner").code == 0
     assert list(tmux.windows()) == ["earlier"]
