@@ -16,7 +16,7 @@ from teamrpc import __version__
 from teamrpc.protocol import identity, remedies
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal
-from teamrpc.protocol.text import gist, printable
+from teamrpc.protocol.text import for_model, gist
 from teamshell.render import wording
 
 _INSTRUCTIONS = (
@@ -104,7 +104,7 @@ class McpServer:
 
 
 def _text(lines: list[str], is_error: bool) -> types.CallToolResult:
-    text = "\n".join(map(printable, lines))
+    text = "\n".join(map(for_model, lines))
     if len(text) > _LONGEST_RESULT:
         text = f"{text[:_LONGEST_RESULT]}\n(cut short; ask for less with `limit`, or run the command in your shell)"
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=is_error)
