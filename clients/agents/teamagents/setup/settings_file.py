@@ -6,6 +6,7 @@ import re
 import tempfile
 import tomllib
 
+from teamrpc.protocol import disk
 from teamrpc.protocol.refusal import Refusal
 
 # A string is matched only so that what looks like a comment inside it is stepped over.
@@ -58,7 +59,7 @@ def _replace(path: str, text: str) -> None:
         with open(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             file.write(text)
             file.flush()
-            os.fsync(descriptor)
+            disk.flush(descriptor)
         if os.path.exists(path):
             os.chmod(draft, os.stat(path).st_mode)
         os.replace(draft, path)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Annotated, TypedDict
 
+from teamrpc.protocol import disk
 from teamrpc.protocol.limits import LONGEST_EXPORT_LINE
 from teamrpc.protocol.params.transfer import Replace
 from teamrpc.protocol.refusal import Invalid, Refusal
@@ -63,7 +64,7 @@ def _save(parts: Iterator[bytes], path: str) -> int:
                     draft.write(part)
                     lines += part.count(b"\n")
                 draft.flush()
-                os.fsync(draft.fileno())
+                disk.flush(draft.fileno())
             os.replace(f"{aside}/draft", target)
     except OSError as error:
         raise _unwritten(path, error) from None
