@@ -39,6 +39,8 @@ class Facts:
     """When each machine, and the database, would have started had it never stopped; see `clock.py`."""
     settings: _Fact[dict[str, object]] = _Fact("settings")
     home: _Fact[stored.Home] = _Fact("home")
+    repository: _Fact[list[str]] = _Fact("repository")
+    """In a database: the first commits, remotes and clones by which the team's repository is known."""
     team_file: _Fact[stored.TeamFileState] = _Fact("team file")
     source: _Fact[stored.SourceState] = _Fact("source")
     task_file: _Fact[stored.FollowedTasks] = _Fact("task file")

@@ -152,6 +152,8 @@ class Home(TypedDict):
     machine: str
     chosen: bool
     """The owner named it with `team up --home`."""
+    clone: NotRequired[str | None]
+    """The id of its clone, by which it is known after a move. None if the store is inside that clone."""
 
 
 class FileVersion(TypedDict, total=False):

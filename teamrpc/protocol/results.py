@@ -329,6 +329,7 @@ class Seats(Result):
 
 class Health(Seats):
     team_file: bool
+    unseen_home: str | None
     faults: list[Fault]
     without_effect: list[str]
 
