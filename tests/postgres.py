@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -89,6 +90,40 @@ class Postgres:
 
     def drop_database(self, url):
         self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def use_tls(self):
+        """Serve a certificate for `localhost`, which signs itself. Returns its path."""
+        request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout data/server.key -out data/server.crt"
+        subprocess.run([program("openssl"), *request.split()], check=True, capture_output=True, **self._run_as)
+        self.sql("ALTER SYSTEM SET ssl = on")
+        self.stop()
+        self.start()
+        return self._folder / "data/server.crt"
+
+    @contextmanager
+    def pooler(self, mode, **settings):
+        """PgBouncer in front of it. Yields its port."""
+        port = free_port()
+        settings |= {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": "", "pool_mode": mode}
+        settings |= {"auth_type": "plain", "auth_file": "users"}
+        lines = "".join(f"{key} = {value}\n" for key, value in settings.items())
+        (self._folder / "users").write_text(f'"team" "{PASSWORD}"\n')
+        (self._folder / "pool.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.port}\n[pgbouncer]\n{lines}"
+        )
+        pgbouncer = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin") or program("pgbouncer")
+        process = subprocess.Popen([pgbouncer, "--quiet", "pool.ini"], **self._run_as)
+
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        try:
+            eventually(listens)
+            yield port
+        finally:
+            process.kill()
+            process.wait()
 
     def close(self):
         self.stop(crash=True)

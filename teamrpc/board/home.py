@@ -3,17 +3,65 @@
 import os
 
 from teamrpc.board.tx import Tx
-from teamrpc.workspace.checkout import Checkout
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.remedies import Remedy, run
+from teamrpc.workspace.checkout import Checkout, given_machine
 
 
 def folder(tx: Tx) -> str | None:
     """Where it is, or None when this call cannot see it."""
-    recorded, checkout = tx.facts.home, tx.connection.own
-    # A store inside the repository follows the repository when that is moved or copied.
-    if not recorded or (tx.connection.store_in_repository and checkout.main and not recorded["chosen"]):
-        return checkout.main or checkout.root
-    visible = recorded["machine"] == checkout.machine and os.path.exists(f"{recorded['path']}/.git")
-    return recorded["path"] if visible else checkout.main if tx.connection.store_in_repository else None
+    recorded, own = tx.facts.home, tx.connection.own
+    if not recorded:
+        return own.main or (None if own.has_team_file() else own.root)
+    if tx.connection.store_in_repository:
+        # A store inside the repository follows the repository when that is moved or copied.
+        if main := None if recorded["chosen"] else own.main:
+            return main
+        found = _at(recorded["path"])
+        return recorded["path"] if found and found.common_dir == own.common_dir else own.main
+    if recorded["machine"] != own.machine:
+        return None
+    clone, found = recorded.get("clone"), _at(recorded["path"])
+    # Two machines can have the same host name, and the same path too.
+    if found and (not clone or given_machine() or found.clone_id() == clone):
+        return recorded["path"]
+    return own.main if clone and clone == own.clone_id() else None
+
+
+def _at(path: str) -> Checkout | None:
+    return Checkout.innermost(path) if os.path.exists(f"{path}/.git") else None
+
+
+def require_known(tx: Tx) -> None:
+    """Refuse while the board has never had a home, and no worktree is plainly the main one."""
+    own = tx.connection.own
+    if not tx.facts.home and not folder(tx):
+        message = "it is not known which worktree's team file and task file count"
+        if not own.is_bare:
+            raise Refusal("home.unknown", message, "run `team doctor` once in the main worktree")
+        raise Refusal(
+            "home.unknown",
+            f"{message}: none has this bare repository's default branch",
+            f"check it out: git worktree add FOLDER {own.default_branch() or 'BRANCH'}",
+            f"name another: git --git-dir {own.common_dir} symbolic-ref HEAD refs/heads/BRANCH",
+        )
+
+
+def require_not_lost(tx: Tx, command: str) -> None:
+    """Refuse if the home checkout should be on this machine and is not, since nobody then reads its files."""
+    recorded, own = tx.facts.home, tx.connection.own
+    if not recorded or folder(tx) or not (tx.connection.store_in_repository or recorded["machine"] == own.machine):
+        return
+    try:
+        os.stat(f"{recorded['path']}/.git")
+    except OSError as error:
+        if isinstance(error, PermissionError):
+            return  # It is another user's, whose calls read it.
+    message = f"the home checkout {recorded['path']} is gone or replaced, so the team's files are not being read"
+    remedies: list[Remedy | str] = [{**run("team up --home --no-launch"), "by": "owner"}]
+    if not tx.connection.store_in_repository:
+        remedies.append(f"if it is on another machine called {own.machine}, set TEAM_MACHINE on this one")
+    raise Refusal(f"{command}.home", message, *remedies)
 
 
 def is_home(tx: Tx, checkout: Checkout) -> bool:
@@ -25,12 +73,23 @@ def in_another_clone(tx: Tx) -> str | None:
     recorded, caller = tx.facts.home, tx.connection.checkout
     if not recorded or not (caller.is_remote or tx.connection.store_is_shared):
         return None
-    is_callers = recorded["machine"] == caller.machine and recorded["path"] in (caller.root, caller.main)
-    return None if is_callers else f"{recorded['machine']}:{recorded['path']}"
+    path = folder(tx)
+    machine = tx.connection.own.machine if path else recorded["machine"]
+    is_callers = machine == caller.machine and path is not None and path in (caller.root, caller.main)
+    return None if is_callers else f"{machine}:{path or recorded['path']}"
 
 
 def record(tx: Tx, path: str, chosen: bool = False) -> None:
-    tx.facts.home = {"path": path, "machine": tx.connection.own.machine, "chosen": chosen}
+    found = None if tx.connection.store_in_repository else _at(path)
+    clone = found.clone_id() if found else None
+    tx.facts.home = {"path": path, "machine": tx.connection.own.machine, "chosen": chosen, "clone": clone}
+
+
+def keep(tx: Tx, path: str) -> None:
+    """Record the home checkout where this call has found it, which is news if it is the first or has moved."""
+    recorded = tx.facts.home
+    if not recorded or recorded["path"] != path or not tx.connection.store_in_repository:
+        record(tx, path, bool(recorded and recorded["chosen"] and recorded["path"] == path))
 
 
 def checkout(tx: Tx) -> Checkout | None:

@@ -8,7 +8,7 @@ from teamrpc.engine import saved_connections
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 from teamrpc.store.base import Store
-from teamrpc.workspace.checkout import TEAM_FILE, Checkout
+from teamrpc.workspace.checkout import CLONE_FILE, OWN_STORE, TEAM_KEY, Checkout
 
 
 class Location:
@@ -16,22 +16,33 @@ class Location:
         choice = saved_connections.choice(checkout, environ)
         chosen = choice.get("store", "")
         self._checkout = checkout
-        self._top = checkout.main or checkout.root
+        self._environ = environ
         self._clock = clock
         self.server = choice.get("server")
         """The command that reaches the board, if this process is not to open the store itself."""
         self.url = chosen if chosen and _is_database(chosen) else None
         self.in_repository = not chosen
-        self.folder = f"{checkout.common_dir}/team"
+        self.folder = f"{checkout.common_dir}/{OWN_STORE}"
         if chosen and not self.url:
-            self.folder = os.path.join(self._top, os.path.expanduser(chosen))
+            self.folder = os.path.join(checkout.main or checkout.root, os.path.expanduser(chosen))
 
     def has_team(self) -> bool:
         """Whether anybody has set a team up here. Looking at a repository that has none leaves no trace in it."""
-        has_team_file = os.path.exists(f"{self._top}/{TEAM_FILE}")
         if self.url:
-            return has_team_file or os.path.exists(f"{self._checkout.common_dir}/team-key")
-        return has_team_file or bool(self.server) or not self.in_repository or self._has_board()
+            traces = (f"{self._checkout.common_dir}/{name}" for name in (TEAM_KEY, CLONE_FILE))
+            return any(map(os.path.exists, traces)) or self._checkout.has_team_file()
+        return bool(self.server) or not self.in_repository or self._checkout.has_team()
+
+    def _require_no_other_board(self) -> None:
+        """Before the clone's own board, or an empty one, is used: refuse if the right one may be elsewhere."""
+        if self.in_repository and (doubt := saved_connections.doubt(self._checkout, self._environ)):
+            raise doubt
+        around = None if self.has_team() else self._checkout.around()
+        while around:
+            if around.has_team():
+                message = f"this repository has no team, and lies inside {around.root}, which has one"
+                raise Refusal("store.nested", message, f"cd {around.root}", "for a team of its own, `team init`")
+            around = around.around()
 
     def _has_board(self) -> bool:
         return os.path.exists(f"{self.folder}/board.db")
@@ -40,6 +51,7 @@ class Location:
         if self.server:
             message = "this clone reaches its board through a server, so this process cannot open it"
             raise Refusal("store.server", message, "start teamrpc in the clone's folder, with no --root")
+        self._require_no_other_board()
         if self.url:
             return self._open_database(self.url, command)
         if self.in_repository and not self._has_board():
@@ -47,6 +59,8 @@ class Location:
 
             if team_key.is_remote(self._checkout):
                 raise not_connected()
+        if not self.in_repository:
+            self._checkout.introduce()
         from teamrpc.store.sqlite.driver import SQLite
 
         return SQLite(self.folder, self._clock)
@@ -57,6 +71,7 @@ class Location:
 
         database_url.check(url)
         team = team_key.project_and_session(self._checkout, command)
+        self._checkout.introduce()
         try:
             from teamrpc.store.postgres.driver import PostgreSQL
         except ImportError as error:
@@ -67,6 +82,7 @@ class Location:
     def open_empty(self) -> Store:
         from teamrpc.store.sqlite.driver import SQLite
 
+        self._require_no_other_board()
         return SQLite(None, self._clock)
 
 

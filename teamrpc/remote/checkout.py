@@ -15,10 +15,14 @@ class RemoteCheckout(Checkout):
 
     def __init__(self, own: Checkout, described: CheckoutParams, notify: Callable[[str, object], None]) -> None:
         self.git_dir, self.common_dir = own.git_dir, own.common_dir
-        self.machine, self.root, self.main = described["machine"], described["root"], described.get("main")
+        self.machine, self.root, self._main = described["machine"], described["root"], described.get("main")
         self.is_remote = True
         self.answers = described.get("answers", {})
         self._branch, self._notify = described.get("branch"), notify
+
+    @property
+    def main(self) -> str | None:
+        return self._main
 
     def branch(self) -> str | None:
         return self._branch

@@ -17,6 +17,8 @@ class CheckoutReporter:
 
     def description(self, checkout: Checkout, answers: Mapping[str, object]) -> Message | None:
         """The `team/checkout` to send, unless the server knows it all. It keeps `answers` for one request only."""
+        if not self._described:
+            checkout.introduce()
         parts = {"machine": checkout.machine, "root": checkout.root, "main": checkout.main, "branch": checkout.branch()}
         described = {name: part for name, part in parts.items() if part}
         if not answers and described == self._described:

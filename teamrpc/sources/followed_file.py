@@ -58,8 +58,7 @@ class FollowedFile(ABC, Generic[State]):
             current = self.state(tx)
             if (current.get("digest") if current else None) != known_digest or not reading.is_current():
                 return False
-            if not tx.facts.home:
-                home.record(tx, self.folder)
+            home.keep(tx, self.folder)
             state = apply(tx)
             state["stamp"], state["digest"] = reading.stamp, reading.digest
             self.save_state(tx, state)

@@ -3,20 +3,64 @@
 The check is a `stat` of each. Reading and parsing happen outside the lock, in `loading`, which is imported only then.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 from teamrpc.board import home, worktrees
 from teamrpc.board.tx import Tx
+from teamrpc.store.base import LOCK_TIMEOUT, Store, StoreFault
 from teamrpc.workspace import file_stamp
 from teamrpc.workspace.checkout import TEAM_FILE
 
+_READERS_PATIENCE = 2.0
+"""How long a read waits for the write lock, to take a change in. A hook has ten seconds in all."""
+
+
+class _NotTakenIn(Exception):
+    """A read could not store a change that it found."""
+
 
 def refresh(tx: Tx) -> None:
-    _refresh_plans(tx)
-    if folder := home.folder(tx):
-        _refresh_team_file(tx, folder)
-        _refresh_task_file(tx, folder)
-        _refresh_landings(tx, folder)
+    if tx.connection.store_is_shared:
+        from teamrpc.sources import ownership
+
+        ownership.check(tx)
+    folder = home.folder(tx)
+    if not folder:
+        home.require_known(tx)
+    elif tx.store.writing and tx.facts.home:
+        home.keep(tx, folder)
+    try:
+        _refresh_plans(tx)
+        if folder:
+            _refresh_team_file(tx, folder)
+            _refresh_task_file(tx, folder)
+            _refresh_landings(tx, folder)
+    except _NotTakenIn as stale:
+        tx.warn(str(stale))
+
+
+def _take_in(tx: Tx, what: str, load: Callable[[], None]) -> None:
+    """A write must act on what is current. A read makes do with the last good board if the store takes no writes."""
+    if tx.store.writing:
+        tx.outside(what, load)
+    elif fault := tx.outside(f"{what}, for a read", partial(_try_to_load, tx.store, load)):
+        raise _NotTakenIn(
+            f"this is the board from before the last change to the {what}: {fault.message}; {fault.repair}"
+        )
+
+
+def _try_to_load(store: Store, load: Callable[[], None]) -> StoreFault | None:
+    store.patience = _READERS_PATIENCE
+    try:
+        load()
+    except StoreFault as fault:
+        if fault.id not in ("store.busy", "store.full", "store.unwritable"):
+            raise
+        return fault
+    finally:
+        store.patience = LOCK_TIMEOUT
+    return None
 
 
 def _refresh_plans(tx: Tx) -> None:
@@ -25,11 +69,11 @@ def _refresh_plans(tx: Tx) -> None:
             if plan["stamp"] != file_stamp.stamp(f"{folder}/{plan['path']}"):
                 from teamrpc.sources import loading
 
-                tx.outside(f"plan of {card}", partial(loading.load_plan, tx.connection, card, plan, folder))
+                _take_in(tx, f"plan of {card}", partial(loading.load_plan, tx.connection, card, plan, folder))
         elif tx.connection.checkout.answers is not None and worktrees.is_callers(tx, plan["root"]):
             from teamrpc.sources import loading
 
-            tx.outside(f"plan of {card}", partial(loading.load_remote_plan, tx.connection, card, plan))
+            _take_in(tx, f"plan of {card}", partial(loading.load_remote_plan, tx.connection, card, plan))
 
 
 def _refresh_team_file(tx: Tx, folder: str) -> None:
@@ -37,7 +81,7 @@ def _refresh_team_file(tx: Tx, folder: str) -> None:
     if (known.get("stamp") if known else file_stamp.ABSENT) != file_stamp.stamp(f"{folder}/{TEAM_FILE}"):
         from teamrpc.sources import loading
 
-        tx.outside("team file", loading.FollowedTeamFile(tx.connection, folder, TEAM_FILE).load)
+        _take_in(tx, "team file", loading.FollowedTeamFile(tx.connection, folder, TEAM_FILE).load)
 
 
 def _refresh_task_file(tx: Tx, folder: str) -> None:
@@ -50,7 +94,7 @@ def _refresh_task_file(tx: Tx, folder: str) -> None:
 
         if not saved and not loading.held_back_may_count(tx, folder):
             return
-        tx.outside("task file", loading.FollowedTaskFile(tx.connection, folder, path).load)
+        _take_in(tx, "task file", loading.FollowedTaskFile(tx.connection, folder, path).load)
 
 
 def _refresh_landings(tx: Tx, folder: str) -> None:
@@ -60,4 +104,4 @@ def _refresh_landings(tx: Tx, folder: str) -> None:
         if tx.facts.landing != {"stamp": stamp, "unlanded": unlanded}:
             from teamrpc.sources import loading
 
-            tx.outside("landing", lambda: loading.load_landings(tx.connection, folder, base or "HEAD", stamp))
+            _take_in(tx, "base branch", lambda: loading.load_landings(tx.connection, folder, base or "HEAD", stamp))

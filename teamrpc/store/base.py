@@ -111,6 +111,8 @@ class Store(ABC):
     """One connection to a team's database. Writes return nothing, so a driver may send them in batches."""
 
     writing = False
+    patience = LOCK_TIMEOUT
+    """The longest that any transaction waits for the write lock, whatever its own timeout."""
     now = 0.0
     """The moment at which the open transaction began, by the store's clock."""
     up_since = 0.0

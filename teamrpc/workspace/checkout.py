@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Refusal
@@ -12,6 +13,14 @@ if TYPE_CHECKING:
     from teamrpc.workspace.git import WorktreeState
 
 TEAM_FILE = ".agents/team.yaml"
+# In git's common directory:
+OWN_STORE = "team"
+TEAM_KEY = "team-key"
+"""Left by the use of a database."""
+CONNECTED = "team-connected"
+"""Left by `team connect`."""
+CLONE_FILE = "team-clone"
+"""Left by the use of any board outside the clone."""
 
 
 def _first_line(path: str) -> str | None:
@@ -36,6 +45,10 @@ def inside(folder: str, path: str) -> str | None:
     return "." if path == folder else path.removeprefix(prefix) if path.startswith(prefix) else None
 
 
+def given_machine() -> str:
+    return os.environ.get("TEAM_MACHINE", "").strip().replace("/", "-")
+
+
 class Checkout:
     """One worktree of a repository."""
 
@@ -44,17 +57,72 @@ class Checkout:
     """During a remote client's request: its answers to the server's questions about its checkout."""
 
     def __init__(self, root: str, git_dir: str) -> None:
-        self.machine = os.environ.get("TEAM_MACHINE", "").strip().replace("/", "-") or os.uname().nodename
         self.root = root
         self.git_dir = git_dir
         shared = _first_line(f"{git_dir}/commondir")
         self.common_dir = os.path.realpath(os.path.join(git_dir, shared)) if shared else git_dir
+
+    @cached_property
+    def machine(self) -> str:
+        return given_machine() or self._remembered()[1] or os.uname().nodename
+
+    def clone_id(self) -> str | None:
+        """It outlasts a rename. A clone has one once it has been introduced."""
+        return self._remembered()[0] or None
+
+    def _remembered(self) -> tuple[str, str]:
+        if not os.path.exists(path := f"{self.common_dir}/{CLONE_FILE}"):
+            return "", ""
+        from teamrpc.workspace import machine
+
+        return machine.remembered(path)
+
+    def introduce(self) -> None:
+        """Settle the clone's id and its machine's name, before a board outside the clone learns them."""
+        if not self.clone_id():
+            from teamrpc.workspace import machine
+
+            machine.remember(f"{self.common_dir}/{CLONE_FILE}")
+
+    @cached_property
+    def is_bare(self) -> bool:
+        texts = [file_stamp.text_of(f"{self.common_dir}/{name}") for name in ("config", "config.worktree")]
+        return "bare=true" in "\n".join(texts).lower().replace(" ", "").split()
+
+    @property
+    def main(self) -> str | None:
+        """The main worktree. In a bare repository, that is the one which has the repository's default branch."""
         parent, name = os.path.split(self.common_dir)
-        # Seen from a linked worktree, a bare repository or a submodule has no main worktree to name.
-        self.main = root if not shared else parent if name == ".git" else None
+        if not self.is_bare and (self.git_dir == self.common_dir or name == ".git"):
+            return self.root if self.git_dir == self.common_dir else parent
+        from teamrpc.workspace import layout
+
+        if not self.is_bare:
+            return layout.configured_worktree(self.common_dir)
+        default = self.default_branch()
+        linked = layout.linked_worktrees(self.common_dir)
+        return next((root for root, git_dir in linked if default and Checkout(root, git_dir).branch() == default), None)
+
+    def default_branch(self) -> str | None:
+        """Of a bare repository."""
+        return Checkout(self.common_dir, self.common_dir).branch()
+
+    def has_team(self) -> bool:
+        """Whether anybody has set a team up in this very repository."""
+        if any(os.path.exists(f"{self.common_dir}/{name}") for name in (f"{OWN_STORE}/board.db", TEAM_KEY, CONNECTED)):
+            return True
+        return self.has_team_file()
+
+    def has_team_file(self) -> bool:
+        if not os.path.exists(path := f"{self.main or self.root}/{TEAM_FILE}"):
+            return False
+        from teamrpc.workspace import layout
+
+        return layout.is_team_file(path)
 
     @staticmethod
-    def find(folder: str) -> "Checkout | None":
+    def innermost(folder: str) -> "Checkout | None":
+        """The checkout that git itself would use."""
         root = os.path.realpath(folder)
         while True:
             git_dir = os.path.join(root, ".git")
@@ -64,6 +132,28 @@ class Checkout:
                 return Checkout(root, git_dir)
             if root == (root := os.path.dirname(root)):
                 return None
+
+    @staticmethod
+    def find(folder: str) -> "Checkout | None":
+        """The checkout whose team works in `folder`. A submodule with no team is part of its superproject."""
+        found = Checkout.innermost(folder)
+        while found and not found.has_team() and (superproject := found.superproject()):
+            found = superproject
+        return found
+
+    def around(self) -> "Checkout | None":
+        """The checkout of another repository in whose folder this repository lies."""
+        top = self.main or self.common_dir
+        found = Checkout.innermost(os.path.dirname(top))
+        return found if found and found.common_dir != self.common_dir else None
+
+    def superproject(self) -> "Checkout | None":
+        if self.git_dir != self.common_dir or not (around := self.around()):
+            return None
+        from teamrpc.workspace import layout
+
+        is_submodule = inside(around.common_dir, self.git_dir) or self.root in layout.submodules(around.root)
+        return around if is_submodule else None
 
     @staticmethod
     def require(folder: str, command: str = "team") -> "Checkout":
@@ -97,10 +187,13 @@ class Checkout:
             whole = os.path.realpath(os.path.join(folder or self.root, path))
             if ".." in path:  # At a loop of links realpath gives up, and leaves the links behind it as they are.
                 whole = os.path.realpath(whole)
-            around = Checkout.find(whole)
+            around = Checkout.innermost(whole)
+            # It may be in another worktree's submodule.
+            while around and not _is_same_folder(around.common_dir, self.common_dir):
+                around = around.superproject()
         except ValueError:
             raise Refusal("path.form", "the path has a character that no file's name has", "retype it") from None
-        root = around.root if around and _is_same_folder(around.common_dir, self.common_dir) else self.root
+        root = around.root if around else self.root
         relative = inside(root, whole)
         if relative is None:
             raise self._outside(path)

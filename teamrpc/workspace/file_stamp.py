@@ -16,6 +16,21 @@ def stamp(path: str) -> str:
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def text_of(path: str) -> str:
+    """The start of a small file; empty if there is none. A FIFO in its place does not block."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            data = os.read(descriptor, 120_000)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return ""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", "replace")
+    return os.fsdecode(data.removeprefix(b"\xef\xbb\xbf"))
+
+
 class Reading:
     """A file's bytes at one moment; with `fault` set, why there are none."""
 

@@ -44,6 +44,7 @@ def test_a_seat_whose_clock_is_an_hour_off_neither_steals_nor_loses_a_lease(shar
     assert pull("behind", "-1h") == "m1"
     # On a store that goes by each process's clock, the same seats do steal: so their clocks really were off.
     del shared.env["TEAM_STORE"]
+    shared.shell("connect", "--forget")
     assert (pull("right", "+0"), pull("ahead", "+1h")) == ("m1", "m1")
 
 

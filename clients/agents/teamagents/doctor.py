@@ -13,13 +13,15 @@ from teamclient import location
 from teamrpc.protocol.params import NoParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import counted
+from teamrpc.workspace import layout
+from teamrpc.workspace.checkout import OWN_STORE, TEAM_FILE, Checkout
 from teamshell.shell import Line, Shell
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
-Status = Literal["ok", "note", "fault"]
-_STYLES = {"ok": "green", "note": "yellow", "fault": "bold red"}
+Status = Literal["ok", "note", "skip", "fault"]
+_STYLES = {"ok": "green", "note": "yellow", "skip": "yellow", "fault": "bold red"}
 _BROKER_FAULTS = ("broker", "read")  # the ends of their ids; every other fault is in the files
 
 
@@ -43,7 +45,14 @@ def doctor(shell: Shell, params: NoParams) -> int:
             yield [(f"{each['status']:<5}", _STYLES[each["status"]]), f"  {each['subject']:<7}  {each['message']}"]
             if each["repair"]:
                 yield f"{'':16}→ {each['repair']}"
-        yield counted(faults, "fault") if faults else "no faults"
+        skipped = any(finding["status"] == "skip" for finding in findings)
+        yield (
+            counted(faults, "fault")
+            if faults
+            else "not everything could be checked from here"
+            if skipped
+            else "no faults"
+        )
 
     shell.report({"findings": findings, "faults": faults}, lines)
     return int(bool(faults))
@@ -53,15 +62,17 @@ def _examine(shell: Shell) -> Iterator[Finding]:
     checkout = shell.checkout
     try:
         store = location.store_folder(checkout)
-        if not location.has_team(checkout.root):
-            yield _found("files", "fault", "this repository has no team", "team init")
-            return
         team = shell.team.health()
+        if not location.has_team(checkout.root):
+            yield from _no_team(team)
+            return
     except Refusal as refusal:
         yield _found("store", "fault", refusal.message, refusal.repair)
         return
     yield from _files(team)
-    yield _store(store)
+    failing = [fault for fault in team["faults"] if fault["id"].startswith("store.")]
+    yield from [_found("store", "fault", fault["message"], fault["repair"]) for fault in failing] or [_store(store)]
+    yield from _other_boards(checkout, store)
     for seat in team["seats"]:
         yield _seat(team, seat)
     if any(seat["launch"] for seat in team["seats"]) and not shutil.which("tmux"):
@@ -72,16 +83,27 @@ def _examine(shell: Shell) -> Iterator[Finding]:
             yield from _host(hosts.load(name), store, "fault" if name in seated else "note")
 
 
+def _no_team(team: "results.Health") -> Iterator[Finding]:
+    if team["team_file"]:
+        message = f"this repository has no team: {TEAM_FILE} has no `format` and `project`"
+        yield _found("files", "fault", message, "add them; or, if it is another tool's, move it and run `team init`")
+    else:
+        yield _found("files", "fault", "this repository has no team", "team init")
+
+
 def _files(team: "results.Health") -> Iterator[Finding]:
-    subjects = ["broker" if fault["id"].partition(".")[2] in _BROKER_FAULTS else "files" for fault in team["faults"]]
-    for subject, fault in zip(subjects, team["faults"], strict=True):
+    faults = [fault for fault in team["faults"] if not fault["id"].startswith("store.")]
+    subjects = ["broker" if fault["id"].partition(".")[2] in _BROKER_FAULTS else "files" for fault in faults]
+    for subject, fault in zip(subjects, faults, strict=True):
         yield _found(subject, "fault", fault["message"], fault["repair"])
     if not team["team_file"]:
         yield _found("files", "note", "there is no team file, which `next` and `up` need", "team init")
-    elif "files" not in subjects:
-        yield _found(
-            "files", "ok", f"the team file{' and the task file are' if team['source'] == 'file' else ' is'} good"
-        )
+    elif team["unseen_home"] and "files" not in subjects:
+        message = f"the files that count are in {team['unseen_home']}, which cannot be seen from here"
+        yield _found("files", "skip", message, "run `team doctor` there; if it is gone, `team up --home` here")
+    elif "files" not in subjects and faults == team["faults"]:
+        which = "the team file and the task file are" if team["source"] == "file" else "the team file is"
+        yield _found("files", "ok", f"{which} good")
     if team["without_effect"]:
         yield _found("files", "note", f"these keys have no effect here: {', '.join(team['without_effect'])}")
     if team["source"] not in (None, "file") and not subjects:
@@ -93,9 +115,28 @@ def _store(folder: str | None) -> Finding:
         return _found("store", "ok", "it answers")
     if not os.access(folder, os.W_OK):
         return _found("store", "fault", f"{folder} cannot be written", "chmod u+w it; in a sandbox: team setup HOST")
+    if not shutil.disk_usage(folder).free:
+        return _found("store", "fault", f"the disk of {folder} is full", "free some space")
     if os.stat(folder).st_mode & 0o077:
         return _found("store", "note", f"other users can look into {folder}", f"chmod 700 {folder}")
     return _found("store", "ok", folder)
+
+
+def _other_boards(checkout: Checkout, store: str | None) -> Iterator[Finding]:
+    """Boards that some of the team's calls may reach instead of this one."""
+    own = f"{checkout.common_dir}/{OWN_STORE}"
+    if store != os.path.realpath(own) and os.path.exists(f"{own}/board.db"):
+        yield _found("store", "note", f"another board is left in {own}", "remove it, once nothing in it is needed")
+    inner = [checkout] if checkout.superproject() else []
+    inner += [each for path in layout.submodules(checkout.root) if (each := Checkout.find(path)) and each.root == path]
+    for each in inner:
+        if each.has_team_file():
+            yield _found("store", "note", f"the submodule {each.root} has a team of its own, on another board")
+        elif os.path.exists(f"{each.common_dir}/{OWN_STORE}/board.db"):
+            message = f"calls in the submodule {each.root} go to a second board, which the superproject does not see"
+            yield _found(
+                "store", "fault", message, f"`team export` it there, then remove {each.common_dir}/{OWN_STORE}"
+            )
 
 
 def _seat(team: "results.Health", seat: "results.Seat") -> Finding:

@@ -9,7 +9,7 @@ import os
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 from teamrpc.workspace import file_stamp
-from teamrpc.workspace.checkout import TEAM_FILE, Checkout
+from teamrpc.workspace.checkout import TEAM_FILE, TEAM_KEY, Checkout
 
 
 def _declared(checkout: Checkout) -> dict[str, str]:
@@ -31,7 +31,7 @@ def is_remote(checkout: Checkout) -> bool:
 
 def project_and_session(checkout: Checkout, command: str) -> tuple[str, str]:
     """The team's name in a shared database. While the file is broken, the clone uses the last name it read."""
-    saved_path, declared = f"{checkout.common_dir}/team-key", _declared(checkout)
+    saved_path, declared = f"{checkout.common_dir}/{TEAM_KEY}", _declared(checkout)
     try:
         project, session = last = json.loads(file_stamp.Reading(saved_path).data)
     except (ValueError, TypeError):

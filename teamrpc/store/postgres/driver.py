@@ -53,9 +53,9 @@ class PostgreSQL(Store):
         try:
             self._session.in_transaction = True
             if write:
-                self._session.begin_writing(pipeline, timeout)
+                self._session.begin_writing(pipeline, min(timeout, self.patience))
             else:
-                pipeline.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", {})
+                self._session.begin(pipeline, "REPEATABLE READ READ ONLY")
             stored = pipeline.send(statement("facts.all"), {})
             moment = pipeline.send(own_statement("writing_moment" if write else "moment"), {})
             for name, arguments in to_prefetch:

@@ -7,6 +7,11 @@ from teamrpc.store.postgres.pipeline import StatementFailed
 NO_SUCH_TABLE = "42P01"
 
 
+def pooled(url: str) -> StoreFault:
+    message = f"{url} is a pooler in transaction mode, which would mix up teams and their members; nothing was changed"
+    return StoreFault("store.pooler", message, "connect to the database's own port, or to a pool in session mode")
+
+
 def explain(fault: StatementFailed, url: str, schema: str) -> StoreFault:
     """`url` is shown, so it must have no password."""
     where = f"the store at {url}"
@@ -18,6 +23,8 @@ def explain(fault: StatementFailed, url: str, schema: str) -> StoreFault:
         return StoreFault(
             "store.encoding", f"{where} cannot hold all text: {fault}", run("createdb -E UTF8 -T template0")
         )
+    if fault.state == "26000":  # A statement that this connection prepared is not in its session.
+        return pooled(url)
     if fault.state == "53100":
         return StoreFault("store.full", f"the disk of {where} is full, so nothing was changed", "free some space")
     if fault.state == NO_SUCH_TABLE:

@@ -3,6 +3,7 @@
 psycopg's cursors would wait for ever on a server that has stopped answering, so this drives its `pq` layer.
 """
 
+import os
 import re
 import select
 from collections import deque
@@ -16,6 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.numeric import FloatLoader
 
 from teamrpc.store.base import Row
+from teamrpc.store.postgres import certificates
 
 SILENCE = 10.0
 """A server that says nothing for this long is taken for lost."""
@@ -79,7 +81,7 @@ class Pipeline:
         except psycopg.Error:
             raise StatementFailed("URL", "libpq cannot read it") from None  # its own message may quote the password
         try:
-            self._connection = psycopg.connect(autocommit=True, **given)
+            self._connection = psycopg.connect(autocommit=True, **{**given, **certificates.system_roots(given)})
         except psycopg.Error as error:
             raise ConnectionLost(_reason(error)) from None
         self._connection.adapters.register_loader("numeric", FloatLoader)
@@ -89,6 +91,10 @@ class Pipeline:
         self.socket = self._libpq.socket
         self.encoding = self._connection.info.parameter_status("server_encoding")
         self._prepared: dict[str, bytes] = {}
+        self.announced_backend = self._libpq.backend_pid
+        """The server process's id, unless a pooler has made one up."""
+        self.token = os.urandom(8).hex()
+        """It names this connection, so that what another has left in a pooled session is never taken for its own."""
         self._last_name = 0
         self._awaited: deque[Reply] = deque()
         self._open_batches = 0
@@ -113,7 +119,7 @@ class Pipeline:
 
     def _prepare(self, sql: str, text: bytes) -> bytes:
         self._last_name += 1
-        name = self._prepared[sql] = b"s%d" % self._last_name
+        name = self._prepared[sql] = f"s{self.token}_{self._last_name}".encode()
         self._libpq.send_prepare(name, text)
         self._awaited.append(Reply())
         self._awaited[-1].prepares = sql
@@ -131,13 +137,13 @@ class Pipeline:
             raise ConnectionLost(_reason(error)) from None
         self._open_batches += 1
 
-    def exchange(self) -> None:
+    def exchange(self, silence: float | None = None) -> None:
         """Send what is queued, and wait for every answer."""
         self.dispatch()
         failure: StatementFailed | None = None
         try:
             while self._open_batches:
-                result = self._next_result(SILENCE + (self._awaited[0].timeout if self._awaited else 0))
+                result = self._next_result((silence or SILENCE) + (self._awaited[0].timeout if self._awaited else 0))
                 if result.status == pq.ExecStatus.PIPELINE_SYNC:
                     self._open_batches -= 1
                     continue

@@ -7,9 +7,9 @@ from hashlib import sha256
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.store.base import Bell, Interrupted, Row, Unreachable, statement
-from teamrpc.store.postgres import errors
+from teamrpc.store.postgres import errors, pooler
 from teamrpc.store.postgres.bells import Channel
-from teamrpc.store.postgres.pipeline import ConnectionLost, Pipeline, StatementFailed
+from teamrpc.store.postgres.pipeline import ConnectionLost, Pipeline, Reply, StatementFailed
 from teamrpc.store.postgres.url import without_password
 
 FAULTS = (ConnectionLost, StatementFailed)
@@ -32,6 +32,7 @@ class Session:
         self.up_since = 0.0
         self.bells: dict[str, Channel] = {}
         self._backend: Row | None = None
+        self._whose: Reply | None = None
         self._retry_at, self._last_failure = 0.0, ""
 
     def _lock_key(self, name: str) -> int:
@@ -51,9 +52,11 @@ class Session:
             pipeline = self.pipeline = Pipeline(self._url)
             if pipeline.encoding != "UTF8":
                 raise StatementFailed("ENCODING", f"its encoding is {pipeline.encoding}")
-            backend = pipeline.send(own_statement("session"), {"schema": self.schema})
+            is_direct = self._is_direct(pipeline)
+            backend = pipeline.send(own_statement("session"), {"schema": self.schema, "token": pipeline.token})
             # The server may not have noticed that the last connection is lost, and that one holds our locks.
-            if self._backend:
+            # A pooler may have given it to another client since.
+            if self._backend and is_direct:
                 pipeline.send(own_statement("end_backend"), self._backend)
             for bell in self.bells.values():
                 pipeline.send(own_statement("show_presence"), {"lock": bell.lock})
@@ -74,9 +77,17 @@ class Session:
             bell.ring()
         return pipeline
 
+    def _is_direct(self, pipeline: Pipeline) -> bool:
+        """Whether no pooler is in between. One that shares sessions is refused before anything is set in them."""
+        backend = pooler.backend_of(pipeline)
+        if backend != pipeline.announced_backend and pooler.shares_sessions(self._url, pipeline, backend):
+            self.disconnect()
+            raise errors.pooled(self.shown_url)
+        return backend == pipeline.announced_backend
+
     def disconnect(self) -> None:
         pipeline, self.pipeline = self.pipeline, None
-        self.in_transaction = False
+        self.in_transaction, self._whose = False, None
         self._on_disconnect()
         for bell in self.bells.values():
             bell.detach()
@@ -86,12 +97,23 @@ class Session:
     def exchange(self, pipeline: Pipeline) -> None:
         try:
             pipeline.exchange()
-        except (ConnectionLost, StatementFailed):
+        except ConnectionLost:
+            raise
+        except StatementFailed:
+            self._require_own_session(pipeline)
             raise
         except BaseException:  # Ctrl-C, with answers still on their way
             self.disconnect()
             raise
+        self._require_own_session(pipeline)
         self._pass_on_rings(pipeline)
+
+    def _require_own_session(self, pipeline: Pipeline) -> None:
+        """A busy pooler can pass the test at connecting, so each transaction checks again before it writes."""
+        whose, self._whose = self._whose, None
+        if whose and any(row["token"] != pipeline.token for row in pipeline.rows(whose)):
+            self.disconnect()
+            raise errors.pooled(self.shown_url)
 
     def _pass_on_rings(self, pipeline: Pipeline) -> None:
         if self.bells and (rung := pipeline.notified()):
@@ -99,9 +121,13 @@ class Session:
                 if bell.name in rung:
                     bell.ring()
 
+    def begin(self, pipeline: Pipeline, isolation: str) -> None:
+        pipeline.send(f"BEGIN ISOLATION LEVEL {isolation}", {})
+        self._whose = pipeline.send(own_statement("whose_session"), {})
+
     def begin_writing(self, pipeline: Pipeline, timeout: float) -> None:
         """Queue BEGIN and the write lock. At READ COMMITTED, what follows sees all that earlier writers did."""
-        pipeline.send("BEGIN ISOLATION LEVEL READ COMMITTED", {})
+        self.begin(pipeline, "READ COMMITTED")
         pipeline.send(
             own_statement("lock_for_writing"),
             {"lock": self._lock_key(_WRITE_LOCK), "limit": max(1, int(timeout * 1000))},

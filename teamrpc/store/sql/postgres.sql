@@ -6,7 +6,7 @@
 SELECT pid, extract(epoch FROM backend_start)::text AS started,
   extract(epoch FROM pg_postmaster_start_time())::float8 AS up_since,
   (SELECT count(set_config(name, value, false)) FROM (VALUES
-    ('search_path', :schema),
+    ('search_path', :schema), ('teamrpc.connection', :token),
     ('synchronous_commit', coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on')),
     ('extra_float_digits', '3'),
     ('plan_cache_mode', 'force_generic_plan'), ('enable_seqscan', 'off'), ('enable_bitmapscan', 'off'), ('jit', 'off'),
@@ -15,6 +15,9 @@ SELECT pid, extract(epoch FROM backend_start)::text AS started,
     ('tcp_user_timeout', '25s')
   ) AS settings (name, value)) AS settings
 FROM pg_stat_get_activity(pg_backend_pid());
+
+-- name: whose_session
+SELECT current_setting('teamrpc.connection', true) AS token;
 
 -- name: end_backend
 SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(:pid) WHERE extract(epoch FROM backend_start)::text = :started;

@@ -1,6 +1,7 @@
 """The embedded store: one SQLite file in WAL mode, synced on every commit."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Collection, Sequence
 
@@ -15,6 +16,12 @@ DATABASE = "board.db"
 _CHECKPOINT_PAGES = 200
 # An idle listener is slow to wake. If there are at most this many, they are also rung before the disk syncs.
 _RUNG_EARLY = 2
+
+
+def _is_plainly_local(path: str) -> bool:
+    """On a block device, or on macOS the system's own. It spares most commands a look at the table of mounts."""
+    device = os.stat(path).st_dev
+    return os.major(device) != 0 if sys.platform == "linux" else device == os.stat("/var").st_dev
 
 
 class SQLite(Store):
@@ -37,7 +44,12 @@ class SQLite(Store):
         self._cursor = self._db.cursor()
 
     def _open(self) -> apsw.Connection:
-        if not os.path.exists(self._path):
+        exists = os.path.exists(self._path)
+        if not (exists and _is_plainly_local(self._path)):
+            from teamrpc.store.sqlite import mounts
+
+            mounts.require_local(f"{self._folder}")
+        if not exists:
             self._create()
         self._inode = os.stat(self._path).st_ino
         db = apsw.Connection(self._path, flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=256)
@@ -56,6 +68,8 @@ class SQLite(Store):
 
     def _create(self) -> None:
         """Build the file under another name and then rename it, so that no process sees half a schema."""
+        from teamrpc.protocol import disk
+
         for folder in (f"{self._folder}", f"{self._folder}/bells"):
             try:
                 os.mkdir(folder, 0o700)
@@ -76,7 +90,7 @@ class SQLite(Store):
             os.rename(draft, self._path)
             for folder in (f"{self._folder}", f"{self._folder}/.."):
                 descriptor = os.open(folder, os.O_RDONLY)
-                os.fsync(descriptor)
+                disk.flush(descriptor)
                 os.close(descriptor)
         finally:
             os.close(lock)
@@ -87,7 +101,7 @@ class SQLite(Store):
                 if os.stat(self._path).st_ino != self._inode:
                     raise FileNotFoundError
                 if write:
-                    self._lock = write_lock.enter(f"{self._folder}/lock", timeout)
+                    self._lock = write_lock.enter(f"{self._folder}/lock", min(timeout, self.patience))
             self._cursor.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             facts: dict[str, str] = dict(self._cursor.execute(statement("facts.all")))
             self.writing, self.now = write, self._clock()

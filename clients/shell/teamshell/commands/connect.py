@@ -10,7 +10,7 @@ from teamrpc.engine.location import Location
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import run
 from teamrpc.store.postgres import url as database_url
-from teamrpc.workspace.checkout import TEAM_FILE
+from teamrpc.workspace.checkout import TEAM_FILE, TEAM_KEY
 from teamshell.shell import Shell
 
 
@@ -34,6 +34,8 @@ def connect(shell: Shell, params: ConnectParams) -> None:
         if chosen:
             _try_out(shell, chosen)
         saved_connections.save(checkout, os.environ, chosen)
+    if not saved_connections.choice(checkout, os.environ) and (doubt := saved_connections.doubt(checkout, os.environ)):
+        raise doubt
     in_force = {key: _shown(key, value) for key, value in saved_connections.choice(checkout, os.environ).items()}
     variables = [f"TEAM_{key.upper()}" for key in saved_connections.choice(None, os.environ)]
     kind = "server" if "server" in in_force else "store"
@@ -70,8 +72,15 @@ def _try_out(shell: Shell, chosen: dict[str, str]) -> None:
         raise Refusal(
             "connect.file", f"a shared store finds the team by {TEAM_FILE}, which is not there", run("team init")
         )
-    with Client(shell.checkout.root, anonymous=True, transient=True, environ=environ) as client:
-        client.typed.list(limit=1)
+    key = f"{shell.checkout.common_dir}/{TEAM_KEY}"
+    had_key = os.path.exists(key)
+    try:
+        with Client(shell.checkout.root, anonymous=True, transient=True, environ=environ) as client:
+            client.typed.list(limit=1)
+    except Refusal:
+        if not had_key and os.path.exists(key):
+            os.unlink(key)  # It would say that the clone's board is in a database.
+        raise
 
 
 def _shown(kind: str, value: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, TypedDict
 from teamrpc.protocol.identity import NAME_RULE, is_name
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import quoted
-from teamrpc.workspace.checkout import TEAM_FILE
+from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 from teamshell.shell import Shell
 
 TASK_FILE = ".agents/tasks.yaml"
@@ -43,7 +43,7 @@ class InitParams(TypedDict, total=False):
 
 
 def init(shell: Shell, params: InitParams) -> None:
-    checkout = shell.checkout
+    checkout = Checkout.innermost(shell.folder) or shell.checkout  # This is how a submodule gets a team of its own.
     home, seats = (
         checkout.main or checkout.root,
         list({name.lower(): name for name in params.get("seats", [])}.values()),
@@ -60,6 +60,8 @@ def init(shell: Shell, params: InitParams) -> None:
         f'Next: list tasks in {TASK_FILE}, or `team add "a first task"`.',
         "Then `team up` starts the seats." if seats else "Then each agent runs `TEAM_ID=NAME team next`.",
     ]
+    if not checkout.has_team_file():
+        steps = [f"{TEAM_FILE} has no `format` and `project`. If it is another tool's, move it and run this again."]
     kept = [path for path in files if path not in written]
     shell.report(
         {"written": written, "kept": kept},
