@@ -19,6 +19,7 @@ def require_team_file(tx: Tx, command: str) -> None:
 
 def problems(tx: Tx, command: str) -> list[str]:
     """What is wrong with single records. If the source could not be read at all, the command is refused."""
+    home.require_not_lost(tx, command)
     if tx.settings.source is None:
         return []
     state = tx.facts.source
@@ -37,6 +38,10 @@ def problems(tx: Tx, command: str) -> list[str]:
 
 def warn_of_problems(tx: Tx) -> None:
     """For a listing, which shows the last good cards whatever is wrong with their source."""
+    try:
+        home.require_not_lost(tx, "list")
+    except Refusal as lost:
+        tx.warn(lost.message, *lost.remedies)
     state = tx.facts.source or {}
     fault = state.get("fault")
     for problem in [f"{fault['message']}; {fault['repair']}"] if fault else state.get("problems", []):
