@@ -3,6 +3,7 @@
 The check is a `stat` of each. Reading and parsing happen outside the lock, in `loading`, which is imported only then.
 """
 
+import os
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +11,7 @@ from teamrpc.board import home, worktrees
 from teamrpc.board.tx import Tx
 from teamrpc.store.base import LOCK_TIMEOUT, Store, StoreFault
 from teamrpc.workspace import file_stamp
-from teamrpc.workspace.checkout import TEAM_FILE
+from teamrpc.workspace.checkout import CONNECTED, TEAM_FILE
 
 _READERS_PATIENCE = 2.0
 """How long a read waits for the write lock, to take a change in. A hook has ten seconds in all."""
@@ -25,6 +26,9 @@ def refresh(tx: Tx) -> None:
         from teamrpc.sources import ownership
 
         ownership.check(tx)
+    elif tx.connection.store_in_repository and os.path.exists(f"{tx.connection.own.common_dir}/{CONNECTED}"):
+        message = "`team connect` has named this clone's board since this process opened the one inside it"
+        raise StoreFault("store.disconnected", message, "restart this editor, agent host or server")
     folder = home.folder(tx)
     if not folder:
         home.require_known(tx)

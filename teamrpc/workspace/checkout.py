@@ -130,7 +130,8 @@ class Checkout:
                 git_dir = os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir: ")))
             if os.path.exists(f"{git_dir}/HEAD"):
                 return Checkout(root, git_dir)
-            if root == (root := os.path.dirname(root)):
+            # A worktree whose repository has moved is no part of the checkout around it.
+            if (pointer or "").startswith("gitdir: ") or root == (root := os.path.dirname(root)):
                 return None
 
     @staticmethod
@@ -159,6 +160,12 @@ class Checkout:
     def require(folder: str, command: str = "team") -> "Checkout":
         checkout = Checkout.find(folder)
         if not checkout:
+            top = os.path.realpath(folder)
+            while top != "/" and not os.path.isfile(f"{top}/.git"):
+                top = os.path.dirname(top)
+            if top != "/":
+                message = f"the repository of the worktree {top} has been moved or deleted"
+                raise Refusal(f"{command}.not-a-repo", message, f"in the repository, git worktree repair {top}")
             raise Refusal(f"{command}.not-a-repo", "not inside a git repository", "cd into a checkout, or git init")
         return checkout
 

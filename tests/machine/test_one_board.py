@@ -202,3 +202,23 @@ def test_a_flush_empties_the_drives_cache_where_fsync_does_not(monkeypatch):
     monkeypatch.setattr(fcntl, "fcntl", lambda *arguments: calls.append(arguments))
     disk.flush(99)
     assert calls == [(99, 51)]
+
+
+def test_a_worktree_of_a_renamed_repository_is_not_taken_for_the_checkout_around_it(team):
+    team.git("worktree", "add", "--quiet", "-b", "side", ".worktrees/side")
+    team.shell("add", "x")
+    team.shell("claim", 1, id="api-core", cwd=team.root / ".worktrees/side")
+    team.root = team.root.rename(team.folder / "renamed")
+    side = team.root / ".worktrees/side"
+    run = team.shell("done", 1, id="api-core", cwd=side)
+    assert (run.code, f"git worktree repair {side}" in run.err) == (2, True)
+    team.git("worktree", "repair", str(side))
+    assert team.shell("done", 1, id="api-core", cwd=side).code == 0
+
+
+def test_a_running_server_does_not_go_on_with_the_board_that_connect_has_left(team):
+    server = team.server("api-core")
+    server.call("add", title="one")
+    (team.folder / "elsewhere").mkdir()
+    team.shell("connect", team.folder / "elsewhere")
+    assert server.request("team/add", {"title": "two"})["error"]["data"]["id"] == "store.disconnected"
