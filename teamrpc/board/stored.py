@@ -165,6 +165,8 @@ class FileVersion(TypedDict, total=False):
 
 class TeamFileState(FileVersion):
     fault: str | None
+    branch: NotRequired[str | None]
+    """The branch that the settings in force were read on."""
 
 
 class SourceFault(TypedDict):

@@ -15,7 +15,7 @@ from teamrpc.protocol.remedies import Remedy, run, spell, step
 from teamrpc.sources.followed_file import Apply, FollowedFile
 from teamrpc.store.base import LOCK_TIMEOUT, Busy
 from teamrpc.workspace import file_stamp
-from teamrpc.workspace.checkout import TEAM_FILE, inside
+from teamrpc.workspace.checkout import TEAM_FILE, Checkout, inside
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
@@ -29,6 +29,17 @@ class FollowedTeamFile(FollowedFile["stored.TeamFileState"]):
         tx.facts.team_file = state
 
     def parse(self, reading: file_stamp.Reading) -> Apply[stored.TeamFileState]:
+        known, base = transact(self.connection, lambda tx: (self.state(tx), tx.settings.base))
+        branch, own = Checkout.require(self.folder).branch(), known.get("branch") if known else None
+        if own and branch not in (own, base or own):
+            from teamrpc.sources.files.passing import is_inherited
+
+            if is_inherited(self.folder, TEAM_FILE, branch, own):
+                return lambda tx: {"fault": None, "branch": own}
+        apply = self._parse(reading)
+        return lambda tx: {**apply(tx), "branch": branch or own}
+
+    def _parse(self, reading: file_stamp.Reading) -> Apply[stored.TeamFileState]:
         if reading.fault:
             why = "is not there" if reading.fault == file_stamp.ABSENT else f"cannot be read: {reading.fault}"
             return lambda tx: {"fault": f"the team file {why} ({TEAM_FILE})"}

@@ -155,3 +155,22 @@ def test_an_edit_of_a_worktrees_copy_is_said_not_to_count(team, history):
     (folder / FILE).write_text(OLD)
     for result in (member.list(), member.next()):
         assert str(team.root / FILE) in result["warnings"][0]
+
+
+@pytest.mark.parametrize("there", ["switch old", "switch --detach old", "switch before-the-team"])
+def test_an_old_branchs_team_file_changes_no_setting(team, there):
+    team.git("branch", "before-the-team")
+    team.configure(board={"gates": "always"})
+    team.git("add", ".agents")
+    team.git("commit", "--quiet", "--message", "Gate everything")
+    team.git("branch", "old")
+    team.configure(tasks={"verify": "make test"})
+    team.git("commit", "--quiet", "--all", "--message", "Verify instead")
+    docs = team.member("docs")
+    docs.add()
+    docs.pull()
+    team.git(*there.split())
+    assert (docs.next()["card"]["lane"], docs.refused("done", 1)) == ("execute", "done.unverified")
+    (team.root / ".agents").mkdir(exist_ok=True)
+    team.configure(board={"lead": "docs"})
+    assert docs.me()["role"] == "lead"

@@ -165,6 +165,20 @@ class Circumstances:
         return None
 
 
+def is_inherited(folder: str, path: str, branch: str | None, own_branch: str) -> bool:
+    """Whether the file is only the copy that this branch had when it left `own_branch`, or a detached HEAD's."""
+    from teamrpc.workspace import git
+
+    if branch in _TRUNKS or not (
+        fork := git.run(folder, "merge-base", "HEAD", f"refs/heads/{own_branch}").stdout.strip()
+    ):
+        return False
+    commit = fork if branch else "HEAD"
+    if not git.output(folder, "ls-tree", commit, "--", path):
+        return not os.path.lexists(f"{folder}/{path}")
+    return not git.run(folder, "diff", "--quiet", "--no-ext-diff", commit, "--", path).returncode
+
+
 def record_of(card: Card) -> Record:
     return cast("Record", {name: value for name, value in {"id": card.id, **editing.values(card)}.items() if value})
 
