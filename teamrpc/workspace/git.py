@@ -1,13 +1,12 @@
 """The few questions that only git can answer."""
 
 import os
+import stat
 import subprocess
 from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
-
-# These would point git away from the folder that it is asked about.
-_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
+from teamrpc.workspace.environment import without_repository
 
 
 def run(folder: str, *arguments: str, input: str = "") -> subprocess.CompletedProcess[str]:
@@ -20,7 +19,7 @@ def run(folder: str, *arguments: str, input: str = "") -> subprocess.CompletedPr
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            env={name: value for name, value in os.environ.items() if name not in _REDIRECTS},
+            env=without_repository(os.environ),
         )
     except OSError as error:
         raise Refusal("git.missing", f"git could not be started: {error.strerror}", "install git") from None
@@ -39,7 +38,27 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
 
 
 def uncommitted(folder: str) -> list[str]:
-    return [line[3:] for line in output(folder, "status", "--porcelain", "--untracked-files=normal").splitlines()]
+    listed = output(folder, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal").split("\0")
+    return [line[3:] for line in listed if line and not _is_sandbox_mount(folder, line[:2], line[3:])]
+
+
+def _is_sandbox_mount(folder: str, status: str, path: str) -> bool:
+    """Whether the change is only a sandbox's way to keep a file, such as `.bashrc`, from being made or read.
+
+    It mounts /dev/null there. Seen from outside the sandbox, the mount point is an empty, read-only file.
+    """
+    if status[0] not in " ?":
+        return False
+    if path.endswith("/"):
+        inner = output(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", f":(literal){path}")
+        files = inner.split("\0")[:-1]  # A repository inside this one is listed as its folder.
+        return bool(files) and all(each[-1] != "/" and _is_sandbox_mount(folder, status, each) for each in files)
+    try:
+        found = os.lstat(f"{folder}/{path}")
+    except OSError:
+        return False
+    is_mount_point = found.st_mode == stat.S_IFREG | 0o444 and not found.st_size and "/." in f"/{path}"
+    return stat.S_ISCHR(found.st_mode) or (status == "??" and is_mount_point)
 
 
 class WorktreeState(TypedDict):
