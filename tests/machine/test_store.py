@@ -197,11 +197,14 @@ def test_the_store_is_private_and_nothing_is_left_behind(team):
     assert [agent["state"] for agent in team.owner.round()["agents"]] == ["live", "gone", "gone"]
 
 
-def test_without_fifos_presence_and_wakes_still_work(team, monkeypatch):
+@pytest.mark.parametrize("has_fifos", [True, False])
+def test_without_inotify_presence_and_wakes_still_work(team, monkeypatch, has_fifos):
     def unsupported(*_):
         raise PermissionError
 
-    monkeypatch.setattr(os, "mkfifo", unsupported)
+    monkeypatch.setattr("teamrpc.store.sqlite.bells._watch", lambda path: None)
+    if not has_fifos:
+        monkeypatch.setattr(os, "mkfifo", unsupported)
     listener = team.connect("api-core")
     listener.listen("wake")
     assert team.shell("send", "api-core", "hello", id="lead").err == ""

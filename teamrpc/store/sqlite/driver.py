@@ -182,7 +182,7 @@ class SQLite(Store):
     def open_bell(self, id: str) -> Bell:
         try:
             os.makedirs(f"{self._folder}/bells", 0o700, exist_ok=True)
-            return bells.Fifo(f"{self._folder}/bells/{id}")
+            return bells.FileBell(f"{self._folder}/bells/{id}")
         except OSError as error:
             raise self._explain(error) from error
 
