@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import select
 import signal
 import subprocess
@@ -124,11 +125,72 @@ def test_done_runs_tasks_verify_first_and_a_failure_refuses(team):
     api = team.member("api-core", folder)
     before = api.claim(api.add())["card"]
     assert api.refused("done", 1) == "done.unverified"
-    run = team.shell("done", 1, "verified", "echo checking; test -f a.py", id="api-core", cwd=folder)
+    run = team.shell("done", 1, id="api-core", cwd=folder)
     assert (run.code, run.out) == (1, "") and "\nchecking\n" in run.err and "failed with exit 1" in run.err
     assert api.card(1) == before
     team.commit("a.py", "", folder)
     assert team.shell("done", 1, "--json", id="api-core", cwd=folder).json["card"]["lane"] == "done"
+
+
+@pytest.mark.parametrize("text", ["", "yes", "true", "test -f a.py ", "TEST -F A.PY", "test -f"])
+def test_only_the_very_command_passes_as_verified(team, text):
+    team.configure(tasks={"verify": "test -f a.py"})
+    api = team.member("api-core")
+    api.claim(api.add())
+    assert api.refused("done", 1, verified=text) == "done.unverified"
+    assert api.done(1, verified="test -f a.py")["card"]["lane"] == "done"
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["review 1 exit 0", "review --exit=0 1", "review 1 commit abc1234", "review 1 output ok", "done 2 verified true"],
+)
+def test_what_reports_a_run_cannot_be_typed(team, words):
+    submit(team, "false")
+    team.configure(tasks={"verify": "true"})
+    team.lead.start(team.lead.claim(team.lead.add())["card"])
+    run = team.shell(*words.split(), id="lead")
+    assert run.code == 2 and "comes only from a run of verify" in run.err
+    assert [team.lead.card(id)["lane"] for id in (1, 2)] == ["review", "execute"]
+    assert not re.search("--(exit|commit|output|verified)", team.shell(words.split()[0], "--help").out)
+
+
+def test_a_reason_is_kept_whole(team):
+    reason = "I read it.\n" + "Every line. " * 100 + "But not the tests."
+    api = submit(team, "true")
+    assert team.shell("review", 1, "reason", reason, id="lead").code == 0
+    assert team.lead.card(1)["review"]["reason"] == reason
+    assert "But not the tests." in team.shell("show", 1).out
+    api.contract(api.claim(api.add())["card"], **CONTRACT)
+    assert team.lead.reject(2, reason=reason)["card"]["contract"]["rejected"] == reason
+
+
+@pytest.mark.parametrize("moved_on", [False, True])
+def test_verify_sees_its_own_worktree_when_it_is_started_from_a_git_hook(team, moved_on):
+    folder = team.worktree("api")
+    commit = team.commit("a.py", "", folder)
+    submit(team, f'test "$(git rev-parse HEAD)" = {commit} && test -z "$(git status --porcelain)"', folder)
+    if moved_on:
+        team.commit("a.py", "later", folder)
+    git = team.root / ".git"
+    hook = {"GIT_DIR": str(git), "GIT_INDEX_FILE": str(git / "index"), "GIT_OBJECT_DIRECTORY": str(team.folder)}
+    assert team.shell("review", 1, id="lead", env=hook).code == 0
+
+
+def test_only_a_sandboxs_mount_points_do_not_count_as_uncommitted(team):
+    folder = team.worktree("api")
+    team.commit("a.py", "", folder)
+    api = team.member("api-core", folder)
+    api.claim(api.add())
+    (folder / ".claude").mkdir()
+    for path in (".bashrc", ".claude/hooks"):
+        (folder / path).touch(0o444)
+    for path, text, mode in ((".keep", "", 0o644), ("empty", "", 0o444), (".claude/mine", "text", 0o444)):
+        (folder / path).write_text(text)
+        (folder / path).chmod(mode)
+        assert api.refused("done", 1) == "done.uncommitted"
+        (folder / path).unlink()
+    assert api.done(1)["card"]["lane"] == "done"
 
 
 @pytest.mark.parametrize(("reply", "meanwhile", "code"), [("y", None, 0), ("", None, 1), ("y", "exit 0", 1)])

@@ -4,7 +4,7 @@ import sys
 from typing import Literal, get_args
 
 from teamrpc.protocol.limits import LARGEST_TEXT
-from teamrpc.protocol.params import fields, origin
+from teamrpc.protocol.params import Field, fields, origin
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import run
 from teamrpc.protocol.text import quoted
@@ -20,6 +20,11 @@ def bare_fields(shape: type) -> list[str]:
         name for name in list(known)[:1] if known[name].kind is not bool and name not in ("timeout", "port", "key")
     ]
     return list(dict.fromkeys(first + [name for name, field in known.items() if field.required or name == "question"]))
+
+
+def typed_fields(shape: type) -> dict[str, Field]:
+    """The fields that a user may type. The shell fills in the others itself, from a run of verify."""
+    return {name: field for name, field in fields(shape).items() if not field.from_a_run}
 
 
 def _kinds(shape: type) -> dict[str, object]:
@@ -48,6 +53,9 @@ def parse(command: Command, words: list[str]) -> dict[str, object]:
         except Invalid:
             if not first_is_bare:
                 raise
+    if reported := [name for name, field in fields(command.params).items() if field.from_a_run and name in params]:
+        message = f"{reported[0]} comes only from a run of verify, which `team {command.name}` makes itself"
+        raise Invalid(f"{command.name}.invocation", message, f"leave out {' and '.join(reported)}")
     piped = [field for field, value in params.items() if value == "-" and field != "file"]
     if len(piped) > 1:
         raise Invalid(f"{command.name}.invocation", f"only one of {' and '.join(piped)} can be read from stdin")
@@ -120,7 +128,7 @@ class _Reader:
         if (flag or not field or not self._is_marked(self._words[-1])) and name in FIELD_NAMES:
             from teamrpc.protocol.validate import stray_field
 
-            stray = stray_field(self._command.name, name, list(self._kinds))
+            stray = stray_field(self._command.name, name, list(typed_fields(self._command.params)))
             if self._command.fixed_usage:
                 raise Invalid(stray.id, f"unexpected {quoted(word)}", stray.message)
             raise stray

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal, get_args
 
 from teamrpc.protocol.methods import METHODS
-from teamrpc.protocol.params import fields, origin
+from teamrpc.protocol.params import origin
 from teamshell import grammar
 from teamshell.command import Command
 
@@ -21,7 +21,7 @@ def usage(command: Command) -> str:
         return command.fixed_usage
     first = grammar.bare_fields(command.params)[:1]
     parts = []
-    for name, field in fields(command.params).items():
+    for name, field in grammar.typed_fields(command.params).items():
         spelled = _spelled(name, field.kind, bare=name in first).replace(" ", "\0")  # so that no line breaks there
         parts.append(spelled if field.required else f"[{spelled}]")
     line = " ".join([f"usage: team {command.name}", *parts, "[--json]"])
@@ -29,7 +29,7 @@ def usage(command: Command) -> str:
 
 
 def of_command(command: Command) -> None:
-    rows = {_spelled(name, field.kind): field.meaning for name, field in fields(command.params).items()}
+    rows = {_spelled(name, field.kind): field.meaning for name, field in grammar.typed_fields(command.params).items()}
     rows["--json"] = "print one JSON document"
     width = min(28, max(map(len, rows)))
     print(usage(command), "", command.summary, "", sep="\n")

@@ -83,7 +83,7 @@ def reject(tx: Tx, params: RejectParams) -> results.CardResult:
     if card.lane == "review":
         _send_back(tx, card, "reject work", reason, card.review)
     else:
-        terms: stored.Contract = {**card.contract, "rejected": gist(reason, 500)}
+        terms: stored.Contract = {**card.contract, "rejected": reason}
         moves.move(tx, card, "reject contract", "contract", reason, contract=terms, approval=None, review=None)
         mail.tell(tx, card.holder, card, f"The contract of #{card.id} is rejected: {reason}")
     return {"card": views.card(tx, card)}
@@ -105,7 +105,7 @@ def review(tx: Tx, params: ReviewParams) -> results.CardResult:
     if "reason" in params:
         if "exit" in params:
             raise Invalid("review.invocation", "a review has a run or a reason, not both", "leave one out")
-        signed["reason"] = gist(limits.filled("reason", params["reason"]), 500)
+        signed["reason"] = limits.filled("reason", params["reason"])
     elif "exit" in params:
         commit = _checked_commit(card, params.get("commit"))
         signed.update({"command": command, "exit": params["exit"], "commit": commit})

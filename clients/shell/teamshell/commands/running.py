@@ -10,13 +10,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamrpc.protocol.text import gist, lines
 from teamrpc.protocol.times import span
 from teamrpc.workspace import git
-from teamrpc.workspace.environment import without_tokens
+from teamrpc.workspace.environment import without_repository, without_tokens
 from teamshell.shell import Shell
 
 if TYPE_CHECKING:
@@ -48,15 +49,22 @@ def check(shell: Shell, run: "results.Run") -> tuple[int, str, str | None]:
 
 @contextmanager
 def _temporary_worktree(shell: Shell, commit: str) -> Iterator[str]:
+    """A worktree that the repository does not list, since a sandbox keeps that list read-only."""
     root = shell.checkout.root
     if not git.commit_of(root, commit):
         _fetch(shell, root, commit)
-    with tempfile.TemporaryDirectory(prefix="team-review-") as scratch:
-        git.output(root, "worktree", "add", "--detach", f"{scratch}/work", commit)
-        try:
-            yield f"{scratch}/work"
-        finally:
-            git.run(root, "worktree", "remove", "--force", f"{scratch}/work")
+    with tempfile.TemporaryDirectory(prefix="team-review-", ignore_cleanup_errors=True) as scratch:
+        work, own, common = Path(scratch, "work"), Path(scratch, "git"), shell.checkout.common_dir
+        work.mkdir()
+        own.mkdir()
+        (work / ".git").write_text(f"gitdir: {own}\n")
+        (own / "commondir").write_bytes(os.fsencode(f"{common}\n"))
+        (own / "HEAD").write_text(f"{git.commit_of(root, commit)}\n")
+        if os.path.isdir(f"{common}/reftable"):  # In that format, a worktree's HEAD is in a table of its own.
+            (own / "reftable").mkdir()
+            git.output(str(work), "update-ref", "--no-deref", "--end-of-options", "HEAD", commit)
+        git.output(str(work), "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+        yield str(work)
 
 
 def _fetch(shell: Shell, root: str, commit: str) -> None:
@@ -82,11 +90,12 @@ def _execute(shell: Shell, run: "results.Run", folder: str) -> tuple[int, str]:
     command, limit, source = run["command"], run["limit"], run["source"]
     shell.warn([f"running `{gist(command, 300)}` in {folder}"])
     signals, deadline = shell.catch_stop_signals(), time.monotonic() + limit
+    environ = without_repository(without_tokens(os.environ, source))
     process = subprocess.Popen(
         command,
         shell=True,
         cwd=folder,
-        env={name: value for name, value in without_tokens(os.environ, source).items() if not name.startswith("TEAM_")},
+        env={name: value for name, value in environ.items() if not name.startswith("TEAM_")},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
 
 def done(shell: Shell, params: DoneParams) -> None:
-    params.pop("verified", None)
     try:
         shell.call_and_print(params)
     except Refusal as refusal:
