@@ -3,7 +3,7 @@
 import argparse
 from typing import Annotated, Literal, TypedDict, get_args
 
-from teamrpc.protocol.params import fields, origin
+from teamrpc.protocol.params import origin
 from teamrpc.protocol.text import printable
 from teamshell import grammar
 from teamshell.shell import Shell
@@ -21,7 +21,7 @@ def completion(shell: Shell, params: CompletionParams) -> None:
     for command in shell.commands.values():
         subparser = subparsers.add_parser(command.name, help=printable(command.summary.replace("`", "")))
         subparser.add_argument("--json", action="store_true")
-        for name, field in fields(command.params).items():
+        for name, field in grammar.typed_fields(command.params).items():
             choices = get_args(field.kind) if origin(field.kind) is Literal else None
             flag, meaning = f"--{name.replace('_', '-')}", field.meaning.replace("`", "")
             if field.kind is bool:
