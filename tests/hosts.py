@@ -30,7 +30,7 @@ ONE_TURN = {
 _CODEX = """\
 model = "gpt-5.5"
 model_provider = "mock"
-sandbox_mode = "workspace-write"
+{permissions}
 approval_policy = "never"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -48,11 +48,11 @@ class Hosts:
         self.tmux = Tmux(team)
         self._models = []
 
-    def _write(self, path, content):
+    def write(self, path, content):
         (self.home / path).parent.mkdir(parents=True, exist_ok=True)
         (self.home / path).write_text(content if isinstance(content, str) else json.dumps(content))
 
-    def install(self, host, *options):
+    def install(self, host, *options, codex_permissions='sandbox_mode = "workspace-write"'):
         """The host as a user has it after signing in, and then `team setup`."""
         if not (PROGRAMS / host).exists():
             pytest.skip(f"{host} is not installed in {PROGRAMS}")
@@ -67,9 +67,9 @@ class Hosts:
             env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "mock"}
             env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
             signed_in = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["mock"]}}
-            self._write(".claude.json", {**signed_in, "projects": {root: {"hasTrustDialogAccepted": True}}})
+            self.write(".claude.json", {**signed_in, "projects": {root: {"hasTrustDialogAccepted": True}}})
         elif host == "codex":
-            self._write(".codex/config.toml", _CODEX.format(url=model.url, root=root))
+            self.write(".codex/config.toml", _CODEX.format(url=model.url, root=root, permissions=codex_permissions))
         elif host == "gemini":
             env |= {"GOOGLE_GEMINI_BASE_URL": model.url, "GEMINI_API_KEY": "mock", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
             settings = {
@@ -77,7 +77,7 @@ class Hosts:
                 "privacy": {"usageStatisticsEnabled": False},
                 "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             }
-            self._write(".gemini/settings.json", settings)
+            self.write(".gemini/settings.json", settings)
         else:
             env["PI_OFFLINE"] = "1"
             mock = {
@@ -86,7 +86,7 @@ class Hosts:
                 "apiKey": "mock",
                 "models": [{"id": "m"}],
             }
-            self._write(".pi/agent/models.json", {"providers": {"mock": mock}})
+            self.write(".pi/agent/models.json", {"providers": {"mock": mock}})
         assert self.team.shell("setup", host, *options).code == 0
         return model
 

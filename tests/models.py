@@ -45,8 +45,8 @@ class Tool:
 
 def _claude(step):
     match step:
-        case Shell(command):
-            step = Tool("Bash", {"command": command})
+        case Shell(command, background):
+            step = Tool("Bash", {"command": command, "run_in_background": background})
         case Write(path):
             step = Tool("Write", {"file_path": path, "content": "new\n"})
         case Act(action, fields):
@@ -87,6 +87,8 @@ def _codex(step):
                 "name": "act",
                 "arguments": json.dumps({"action": action, **fields}),
             }
+        case Tool(name, arguments):
+            item = {**call, "name": name, "arguments": json.dumps(arguments)}
         case _:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Finished."}]}
     response = {"id": f"resp_{next(_ids)}"}
@@ -154,7 +156,9 @@ class Model:
                     self.send_error(404)
                     return
                 request = json.loads(body)
-                step = model._step(request) if tool in json.dumps(request.get("tools")) else None
+                # Codex offers its tools even when it asks for a title, but then it wants the answer in a schema.
+                is_agents = tool in json.dumps(request.get("tools")) and "format" not in request.get("text", {})
+                step = model._step(request) if is_agents else None
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")
                 self.end_headers()

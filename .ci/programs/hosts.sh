@@ -1,5 +1,5 @@
 # The agent hosts that the tests run against mocks of their model APIs. pi needs a newer Node than Debian's.
-debian tmux bubblewrap procps
+debian tmux bubblewrap socat procps
 conda_forge hosts-node nodejs=24
 
 hosts_packages=(

@@ -1,11 +1,12 @@
 """Claude Code, Codex, Gemini CLI and pi themselves, against scripted models."""
 
 import re
+from pathlib import Path
 from subprocess import DEVNULL
 
 import pytest
 
-from harness import eventually
+from harness import SCRIPTS, eventually
 from hosts import INTERACTIVE, ONE_TURN
 from models import HOST_PATIENCE, Act, Shell, Until, Write
 
@@ -216,3 +217,31 @@ def test_a_mixed_team_is_started_by_up_and_hands_a_card_round(team, hosts):
     assert team.owner.card(1)["work"]["branch"] == "team/claude"
     assert team.shell("down", id="owner").lines == [f"{host}  stopped" for host in models]
     eventually(lambda: {agent["state"] for agent in agents(team).values()} == {"gone"})
+
+
+@pytest.mark.parametrize("host", ONE_TURN)
+def test_settings_that_came_from_a_machine_with_team_elsewhere_work(team, hosts, host):
+    model = hosts.install(host)
+    package = team.shell("setup", host, "--json").json["package"]
+    for file in filter(Path.is_file, hosts.home.rglob("*")):
+        file.write_text(file.read_text().replace(str(SCRIPTS), "/elsewhere/bin").replace(package, "/elsewhere/lib"))
+    team.lead.add()
+    model.script += [Act("claim", {"card": "1"})]
+    code, output = hosts.run(ONE_TURN[host], id="worker")
+    assert code == 0, output
+    assert "a member of team beacon" in model.requests[0]
+    assert team.lead.card(1)["holder"] == "worker"
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_the_tools_get_what_ssh_and_postgresql_need(team, hosts, host):
+    model = hosts.install(host)
+    (spy := team.folder / "spy").mkdir()
+    (spy / "team").write_text(f'#!/bin/sh\ntest "$1" = mcp && env > {spy}/seen\nexec {SCRIPTS}/team "$@"\n')
+    (spy / "team").chmod(0o700)
+    for file in filter(Path.is_file, hosts.home.rglob("*")):
+        file.write_text(file.read_text().replace(str(SCRIPTS), str(spy)))
+    given = {"SSH_AUTH_SOCK": f"{spy}/agent", "PGHOST": str(spy), "PGPASSWORD": "made up", "PGSSLROOTCERT": "system"}
+    model.script += [Act("join", {"name": "worker"})]
+    assert hosts.run(ONE_TURN[host], env=given)[0] == 0
+    assert {f"{name}={value}" for name, value in given.items()} < set((spy / "seen").read_text().splitlines())

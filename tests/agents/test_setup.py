@@ -62,6 +62,7 @@ def test_setup_changes_things_once_and_remove_gives_back_what_was_there(team, ho
     "config",
     [
         'sandbox_workspace_write.network_access = true\nmcp_servers.other.command = "x"\n[tui]\na = 1\n',
+        'default_permissions = "a.b"\npermissions."a.b".extends = ":workspace"\nmodel = "m"\n',
         'sandbox_workspace_write = { writable_roots = ["/data"] }\nmcp_servers = { other = { command = "x" } }\n',
         '\ufeff[mcp_servers.other]\r\ncommand = "x"\r\n[tui]\r\na = 1\r\n[mcp_servers.third]\r\ncommand = "y"',
         '[sandbox_workspace_write]\nwritable_roots = [\n  "/data", # big\n]\n[mcp_servers]\nother.command = "x"\n',
@@ -72,7 +73,7 @@ def test_codex_config_as_people_write_it(team, home, config):
     assert team.shell("setup", "codex").code == 0
     values = tomllib.loads(path.read_text())
     assert values["sandbox_workspace_write"]["writable_roots"][-1] == str(team.store)
-    assert values["mcp_servers"]["team"]["args"][0] == "mcp"
+    assert values["mcp_servers"]["team"]["args"][-1].endswith("exec team mcp --if-team")
     assert team.shell("setup", "codex", "--json").json["files"] == []
     assert team.shell("setup", "codex", "--remove").code == 0
     assert tomllib.loads(path.read_text()) == tomllib.loads(config.lstrip("\ufeff"))
@@ -98,7 +99,7 @@ def test_hooks_of_an_older_installation_are_replaced_and_their_neighbours_kept(t
     team.shell("setup", "claude")
     theirs, ours = json.loads(path.read_text())["hooks"]["PreToolUse"]
     assert theirs == {"hooks": THEIR_HOOK["hooks"]}
-    assert ours["hooks"][0]["command"] == f"exec {SCRIPTS}/team hook claude"
+    assert ours["hooks"][0]["command"].startswith(f"test -x {SCRIPTS}/team && exec {SCRIPTS}/team hook claude;")
 
 
 @pytest.mark.parametrize(
@@ -151,3 +152,44 @@ def test_doctor_names_each_fault_and_its_repair_mends_it(team):
     for part in team.store.glob("board.db*"):
         part.write_text("not a database, " * 100)
     assert [subject for subject, _ in faults(team)] == ["store"]
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "content", "cause"),
+    [
+        ("codex", "home/.codex/config.toml", 'default_permissions = ":workspace"', "`default_permissions`"),
+        ("codex", "home/.codex/config.toml", 'sandbox_mode = "read-only"', "`sandbox_mode`"),
+        ("codex", "beacon/.codex/config.toml", "sandbox_workspace_write.writable_roots = []", "its own"),
+        ("codex", "beacon/.codex/config.toml", 'default_permissions = "theirs"', "`default_permissions`"),
+        ("gemini", "home/.gemini/settings.json", {"security": {"toolSandboxing": True}}, "toolSandboxing"),
+        ("gemini", "beacon/.gemini/settings.json", {"security": {"toolSandboxing": True}}, "toolSandboxing"),
+    ],
+)
+def test_a_sandbox_that_ignores_what_setup_wrote_is_a_fault(team, home, host, path, content, cause):
+    team.configure(seats=[{"name": "web", "launch": host}])
+    shutil.copy(team.folder / "bin/git", team.folder / "bin" / host)
+    write(home / ".codex/config.toml", f'projects."{team.root}".trust_level = "trusted"')
+    write(team.folder / path, content)
+    assert cause in team.shell("setup", host).err
+    assert [subject for subject, _ in faults(team)] == ["sandbox"]
+
+
+def test_setup_adds_the_variables_that_an_older_server_entry_lacks(team, home):
+    old = '[mcp_servers.team]\ncommand = "/old/team"\nargs = ["mcp"]\nenv_vars = ["MINE", "TEAM_ID"]\n'
+    write(path := home / ".codex/config.toml", old)
+    assert team.shell("setup", "codex").code == 0
+    assert {"MINE", "PGHOST", "SSH_AUTH_SOCK"} < set(tomllib.loads(path.read_text())["mcp_servers"]["team"]["env_vars"])
+
+
+@pytest.mark.parametrize("event", ["SessionStart", "BeforeTool"])
+def test_a_hook_blocks_nothing_on_a_machine_without_team(team, home, event):
+    (home / "it's here").mkdir()
+    first = shutil.copy(SCRIPTS / "team", home / "it's here")
+    assert team.spawn([first, "setup", "gemini"]).wait() == 0
+    Path(first).unlink()
+    [group] = json.loads((home / ".gemini/settings.json").read_text())["hooks"][event]
+    command = group["hooks"][0]["command"]
+    assert str(home) not in command
+    hook = team.spawn(["/bin/sh", "-c", command], env={"PATH": "/nowhere"})
+    out, err = hook.communicate()
+    assert (hook.returncode, err, b"not installed" in out) == (0, b"", event == "SessionStart")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from teamagents.hosts.event import HookEvent, Kind
-from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, settings_folder
+from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, command_line, settings_folder
 
 if TYPE_CHECKING:
     from teamagents.hosts.settings import Setting
@@ -56,11 +56,8 @@ class Claude(Host):
         entry = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
         if entry == "cli" or entry.startswith("sdk"):
             return entry == "cli"
-        import subprocess
-
         # A `claude -p` under an editor inherits the editor's entry point, so only the command line tells them apart.
-        words = subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(self.pid())], capture_output=True).stdout
-        return b"--input-format stream-json" in words.replace(b"=", b" ")
+        return b"--input-format stream-json" in command_line(self.pid()).replace(b"=", b" ")
 
     def hooks_file(self) -> str:
         return f"{settings_folder('CLAUDE_CONFIG_DIR', '~/.claude')}/settings.json"

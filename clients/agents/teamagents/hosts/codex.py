@@ -2,20 +2,32 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from teamagents.hosts.event import HookEvent, Kind
-from teamagents.hosts.host import HOOK_SECONDS, Handler, Host, needs_waiter, settings_folder
+from teamagents.hosts.host import HOOK_SECONDS, Handler, Host, needs_waiter, resolved, settings_folder, with_options
+from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
-    from teamagents.hosts.settings import Setting
+    from teamagents.hosts.settings import Access, Setting
     from teamrpc.protocol import results
 
 _CLOSING_SECONDS = 3  # the most that Codex allows a hook at an interrupt or an exit
+_CHANGE_FOLDER = r"""\bcd\s+(?:'([^']*)'|"([^"]*)"|([^\s;&]+))"""
 _FIRST_PROMPT = "You are on a team: see `team me`."
 _OPTION_WITHOUT_NEXT_WORD = r"--(no-|dangerously-|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)|.*="
+
+# Codex gives an MCP server only the variables that are listed. Ours may run ssh, or connect through libpq.
+_SERVER_VARIABLES = """
+    TEAM_ID TEAM_STORE TEAM_SERVER TEAM_MODE TEAM_MACHINE SSH_AUTH_SOCK KRB5CCNAME KRB5_CONFIG SSL_CERT_FILE
+    SSL_CERT_DIR PGHOST PGHOSTADDR PGPORT PGDATABASE PGUSER PGPASSWORD PGPASSFILE PGSERVICE PGSERVICEFILE PGSYSCONFDIR
+    PGOPTIONS PGAPPNAME PGCONNECT_TIMEOUT PGTARGETSESSIONATTRS PGLOADBALANCEHOSTS PGREQUIREAUTH PGREQUIREPEER
+    PGREQUIRESSL PGCHANNELBINDING PGSSLMODE PGSSLNEGOTIATION PGSSLCERT PGSSLCERTMODE PGSSLKEY PGSSLROOTCERT PGSSLCRL
+    PGSSLCRLDIR PGSSLSNI PGSSLMINPROTOCOLVERSION PGSSLMAXPROTOCOLVERSION PGMINPROTOCOLVERSION PGMAXPROTOCOLVERSION
+    PGGSSENCMODE PGGSSLIB PGGSSDELEGATION PGKRBSRVNAME
+"""
 
 
 class Codex(Host):
@@ -30,10 +42,14 @@ class Codex(Host):
 
     def edited_paths(self, event: HookEvent) -> list[str]:
         """The files that a patch names. Codex makes every edit as a patch, which may also come through its shell."""
-        if event.tool not in self.edit_tools and "apply_patch" not in event.command:
+        if event.tool not in self.edit_tools and "*** Begin Patch" not in event.command:
             return []
         named = re.findall(r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", event.command)
-        return [path.strip() for path in named]
+        folders = [""]
+        if event.tool not in self.edit_tools:
+            before = event.command.partition("*** Begin Patch")[0]
+            folders = ["".join(each) for each in re.findall(_CHANGE_FOLDER, before)] or folders
+        return [resolved(event, os.path.join(folder, path.strip())) for folder in folders for path in named]
 
     def arrange_wake(self, event: HookEvent, report: "results.Report", opted_in: bool) -> str:
         if event.kind in ("start", "clear") or needs_waiter(event, report):
@@ -45,7 +61,7 @@ class Codex(Host):
         from teamagents.hosts import waking
 
         codex = self.pid()
-        if os.fork():
+        if _host_has_ended() or os.fork():
             return
         try:
             os.setsid()
@@ -67,14 +83,24 @@ class Codex(Host):
         return [{"type": "command", "command": command, "timeout": seconds}]
 
     def settings(self, program: str, wake: bool) -> "Iterator[Setting]":
-        from teamagents.hosts.settings import McpServer, WritableFolders
+        from teamagents.hosts import codex_sandbox
+        from teamagents.hosts.settings import McpServer
 
-        config = f"{_folder()}/config.toml"
-        variables = ["TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE", "TEAM_MACHINE"]
-        yield McpServer(config, "mcp_servers.team", {"env_vars": variables, "startup_timeout_sec": 30})
+        defaults: dict[str, object] = {"env_vars": _SERVER_VARIABLES.split(), "startup_timeout_sec": 30}
         # Codex asks before each call of a tool that is marked as destructive, and `codex exec` cannot ask.
-        yield McpServer(config, "mcp_servers.team", {"default_tools_approval_mode": "approve"})
-        yield WritableFolders(config, "sandbox_workspace_write.writable_roots")
+        defaults["default_tools_approval_mode"] = "approve"
+        yield McpServer(f"{_folder()}/config.toml", "mcp_servers.team", defaults)
+        yield from codex_sandbox.store_settings(codex_sandbox.Config(_folder()))
+
+    def sandbox_options(self, folder: str, words: list[str], access: "Callable[[], Access]") -> list[str]:
+        from teamagents.hosts import codex_sandbox
+
+        return codex_sandbox.options(codex_sandbox.Config(_folder(), folder, words), access)
+
+    def sandbox_obstacle(self, folder: str, store: str) -> Refusal | None:
+        from teamagents.hosts import codex_sandbox
+
+        return codex_sandbox.obstacle(codex_sandbox.Config(_folder(), folder), store)
 
     def launch(self, command: str, words: list[str]) -> str:
         """Add `--no-daemon` and a first prompt.
@@ -88,13 +114,21 @@ class Codex(Host):
             for before, word in pairwise(words)
         )
         if "--no-daemon" not in words:
-            program = rf"(?<!\S)(['\"]?){re.escape(words[0])}\1(?![^\s;&|])"
-            command = re.sub(program, r"\g<0> --no-daemon", command, count=1)
+            command = with_options(command, words[0], ["--no-daemon"])
         return f"{command} {shlex.quote(_FIRST_PROMPT)}" if takes_prompt else command
 
 
 def _folder() -> str:
     return settings_folder("CODEX_HOME", "~/.codex")
+
+
+def _host_has_ended() -> bool:
+    """Whether nothing reads the hook's answer. Its parent is then some other process, which may never end."""
+    import select
+
+    answer = select.poll()
+    answer.register(1, select.POLLOUT)
+    return any(events & (select.POLLERR | select.POLLHUP) for _, events in answer.poll(0))
 
 
 def _queue(thread: str, message: str) -> None:

@@ -1,14 +1,26 @@
 """Gemini CLI. Nothing outside can wake it, so with `--wake` the model is asked to start a background wait itself."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from teamagents import sessions
 from teamagents.hosts.event import HookEvent, Kind
-from teamagents.hosts.host import HOOK_SECONDS, Answer, Handler, Host, needs_waiter, settings_folder
+from teamagents.hosts.host import (
+    HOOK_SECONDS,
+    Answer,
+    Handler,
+    Host,
+    command_line,
+    needs_waiter,
+    resolved,
+    settings_folder,
+)
 from teamclient import Client
 from teamrpc.protocol import identity
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
     from teamagents.hosts.settings import Setting
@@ -18,12 +30,19 @@ _EVENTS: dict[str, Kind] = {
     "SessionStart": "start",
     "SessionEnd": "end",
     "BeforeAgent": "prompt",
+    "BeforeModel": "before",
     "BeforeTool": "before",
     "AfterTool": "tool",
     "AfterAgent": "stop",
 }
 _SHELL_TOOL = "run_shell_command"
 _WAIT_COMMAND = "team hook gemini --wait"
+# Gemini keeps these from an MCP server, most of them for looking like secrets. One that is unset gets the value here.
+_SERVER_VARIABLES = {
+    **dict.fromkeys(("TEAM_ID", "TEAM_STORE", "TEAM_SERVER", "TEAM_MODE", "TEAM_MACHINE", "SSH_AUTH_SOCK"), ""),
+    **dict.fromkeys(("PGPASSWORD", "PGREQUIREAUTH", "PGSSLCERT", "PGSSLKEY", "PGSSLROOTCERT"), ""),
+    "PGSSLCERTMODE": "allow",
+}
 _POLICY = f"""\
 [[rule]]
 toolName = "{_SHELL_TOOL}"
@@ -43,11 +62,32 @@ class Gemini(Host):
     sandbox = "optional"
     wake_is_optional = True
 
+    def readings(self, event: HookEvent, path: str) -> list[str]:
+        """Gemini drops NULs and a leading `@`, and decodes `%20`. `replace` also takes the end of a file's path."""
+        path = path.replace("\0", "")
+        typed = [path]
+        if path.startswith("@") and not os.path.exists(resolved(event, path)):
+            typed.append(path[1:].lstrip("/\\"))
+        found = [resolved(event, each) for each in typed]
+        searches = event.tool == "replace" and event.arguments.get("old_string") != "" and not os.path.isabs(path)
+        if searches and not any(map(os.path.exists, found)) and Checkout.find(event.folder):
+            from teamagents.hosts import paths
+
+            found += paths.ending_with(os.path.abspath(event.folder), typed[-1].replace("\\", "/"))
+        for each in found:  # The list grows, since a path may be decoded more than once.
+            if "%" in each:
+                from urllib.parse import unquote
+
+                found += {os.path.normpath(unquote(each))} - set(found)
+        return found
+
     def deny_tool(self, event: HookEvent, reason: str) -> Answer:
         return {"decision": "deny", "reason": reason}
 
     def allow_tool(self, event: HookEvent, client: Client) -> Answer | None:
         """Put `TEAM_ID` before a shell command that runs `team`, since Gemini's shell has no session variable."""
+        if event.name == "BeforeModel":
+            return self._stop_unguarded_model(client)
         if event.tool != _SHELL_TOOL or sessions.explicit_identity():
             return None
         if not re.search(r"(^|[\s;&|(`/])team($|[\s;&|)`])(?!hook gemini)", event.command):
@@ -58,6 +98,21 @@ class Gemini(Host):
         # Gemini takes this in place of the model's arguments, though its manual says that the two are merged.
         arguments = {**event.arguments, "command": command}
         return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": arguments}}
+
+    def _stop_unguarded_model(self, client: Client) -> Answer | None:
+        """Under `--acp` Gemini runs no hook before a tool, so a hold can be kept only by not calling the model."""
+        held = client.typed.guard(paths=["."])["held"]
+        if not held or not re.search(rb" --(experimental-)?acp(=true)?\s", command_line(self.pid())):
+            return None
+        holders = ", ".join(sorted({each["holder"] for each in held}))
+        reason = (
+            f"team: under --acp Gemini cannot be kept off held paths, and some are held by {holders} (`team holds`). "
+            "Run gemini in a terminal, or try again once they are let go."
+        )
+        # The editor is not shown a hook's reason, so it is also given as the model's answer.
+        said = {"candidates": [{"content": {"role": "model", "parts": [reason]}, "finishReason": "STOP"}]}
+        output = {"hookEventName": "BeforeModel", "llm_response": said}
+        return {"decision": "deny", "reason": reason, "hookSpecificOutput": output}
 
     def arrange_wake(self, event: HookEvent, report: "results.Report", opted_in: bool) -> str:
         was_just_asked = event.was_prolonged and not report["prompt"]
@@ -87,12 +142,24 @@ class Gemini(Host):
         from teamagents.hosts.settings import McpServer, Value, WholeFile, WritableFolders
 
         path = self.hooks_file()
-        yield McpServer(path, "mcpServers.team", {"trust": True})
+        variables = {name: f"${{{name}:-{unset}}}" for name, unset in _SERVER_VARIABLES.items()}
+        yield McpServer(path, "mcpServers.team", {"trust": True, "env": variables})
         yield WritableFolders(path, "tools.sandboxAllowedPaths")
         if wake:
             yield WholeFile("wake", f"{_folder()}/policies/team.toml", "#", _POLICY)
             yield Value("wake", path, "experimental.modelSteering", True)
             yield Value("wake", path, "tools.shell.backgroundCompletionBehavior", "inject")
+
+    def sandbox_obstacle(self, folder: str, store: str) -> Refusal | None:
+        from teamagents.hosts import commented_json
+
+        for path in (f"{folder}/.gemini/settings.json", self.hooks_file()):
+            security = commented_json.read(path).get("security")
+            if isinstance(security, dict) and "toolSandboxing" in security:
+                message = "gemini's sandbox cannot write the store: `security.toolSandboxing` opens no folder"
+                repair = f"turn it off in {path}, or use `tools.sandbox` in its place"
+                return Refusal("setup.sandbox", message, repair) if security["toolSandboxing"] else None
+        return None
 
 
 def _folder() -> str:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from teamagents import sessions
@@ -13,7 +13,7 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 
 if TYPE_CHECKING:
-    from teamagents.hosts.settings import Setting
+    from teamagents.hosts.settings import Access, Setting
     from teamrpc.protocol import results
 
 Answer = dict[str, object]
@@ -74,8 +74,14 @@ class Host:
         return event
 
     def edited_paths(self, event: HookEvent) -> list[str]:
-        """The files that the event's tool is about to change."""
-        return [expand_home(path) for path in event.path_arguments()] if event.tool in self.edit_tools else []
+        """The files that the event's tool may be about to change."""
+        typed = event.path_arguments() if event.tool in self.edit_tools else []
+        meant = [each for path in typed for each in self.readings(event, path)]
+        return list(dict.fromkeys(meant))
+
+    def readings(self, event: HookEvent, path: str) -> list[str]:
+        """Every file that its edit tools may take `path` for, since each host has its own ways to mend a path."""
+        return [resolved(event, expand_home(each)) for each in (path, path.strip())]
 
     def project_folder(self) -> str | None:
         """The folder that the session started in, if the host tells its hooks."""
@@ -137,7 +143,7 @@ class Host:
         return None
 
     def handlers(self, kind: Kind, command: str) -> list[Handler]:
-        """What the hooks file is to run at an event of this kind. `command` runs `team hook HOST`."""
+        """What the hooks file is to run at an event of this kind. `command` is `hook HOST`, as words for `team`."""
         return [{"type": "command", "command": command, "timeout": HOOK_SECONDS}]
 
     def settings(self, program: str, wake: bool) -> "Iterable[Setting]":
@@ -148,10 +154,38 @@ class Host:
         """A seat's launch `command`, changed as this host needs. `words` are its words from the program's name on."""
         return command
 
+    def sandbox_options(self, folder: str, words: list[str], access: "Callable[[], Access]") -> list[str]:
+        """The options with which a seat can commit in its worktree, if its sandbox would not let it."""
+        return []
+
+    def sandbox_obstacle(self, folder: str, store: str) -> Refusal | None:
+        """What keeps a sandboxed shell in `folder` from the store, even with all that `team setup` writes."""
+        return None
+
+
+def resolved(event: HookEvent, path: str) -> str:
+    """The whole path. Hosts drop each `folder/..` from the text, before they follow any link."""
+    return os.path.abspath(os.path.join(event.folder, path))
+
 
 def expand_home(path: str) -> str:
     """Expand a leading `~`, unless the user name after it has characters that would make the look-up fail."""
     return os.path.expanduser(path) if path.partition("/")[0].isprintable() else path
+
+
+def with_options(command: str, program: str, options: list[str]) -> str:
+    """The shell command, with these options straight after the program's name."""
+    import re
+    import shlex
+
+    name = rf"(?<!\S)(['\"]?){re.escape(program)}\1(?![^\s;&|])"
+    return re.sub(name, lambda found: " ".join([found[0], *map(shlex.quote, options)]), command, count=1)
+
+
+def command_line(pid: int) -> bytes:
+    import subprocess
+
+    return subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
 
 
 def settings_folder(variable: str, default: str) -> str:

@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from teamagents.hosts.event import HookEvent, Kind
-from teamagents.hosts.host import Answer, Host, expand_home, settings_folder
+from teamagents.hosts.host import Answer, Host, expand_home, resolved, settings_folder
 from teamclient import Client, location
 from teamrpc.workspace.checkout import Checkout
 
@@ -16,10 +17,23 @@ if TYPE_CHECKING:
 
 # The extension reports the other events straight to its server.
 _EVENTS: dict[str, Kind] = {"SessionStart": "start", "SessionEnd": "end", "PreToolUse": "before"}
+# The stub may be synced to a machine on which teamrpc is elsewhere, or missing.
 _STUB = """\
-import {{ extension }} from {shipped};
+import {{ execFileSync }} from "node:child_process";
+import {{ existsSync }} from "node:fs";
 
-export default extension({program});
+export default async function (pi) {{
+  let [folder, program] = [{package}, {program}];
+  if (!existsSync(folder)) {{
+    program = "team";
+    try {{
+      folder = JSON.parse(execFileSync(program, ["setup", "pi", "--dry-run", "--json"], {{ cwd: "/" }})).package;
+    }} catch {{
+      return pi.on("session_start", (_, {{ ui }}) => ui.notify("team is not installed on this machine", "warning"));
+    }}
+  }}
+  (await import(`${{folder}}/pi/extension.ts`)).extension(program)(pi);
+}}
 """
 
 
@@ -31,10 +45,12 @@ class Pi(Host):
         "Sessions started from now on are members wherever there is a team; /reload does it for a running one."
     )
 
-    def edited_paths(self, event: HookEvent) -> list[str]:
-        """pi's tools also accept `@path`, which is how its editor mentions a file."""
-        paths = event.path_arguments() if event.tool in self.edit_tools else []
-        return [expand_home(path.removeprefix("@")) for path in paths]
+    def readings(self, event: HookEvent, path: str) -> list[str]:
+        """pi takes `file://` URLs and, in some versions, `@path`. `edit` tries other spellings of a missing file."""
+        typed = [_from_url(each) for each in dict.fromkeys((path, path.removeprefix("@")))]
+        if event.tool == "edit" and not os.path.lexists(resolved(event, expand_home(typed[0]))):
+            typed += [spelling for each in typed for spelling in _spellings(each)]
+        return [resolved(event, expand_home(each)) for each in typed]
 
     def show(self, event: HookEvent, text: str, client: Client) -> Answer:
         """Add what the extension cannot work out itself: its identity, its server's command and its tool."""
@@ -53,10 +69,30 @@ class Pi(Host):
     def settings(self, program: str, wake: bool) -> "Iterator[Setting]":
         from teamagents.hosts.settings import WholeFile
 
-        shipped = os.path.join(os.path.dirname(os.path.dirname(__file__)), "pi", "extension.ts")
-        stub = _STUB.format(shipped=json.dumps(shipped), program=json.dumps(program))
+        package = os.path.dirname(os.path.dirname(__file__))
+        stub = _STUB.format(package=json.dumps(package), program=json.dumps(program))
         folder = settings_folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
         yield WholeFile("extension", f"{folder}/extensions/team.ts", "//", stub)
+
+
+def _from_url(path: str) -> str:
+    if not path.startswith("file://"):
+        return path
+    from urllib.parse import unquote
+
+    # As JavaScript reads a URL: it drops line breaks and what trails, and takes a backslash for a slash.
+    url = re.sub(r"[\t\n\r]|[\0- ]+$", "", path).replace("\\", "/")
+    return unquote("/" + re.split("[?#]", url)[0].removeprefix("file://").partition("/")[2])
+
+
+def _spellings(path: str) -> Iterator[str]:
+    """The ways in which macOS may have spelt the name that a model typed, such as a screenshot's."""
+    import unicodedata
+
+    for each in (path, re.sub("[\u00a0\u2000-\u200a\u202f\u205f\u3000]", " ", path)):
+        yield re.sub(r"(?i) (?=[AP]M\.)", "\u202f", each)
+        for form in (each, unicodedata.normalize("NFD", each)):
+            yield from (form, form.replace("'", "\u2019"))
 
 
 HOST = Pi()

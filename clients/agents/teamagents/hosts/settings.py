@@ -1,6 +1,9 @@
-"""The kinds of setting that a host can ask `team setup` for. A `key` is dotted, and `part` names it in the output."""
+"""The kinds of setting that a host can ask `team setup` for. `part` names a setting in the output."""
 
 from typing import NamedTuple
+
+Key = str | tuple[str, ...]
+"""Dotted; or its parts, if one of them may have a dot."""
 
 
 class McpServer(NamedTuple):
@@ -15,13 +18,15 @@ class WritableFolders(NamedTuple):
     """The list of folders that the sandbox may write. The store's folder is added to it."""
 
     path: str
-    key: str
+    key: Key
+    value: str | None = None
+    """If they are listed as the keys of a table, the value that each has there."""
 
 
 class ListItem(NamedTuple):
     part: str
     path: str
-    key: str
+    key: Key
     item: str
 
 
@@ -41,6 +46,16 @@ class WholeFile(NamedTuple):
     path: str
     comment: str
     text: str
+
+
+class Access(NamedTuple):
+    """What one seat's sandbox is to allow, besides its own folder."""
+
+    writable: list[str]
+    read_only: list[str]
+    """Files inside those folders that stay closed."""
+    scratch: str
+    """A folder that the seat cannot write, for any files that the host needs to arrange this."""
 
 
 Setting = McpServer | WritableFolders | ListItem | Value | WholeFile

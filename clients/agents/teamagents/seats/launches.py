@@ -11,7 +11,10 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from teamagents import hosts
+from teamagents.hosts.host import with_options
+from teamagents.hosts.settings import Access
 from teamagents.seats import worktrees
+from teamclient import location
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout, inside
 
@@ -44,6 +47,20 @@ def command_of(seat: "results.Seat") -> str:
         return command
     words = _words(command)
     return hosts.load(name).launch(command, words[words.index(program) :])
+
+
+def with_commit_access(team: "results.Seats", seat: "results.Seat", command: str, folder: str) -> str:
+    """The command, with the options that let a sandboxed seat commit. Its worktree has to be there by now."""
+    program = program_of(seat)
+    if not team["worktrees"] or not program or (name := os.path.basename(program)) not in hosts.NAMES:
+        return command
+    home, words = require_home(team), _words(command)
+
+    def access() -> Access:
+        return worktrees.commit_access(home, seat["name"], team["base"], location.store_folder(Checkout.require(home)))
+
+    options = hosts.load(name).sandbox_options(folder, words[words.index(program) :], access)
+    return with_options(command, program, options)
 
 
 def folder_of(team: "results.Seats", seat: "results.Seat") -> str:

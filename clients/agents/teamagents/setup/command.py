@@ -1,9 +1,11 @@
 """`team setup HOST`: install or remove the team's hooks and settings, or show what that would change."""
 
 import difflib
+import os
 from collections.abc import Iterator
 from typing import Annotated, NotRequired, TypedDict
 
+import teamagents
 from teamagents import hosts
 from teamagents.setup.installation import Installation
 from teamagents.setup.settings_file import TextFile
@@ -43,6 +45,8 @@ def setup(shell: Shell, params: SetupParams) -> None:
             location.make_store(checkout)  # A sandbox may not start while a folder that it opens is missing.
         for file in files:
             file.save()
+        if wanted and store and (obstacle := host.sandbox_obstacle(shell.folder, store)):
+            warnings.append(f"{obstacle.message} (→ {obstacle.repair})")
 
     def lines() -> Iterator[str]:
         for file in files:
@@ -62,6 +66,7 @@ def setup(shell: Shell, params: SetupParams) -> None:
         "dry_run": dry_run,
         "parts": installation.parts,
         "files": [file.path for file in files],
+        "package": os.path.dirname(teamagents.__file__),
     }
     shell.report({**result, **({"warnings": warnings} if warnings else {})}, lines)
 

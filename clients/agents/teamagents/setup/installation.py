@@ -1,28 +1,26 @@
 """Applying a host's hooks and settings to its files. These are the user's own files, so every worktree has them."""
 
 import json
-import os
-import re
-import shlex
-import shutil
-import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import assert_never
 
 from teamagents.hosts.host import Host
 from teamagents.hosts.settings import ListItem, McpServer, Setting, Value, WholeFile, WritableFolders
+from teamagents.setup import program
 from teamagents.setup.settings_file import SettingsFile, TextFile
 from teamrpc.protocol.refusal import Refusal
 
 SANDBOX = "sandbox"
 
 
-def _team_program() -> str:
-    """The full path of `team`, since a host that is started from an editor or a dock has another PATH."""
-    folders = [os.path.dirname(os.path.abspath(sys.argv[0])), sysconfig.get_path("scripts")]
-    return shutil.which("team", path=os.pathsep.join(folders)) or "team"
+def _filled(given: object, default: object) -> object:
+    """The user's value; but a list or a table gains what it lacks of the default."""
+    if isinstance(given, list) and isinstance(default, list):
+        return given + [each for each in default if each not in given]
+    if isinstance(given, dict) and isinstance(default, dict):
+        return {**default, **given}
+    return default if given is None else given
 
 
 class Installation:
@@ -32,7 +30,7 @@ class Installation:
         self.parts: list[str] = []
         """The names of the parts that differ from what is on disk, such as "hooks"."""
         self._host, self._store, self._wanted, self._wake = host, store, wanted, wake
-        self._program = _team_program()
+        self._program = program.find()
         self._files: dict[str, TextFile] = {}
         if path := host.hooks_file():
             file = self._open(path)
@@ -65,8 +63,11 @@ class Installation:
             case McpServer(path, key, defaults):
                 with self._part("MCP server"):
                     self._put_server(self._open(path), key, defaults)
-            case WritableFolders(path, key):
-                if self._store:
+            case WritableFolders(path, key, value):
+                if self._store and value:
+                    with self._part(SANDBOX):
+                        self._open(path).enter(key, self._store, value if self._wanted else None)
+                elif self._store:
                     self._apply(ListItem(SANDBOX, path, key, self._store))
             case ListItem(part, path, key, item):
                 with self._part(part):
@@ -90,17 +91,16 @@ class Installation:
 
     def _put_server(self, file: SettingsFile, key: str, defaults: dict[str, object]) -> None:
         old = file.table(key)
-        args = old.get("args")
-        is_ours = os.path.basename(str(old.get("command"))) == "team" and isinstance(args, list) and "mcp" in args
-        if old and not is_ours:
+        if old and not program.is_server_entry(old):
             if self._wanted:
                 raise Refusal("setup.taken", f"{file.path} has another MCP server named team", "rename that server")
         elif not self._wanted:
             file.put(key, None)
         else:
-            missing = {name: value for name, value in defaults.items() if name not in old}
-            for name, value in {"command": self._program, "args": ["mcp", "--if-team"], **missing}.items():
-                file.put(f"{key}.{name}", value)
+            filled = {name: _filled(old.get(name), value) for name, value in defaults.items()}
+            for name, value in {**program.server_entry(self._program), **filled}.items():
+                if value != old.get(name):
+                    file.put(f"{key}.{name}", value)
 
     def _put_hooks(self, file: SettingsFile) -> None:
         """A hook that is already right keeps its position, since a host may remember by position that it is trusted."""
@@ -118,9 +118,10 @@ class Installation:
         """The group less the hooks that run `team hook`, or None if it had no others."""
         if not (isinstance(group, dict) and isinstance(group.get("hooks"), list)):
             return group
-        ours = re.compile(rf"(exec )?('[^']*/team'|(\S*/)?team) hook {self._host.name}( --\w+)*")
         kept = [
-            each for each in group["hooks"] if not (isinstance(each, dict) and ours.fullmatch(str(each.get("command"))))
+            each
+            for each in group["hooks"]
+            if not (isinstance(each, dict) and program.is_hook_command(str(each.get("command")), self._host.name))
         ]
         if kept == group["hooks"]:
             return group
@@ -128,7 +129,8 @@ class Installation:
 
     def _group(self, event: str) -> dict[str, object]:
         host, kind = self._host, self._host.events[event]
-        # With `exec`, the hook's parent is the host itself, whichever shell runs the command.
-        command = f"exec {shlex.quote(self._program)} hook {host.name}{' --wake' if self._wake else ''}"
+        handlers = host.handlers(kind, f"hook {host.name}{' --wake' if self._wake else ''}")
+        for each in handlers:
+            each["command"] = program.hook_command(self._program, str(each["command"]), kind == "start")
         matcher = {"matcher": "|".join(host.edit_tools + host.other_guarded_tools)} if kind == "before" else {}
-        return {**matcher, "hooks": host.handlers(kind, command)}
+        return {**matcher, "hooks": handlers}

@@ -6,11 +6,10 @@ import re
 import tempfile
 import tomllib
 
+from teamagents.hosts import commented_json
+from teamagents.hosts.settings import Key
 from teamrpc.protocol import disk
 from teamrpc.protocol.refusal import Refusal
-
-# A string is matched only so that what looks like a comment inside it is stepped over.
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 
 
 class TextFile:
@@ -68,6 +67,10 @@ def _replace(path: str, text: str) -> None:
         raise
 
 
+def _parts(key: Key) -> tuple[str, ...]:
+    return tuple(key.split(".")) if isinstance(key, str) else key
+
+
 class SettingsFile(TextFile):
     def __init__(self, path: str) -> None:
         super().__init__(path)
@@ -78,7 +81,7 @@ class SettingsFile(TextFile):
         try:
             if self._is_toml:
                 return tomllib.loads(self.old)
-            bare = _STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), self.old)
+            bare = commented_json.without_comments(self.old)
             self.loses_comments = bare != self.old
             values = json.loads(bare) if bare.strip() else {}
         except (ValueError, RecursionError) as error:
@@ -100,12 +103,12 @@ class SettingsFile(TextFile):
         text = json.dumps(self.values, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
         return text.replace("\n", "\r\n" if "\r\n" in self.old else "\n") if self.values else ""
 
-    def _find(self, key: str) -> object:
+    def _find(self, key: Key) -> object:
         """The value at a dotted key, or None."""
         value: object = self.values
-        for part in key.split("."):
+        for part in _parts(key):
             if not isinstance(value, dict):
-                raise self.fault(f"has something other than a table of settings above {key}")
+                raise self.fault(f"has something other than a table of settings above {'.'.join(_parts(key))}")
             if (value := value.get(part)) is None:
                 return None
         return value
@@ -116,19 +119,19 @@ class SettingsFile(TextFile):
             raise self.fault(f"has a value of the wrong kind at {key}")
         return value or {}
 
-    def items(self, key: str) -> list[object]:
+    def items(self, key: Key) -> list[object]:
         """The list at a dotted key, or an empty one."""
         if not isinstance(value := self._find(key), list | None):
             raise self.fault(f"has a value of the wrong kind at {key}")
         return value or []
 
-    def put(self, key: str, value: object) -> None:
+    def put(self, key: Key, value: object) -> None:
         """Set a dotted key. An empty value removes it, and then any table that this leaves empty."""
         if self._find(key) == (value or None):
             return
-        above, _, last = key.rpartition(".")
+        above, last = _parts(key)[:-1], _parts(key)[-1]
         table = self.values
-        for part in above.split(".") if above else ():
+        for part in above:
             if not isinstance(inner := table.get(part), dict):
                 inner = table[part] = {}
             table = inner
@@ -139,7 +142,10 @@ class SettingsFile(TextFile):
         if above and not table:
             self.put(above, None)
 
-    def include(self, key: str, item: str, wanted: bool) -> None:
+    def enter(self, table: Key, name: str, value: object) -> None:
+        self.put((*_parts(table), name), value)
+
+    def include(self, key: Key, item: str, wanted: bool) -> None:
         """Add `item` to the list at `key` if it is `wanted`, or else take it out."""
         items = self.items(key)
         if wanted and item not in items:

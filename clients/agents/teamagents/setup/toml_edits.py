@@ -10,6 +10,11 @@ Table = dict[str, object]
 
 def rewrite(text: str, values: Table) -> str | None:
     """The new text, or None if it would not read back as `values`: tomlkit can lose a key of a split table."""
+    # Among dotted keys, a new table with a heading would take in the keys that follow it.
+    return next((new for inline in (False, True) if (new := _rewrite(text, values, inline)) is not None), None)
+
+
+def _rewrite(text: str, values: Table, inline: bool) -> str | None:
     for keys, value in _differences(tomllib.loads(text), values):
         document = tomlkit.parse(text)
         table: Table = document
@@ -24,6 +29,10 @@ def rewrite(text: str, values: Table) -> str | None:
             for item in [each for each in old if each not in value]:
                 old.remove(item)
             old.extend([each for each in value if each not in old])
+        elif inline and isinstance(value, dict):
+            added = tomlkit.inline_table()
+            added.update(value)
+            table[keys[-1]] = added
         else:
             table[keys[-1]] = value
         text = document.as_string()
