@@ -80,7 +80,7 @@ def _examine(shell: Shell) -> Iterator[Finding]:
     seated = {launches.host_of(seat) for seat in team["seats"]}
     for name in hosts.NAMES:
         if name in seated or shutil.which(name):
-            yield from _host(hosts.load(name), store, "fault" if name in seated else "note")
+            yield from _host(hosts.load(name), checkout.root, store, "fault" if name in seated else "note")
 
 
 def _no_team(team: "results.Health") -> Iterator[Finding]:
@@ -157,9 +157,10 @@ def _seat(team: "results.Health", seat: "results.Seat") -> Finding:
     return _found("seats", "note", f"{name} is not running", f"team up {name}")
 
 
-def _host(host: Host, store: str | None, if_missing: Status) -> Iterator[Finding]:
+def _host(host: Host, folder: str, store: str | None, if_missing: Status) -> Iterator[Finding]:
     try:
         missing = Installation(host, store).parts
+        obstacle = host.sandbox_obstacle(folder, store) if store else None
     except Refusal as refusal:
         yield _found("hooks", if_missing, refusal.message, refusal.repair)
         return
@@ -172,5 +173,7 @@ def _host(host: Host, store: str | None, if_missing: Status) -> Iterator[Finding
     if SANDBOX in missing:
         status = if_missing if host.sandbox == "default" else "note"
         yield _found("sandbox", status, f"{host.name}'s sandbox cannot write the store", f"team setup {host.name}")
+    elif obstacle:
+        yield _found("sandbox", if_missing, obstacle.message, obstacle.repair)
     elif store and host.sandbox:
         yield _found("sandbox", "ok", f"{host.name}'s sandbox can write the store")

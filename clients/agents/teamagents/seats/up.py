@@ -14,7 +14,7 @@ from teamagents.seats.tmux import Tmux
 from teamagents.setup.installation import Installation
 from teamrpc.protocol.params.sessions import Home, Seats
 from teamrpc.protocol.refusal import Invalid, Refusal
-from teamrpc.workspace.environment import without_tokens
+from teamrpc.workspace.environment import without_repository, without_tokens
 from teamshell.shell import Shell
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def _ask(shell: Shell, consent: launches.Consent, planned: dict[str, tuple[str, 
 
 def _environ(team: "results.Seats") -> dict[str, str]:
     """The owner's environment without the tracker's token, which only the broker may have."""
-    environ = without_tokens(os.environ, team["source"])
+    environ = without_repository(without_tokens(os.environ, team["source"]))
     environ.pop(processes.MARK, None)  # A launch is no part of the seat from whose pane it was started.
     return environ
 
@@ -110,15 +110,17 @@ def _prepare(shell: Shell, team: "results.Seats", planned: dict[str, tuple[str, 
             worktrees.ensure(home, name, team["base"])
         if not os.path.isdir(folder):
             raise Refusal("up.cwd", f"seat {name} would start in {folder}, which is not there", "mend its `cwd`")
+    due = [seat for seat in team["seats"] if seat["name"] in planned]
+    commands = {seat["name"]: launches.with_commit_access(team, seat, *planned[seat["name"]]) for seat in due}
     seats = shell.team.seat(seats=list(planned), step="launch")["seats"] if planned else []
     return {
         seat["name"]: {
-            "command": command,
+            "command": commands[seat["name"]],
             "folder": folder,
             "home": home,
             "environ": {**_environ(team), "TEAM_ID": seat["identity"] or "", "PWD": folder},
         }
-        for seat, (command, folder) in zip(seats, planned.values(), strict=True)
+        for seat, (_, folder) in zip(seats, planned.values(), strict=True)
     }
 
 
