@@ -28,10 +28,12 @@ def sandboxed(team, hosts, host, permissions="default"):
     return hosts.install(host, codex_permissions=CODEX_PROFILES[permissions])
 
 
-def start(team, host, leads=False, **keys):
+def start(team, host, leads=False, cwd=".", **keys):
     """Start the seat `api`, and return its worktree."""
     team.configure(
-        seats=[{"name": "api", "launch": INTERACTIVE[host], "leads": leads}], workspace={"mode": "worktree"}, **keys
+        seats=[{"name": "api", "launch": INTERACTIVE[host], "leads": leads, "cwd": cwd}],
+        workspace={"mode": "worktree"},
+        **keys,
     )
     started = team.shell("up", "--yes", id="owner")
     assert (started.code, started.err) == (0, "")
@@ -79,6 +81,17 @@ def test_a_sandboxed_seat_pulls_edits_commits_and_finishes_a_card(team, hosts, h
     assert team.git("diff", "--name-only", base, "team/api").split() == ["job.py", "opened"]
     assert team.git("show", "team/api:opened") == ""
     assert team.git("rev-parse", "main") == base
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_a_sandboxed_seat_that_starts_in_a_subfolder_finishes_a_card(team, hosts, host):
+    model = sandboxed(team, hosts, host)
+    (team.root / "web").mkdir()
+    team.commit("web/a.py", "")
+    team.owner.add()
+    model.script += [Until("get going"), Shell("team next && echo new > a.py && git commit -m New a.py && team done 1")]
+    start(team, host, cwd="web")
+    assert finished(team, model)["work"]["commit"] == team.git("rev-parse", "team/api")
 
 
 def test_a_peer_that_starts_to_listen_during_a_sandboxed_command_of_claudes_stays_live(team, hosts):

@@ -1,15 +1,17 @@
 """Claude Code. A background hook waits for mail, and wakes the session by exiting with code 2."""
 
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 from teamagents.hosts.event import HookEvent, Kind
 from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, command_line, settings_folder
+from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
-    from teamagents.hosts.settings import Setting
+    from teamagents.hosts.settings import Access, Setting
     from teamclient import Client
 
 _ACT_TOOL = "mcp__team__act"
@@ -80,6 +82,17 @@ class Claude(Host):
         yield McpServer(state, "mcpServers.team", {"type": "stdio"})
         yield ListItem("MCP server", self.hooks_file(), "permissions.allow", "mcp__team")
         yield WritableFolders(self.hooks_file(), "sandbox.filesystem.allowWrite")
+
+    def sandbox_options(self, folder: str, words: list[str], access: "Callable[[], Access]") -> list[str]:
+        """Claude Code opens git's folders by itself, but only to a session that starts at the worktree's root."""
+        if os.path.exists(f"{folder}/.git"):
+            return []
+        try:
+            needed = access()
+        except Refusal:
+            return []  # Its sandbox is off by default, so this is no reason to keep the seat from starting.
+        filesystem = {"allowWrite": needed.writable, "denyWrite": needed.read_only}
+        return ["--settings", json.dumps({"sandbox": {"filesystem": filesystem}})]
 
 
 HOST = Claude()
