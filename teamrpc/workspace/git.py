@@ -3,9 +3,11 @@
 import os
 import stat
 import subprocess
+from collections.abc import Sequence
 from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import layout
 from teamrpc.workspace.environment import without_repository
 
 
@@ -37,9 +39,33 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
     return found.stdout.strip() or None
 
 
-def uncommitted(folder: str) -> list[str]:
-    listed = output(folder, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal").split("\0")
-    return [line[3:] for line in listed if line and not _is_sandbox_mount(folder, line[:2], line[3:])]
+def uncommitted(folder: str, settings: Sequence[str] = ()) -> list[str]:
+    options = ["-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"]
+    listed = output(folder, *settings, "status", "--porcelain", *options).split("\0")
+    changed = [line[3:] for line in listed if line and not _is_sandbox_mount(folder, line[:2], line[3:])]
+    # Git would look into a submodule under that one's own settings, which a sandboxed agent can write.
+    for path in layout.submodules(folder):
+        name = os.path.relpath(path, folder)
+        is_below = (
+            name != "." and not name.startswith("..") and os.path.realpath(path) == f"{os.path.realpath(folder)}/{name}"
+        )
+        if (
+            name not in changed
+            and is_below
+            and os.path.exists(f"{path}/.git")
+            and uncommitted(path, _no_own_filters(path))
+        ):
+            changed.append(name)
+    return changed
+
+
+def _no_own_filters(folder: str) -> list[str]:
+    """The options that turn off the filters which the repository's own settings define, since they run commands."""
+    listed = run(folder, "config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\.").stdout.split("\0")
+    keys = [key for scope, key in zip(listed[::2], listed[1::2], strict=False) if scope in ("local", "worktree")]
+    if any("=" in key for key in keys):
+        raise Refusal("git.failed", f"a filter of {folder} has = in its name, and cannot be turned off", "rename it")
+    return [word for key in keys for word in ("-c", f"{key}=")]
 
 
 def _is_sandbox_mount(folder: str, status: str, path: str) -> bool:
