@@ -50,6 +50,7 @@ class Method:
         needs_connect: bool = True,
         subscription: Literal["sets", "ends"] | None = None,
         lighter: str | None = None,
+        submits: bool = False,
     ) -> None:
         self.rule = rule
         """The function under `teamrpc.board` that carries it out."""
@@ -71,6 +72,8 @@ class Method:
         """What it does to the notifications that its connection gets."""
         self.lighter = lighter
         """A quicker method with the same params, whose result is enough to print."""
+        self.submits = submits
+        """Whether it records the state of the caller's worktree as the card's work."""
 
     @cached_property
     def params(self) -> type:
@@ -101,7 +104,7 @@ GROUPS = {
     "me": Method("round.me.me", "NoParams", "Me", "reads", "anybody",
         "Your name, peers, cards, holds and mail, and what to run next.", "me", reminds=False),
     "done": Method("work.progress.done", "work.DoneParams", "CardResult", "acts", "unjoined",
-        "Finish a card; a gated one goes to review.", 'done 4 note "split into three jobs"'),
+        "Finish a card; a gated one goes to review.", 'done 4 note "split into three jobs"', submits=True),
     "note": Method("cards.editing.note", "cards.NoteParams", "CardResult", "acts", "unjoined",
         "Write on a card, for whoever holds it next.", 'note 4 text "the parser is done; tests remain"'),
     "claim": Method("work.assignment.claim", "ActParams", "CardResult", "acts", "unjoined",

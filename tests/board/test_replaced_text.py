@@ -19,3 +19,9 @@ def test_each_overwritten_value_is_logged_whole_and_once(team):
     exported = team.shell("export", id="owner").out
     assert team.shell("import", "-", "--replace", id="owner", stdin=exported).code == 0
     assert replaced(team.lead.log(card)["events"]) == expected
+
+
+def test_so_is_a_contracts_term(team):
+    team.lead.contract(team.lead.add(), goal="Split it", verify="true")
+    team.lead.contract(1, goal="Merge it", verify="true")
+    assert replaced(team.lead.log(1)["events"]) == [("replaced goal", "Split it")]

@@ -37,6 +37,9 @@ def contract(tx: Tx, params: ContractParams) -> results.CardResult:
         raise Invalid(
             "contract.invocation", "a contract needs at least one line", call("contract", card=card.id, goal=...)
         )
+    for term in signatures.TERMS:
+        if (old := before.get(term)) and old != terms[term]:
+            tx.log(f"replaced {term.replace('_', '-')}", card.id, old)
     if before.get("rejected") or _signed_part(terms) != _signed_part(before):
         revise(tx, card, terms, ", ".join(name.replace("_", "-") for name in params if name != "card"))
     if lacking := signatures.lacks(card):

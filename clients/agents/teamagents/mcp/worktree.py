@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, cast
 
 from teamclient import AsyncClient
+from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import step
 from teamrpc.protocol.text import gist
@@ -44,7 +45,8 @@ class Worktrees:
 
         An agent can work in another worktree by absolute paths, and then not even its host knows that it has moved.
         """
-        if action != "done" and not params.get("plan"):
+        submits = METHODS[action].submits
+        if not submits and not params.get("plan"):
             return
         here = Checkout.require(client.root)
         # An agent that was put in a linked worktree has no cause to leave it, except for one that it made inside it.
@@ -52,7 +54,7 @@ class Worktrees:
         if not others:
             return
         card = (await client.peek(card=cast("str | int", params["card"])))["card"]
-        if action == "done" and card["work"] and card["work"]["worktree"] in others:
+        if submits and card["work"] and card["work"]["worktree"] in others:
             return  # The card was taken there, so that is where `done` looks.
         cards = (await client.list(limit=1000))["cards"]
         of_peers = {each["work"]["worktree"] for each in cards if each["work"] and _worker(each) != _worker(card)}

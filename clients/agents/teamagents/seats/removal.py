@@ -46,7 +46,7 @@ def _reasons_to_keep(home: str, path: str) -> Iterator[str]:
         yield "it is not a worktree that `team up` made"
     if users := processes.working_in(path):
         yield f"it is in use by {processes.listed(users)}"
-    if state := sorted(name for name in os.listdir(checkout.git_dir) if not re.fullmatch(_ORDINARY_STATE, name)):
+    if state := sorted(name for name in os.listdir(checkout.git_dir) if not _is_ordinary(checkout.git_dir, name)):
         yield f"git keeps state for it that would be lost ({gist(', '.join(state))})"
     if not checkout.branch():
         yield "it is on no branch"
@@ -57,6 +57,12 @@ def _reasons_to_keep(home: str, path: str) -> Iterator[str]:
     staged = git.output(path, "diff-index", "--cached", "--name-only", "--ignore-submodules=none", "HEAD", "--")
     if names := staged.splitlines() or _uncommitted(path):
         yield f"it has files that are not committed ({gist(', '.join(names))})"
+
+
+def _is_ordinary(git_dir: str, name: str) -> bool:
+    if name == "config.worktree":
+        return not os.path.getsize(f"{git_dir}/{name}")  # `team up` makes an empty one, for a sandbox to close.
+    return bool(re.fullmatch(_ORDINARY_STATE, name))
 
 
 def _stray_commit(path: str) -> str:
