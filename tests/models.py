@@ -88,7 +88,8 @@ def _codex(step):
                 "arguments": json.dumps({"action": action, **fields}),
             }
         case Tool(name, arguments):
-            item = {**call, "name": name, "arguments": json.dumps(arguments)}
+            namespace, _, name = name.rpartition(".")
+            item = {**call, **({"namespace": namespace} if namespace else {}), "name": name, "arguments": json.dumps(arguments)}
         case _:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Finished."}]}
     response = {"id": f"resp_{next(_ids)}"}
@@ -145,6 +146,8 @@ class Model:
     def __init__(self, host):
         self._host = host
         self.script = deque()
+        self.subagent_script = deque()
+        """For Codex's subagents, which run beside their parent."""
         self.requests = []
         path, events, tool = _APIS[host]
         model = self
@@ -176,13 +179,14 @@ class Model:
 
     def _step(self, request):
         self.requests.append(text := "\n".join(_texts(request)))
-        while self.script:
-            step = self.script[0]
+        script = self.subagent_script if '"thread_source":"subagent"' in text else self.script
+        while script:
+            step = script[0]
             if isinstance(step, Until) and step.text not in text:
                 break
             if isinstance(step, Act) and self._host == "claude" and "mcp__team__act" not in text:
                 return Shell("sleep 0.5")  # Claude Code begins a turn before its MCP servers are up.
-            self.script.popleft()
+            script.popleft()
             if callable(step):
                 step()
             elif not isinstance(step, Until):

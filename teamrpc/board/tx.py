@@ -75,6 +75,8 @@ class Tx:
         self.store = connection.store
         self.now = connection.store.now
         self.caller: Member | None = None
+        self.caller_is_unbound = False
+        """Whether the caller is an agent host's session that calls under its identity for the first time."""
         self.facts = Facts(self.store, facts)
         self.counters = dict(self.facts.counters or {})
         self.warnings: list[str] = []

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from teamrpc.board.members import links, members
+from teamrpc.board.members import admission, links
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.engine import dispatch
@@ -173,7 +173,7 @@ class Connection:
         return None
 
     def _update_link(self, tx: Tx) -> float | None:
-        if member := members.identified(tx, self.identity):
+        if member := admission.caller(tx):
             links.update(tx, member)
         return tx.settings.cadence
 
@@ -260,7 +260,7 @@ class Connection:
             return
 
         def hang_up(tx: Tx) -> None:
-            if member := members.identified(tx, self.identity):
+            if member := admission.caller(tx):
                 links.hang_up(tx, member)
 
         if state.bell:

@@ -51,7 +51,7 @@ def enter(tx: Tx, needs_connect: bool = True) -> None:
     refresh(tx)
     if needs_connect and tx.settings.store == "remote" and tx.connection.store_in_repository:
         raise not_connected()
-    tx.caller = members.identified(tx, tx.connection.identity)
+    tx.caller = admission.caller(tx)
 
 
 def call_method(connection: ConnectionState, name: str, params: Params, renews: bool = True) -> Result:
@@ -150,7 +150,7 @@ def touch(connection: ConnectionState) -> None:
     """Count as a call by the connection's member, if it has one, and do nothing else."""
 
     def work(tx: Tx) -> None:
-        tx.caller = members.identified(tx, connection.identity)
+        tx.caller = admission.caller(tx)
         _keep_alive(tx)
 
     transact(connection, work)
@@ -167,7 +167,7 @@ def _keep_alive(tx: Tx) -> None:
 
     def record(tx: Tx) -> None:
         clock.keep_up(tx)
-        tx.caller = members.identified(tx, connection.identity)
+        tx.caller = admission.caller(tx)
         if tx.caller:
             links.record_call(tx, tx.caller)
 

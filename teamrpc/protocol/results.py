@@ -338,6 +338,7 @@ class Guard(Result):
     held: list[Hold]
     mode_differs: bool
     news: bool
+    displaced: bool
 
 
 class Report(Result):

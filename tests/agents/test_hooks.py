@@ -1,6 +1,7 @@
 """`team hook`, given the events that the hosts write."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -34,8 +35,9 @@ def agents(team):
     return {agent["name"]: agent for agent in team.owner.round()["agents"]}
 
 
-def start_waiting(team, name="Stop", **options):
-    process = team.spawn([TEAM, "hook", "claude", "--wait"], id="worker", **options)
+def start_waiting(team, name="Stop", env=None):
+    env = env or {"CLAUDE_PID": str(os.getpid())}
+    process = team.spawn([TEAM, "hook", "claude", "--wait"], id="worker", env=env)
     process.stdin.write(event(team, name).encode())
     process.stdin.close()
     return process
@@ -199,7 +201,7 @@ def test_a_fault_is_said_and_lets_the_call_through(team):
     assert team.shell("hook", "vim").code == team.shell("hook", "claude", "--odd").code == 1
     team.store.mkdir()
     (team.store / "board.db").write_text("not a database, " * 100)
-    answer = hook(team, "PreToolUse", tool_name="Write", tool_input={"file_path": "a.py"})
+    answer = hook(team, "PreToolUse", tool_name="Bash", tool_input={"command": "ls"})
     assert list(answer) == ["systemMessage"]
     assert "is damaged" in answer["systemMessage"]
 

@@ -254,3 +254,22 @@ def test_claude_shows_its_model_the_whole_description(team, hosts):
     model.script += [Act("me"), Tool("ToolSearch", {"query": "select:mcp__team__act"})]
     assert hosts.run(ONE_TURN["claude"])[0] == 0
     assert listed(Mcp(team))["act"]["description"].replace("…", "...") in model.requests[-1]
+
+
+def test_an_unknown_host_that_a_session_starts_is_somebody_else_and_its_end_frees_nothing(team):
+    session = {"CLAUDE_CODE_SESSION_ID": "outer", "CLAUDE_PID": str(team.python("input()").pid)}
+    team.shell("claim", team.owner.add()["id"], id="api", env=session)
+    mcp = Mcp(team, id="api", env=session)
+    assert "held by api" in mcp.call("act", "claim", card=1, error=True)
+    mcp.process.stdin.close()
+    mcp.process.wait(PATIENCE)
+    assert states(team) == {"api": "live"}
+
+
+def test_the_end_of_a_codex_subagents_server_is_not_its_sessions(team):
+    mcp = Mcp(team)
+    mcp.call("act", "join", name="api", meta={"sessionId": "one", "threadId": "helper"})
+    mcp.process.stdin.close()
+    mcp.process.wait(PATIENCE)
+    assert states(team) == {"api": "live"}
+    assert team.shell("me", "--json", env={"CODEX_THREAD_ID": "one"}).json["name"] == "api"

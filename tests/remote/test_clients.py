@@ -1,6 +1,7 @@
 """Hooks, MCP, the page and `doctor`, in a clone on another machine that has only run `team connect`."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -45,7 +46,7 @@ def test_hooks_mcp_the_page_and_doctor_are_on_the_one_board(team, laptop):
         assert "id" not in message or "result" in json.loads(mcp.stdout.readline())
     assert (lead.card(1)["holder"], lead.card(1)["work"]["worktree"]) == ("worker", f"laptop:{laptop}")
 
-    vigil = team.spawn([TEAM, "hook", "claude", "--wait"], id="worker")
+    vigil = team.spawn([TEAM, "hook", "claude", "--wait"], id="worker", env={"CLAUDE_PID": str(os.getpid())})
     vigil.stdin.write(event("Stop").encode())
     vigil.stdin.close()
     eventually(lambda: lead.round()["agents"][1]["listening"] == "wake", 2 * PATIENCE)

@@ -3,10 +3,11 @@
 import json
 import os
 import signal
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, NotRequired, TypedDict
 
 from teamagents import hosts
-from teamagents.hosts.event import HookEvent
+from teamagents.hosts.event import NEW_CONTEXT, HookEvent
 from teamagents.hosts.host import Answer, Host
 from teamclient import Client
 from teamrpc.protocol.refusal import Refusal
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from teamrpc.protocol import results
 
 _SECONDS_TO_ANSWER = 10
-_NEW_CONTEXT = ("start", "clear", "compact")
 
 
 class HookParams(TypedDict):
@@ -39,14 +39,17 @@ def hook(shell: Shell, params: HookParams) -> int:
         signal.alarm(_SECONDS_TO_ANSWER)
         answer = _answer(host, host.read_event(), params.get("wake", False))
     except Exception as fault:
-        said = (
-            f"{fault.message} (→ {fault.repair})" if isinstance(fault, Refusal) else f"{type(fault).__name__}: {fault}"
-        )
-        answer = {"systemMessage": f"team hook: {gist(said, 600)}. The agent goes on without its team."}
+        answer = {"systemMessage": f"team hook: {_said(fault)}. The agent goes on without its team."}
     signal.alarm(0)
     if answer:
         print(json.dumps(answer))
     return 0
+
+
+def _said(fault: Exception) -> str:
+    return gist(
+        f"{fault.message} (→ {fault.repair})" if isinstance(fault, Refusal) else f"{type(fault).__name__}: {fault}", 600
+    )
 
 
 def _give_up(number: int, frame: object) -> None:
@@ -54,26 +57,27 @@ def _give_up(number: int, frame: object) -> None:
 
 
 def _answer(host: Host, event: HookEvent, wake: bool) -> Answer | None:
+    if event.kind == "before":
+        return _before_tool(host, event)
     if not event.kind or not (client := host.connect(event)):
         return None
     with client:
-        if event.kind == "before":
-            return _before_tool(host, event, client)
         if event.kind == "tool" and not client.typed.guard(**event.planning)["news"]:
             return None
         # What a subagent is shown never reaches the session, and it may work on while the session is idle.
         if event.in_subagent:
             return None
         report = _report(host, event, event.kind, client)
-        texts = [_briefing(host, event, client), report["prompt"]]
-    texts.append(host.arrange_wake(event, report, wake))  # This may fork, so the client is closed first.
+        texts = [gist(each, 600) for each in report.get("warnings", ())] if event.kind in NEW_CONTEXT else []
+        texts += [_briefing(host, event, client), report["prompt"]]
+    texts.append(host.arrange_wake(event, report, wake))
     return host.show(event, "\n\n".join(filter(None, texts)), client) if any(texts) else None
 
 
 def _report(host: Host, event: HookEvent, kind: HostEvent, client: Client) -> "results.Report":
     """Tell the board of the event, and get the mail to show, if the host can show any at this point."""
     prolongs = kind == "stop" and (host.always_prolongs or not event.was_prolonged)
-    process = host.process() if kind in (*_NEW_CONTEXT, "end") else {}
+    process = host.process(event) if kind in (*NEW_CONTEXT, "end") else {}
     report = client.typed.turn(event=kind, show=prolongs or kind in ("prompt", "tool"), **process, **event.planning)
     if host.starts_at_first_prompt and kind in ("start", "clear"):
         client.typed.turn(event="prompt")  # A turn is beginning, so waiting mail needs no wake.
@@ -81,7 +85,7 @@ def _report(host: Host, event: HookEvent, kind: HostEvent, client: Client) -> "r
 
 
 def _briefing(host: Host, event: HookEvent, client: Client) -> str:
-    is_new = event.kind in _NEW_CONTEXT
+    is_new = event.kind in NEW_CONTEXT
     if not is_new and not (event.kind == "prompt" and host.forgets_briefing):
         return ""
     from teamagents import briefing
@@ -90,20 +94,50 @@ def _briefing(host: Host, event: HookEvent, client: Client) -> str:
     return briefing.whole(me) if is_new else briefing.reminder(me)
 
 
-def _before_tool(host: Host, event: HookEvent, client: Client) -> Answer | None:
-    """Deny an edit of a path that a peer holds, and tell the board if plan mode has been turned on or off."""
-    checkout, paths = Checkout.require(client.root), []
-    for path in host.edited_paths(event):
+def _before_tool(host: Host, event: HookEvent) -> Answer | None:
+    """Deny an edit unless the board says that no peer holds its paths. Tell the board if plan mode has changed."""
+    edited = host.edited_paths(event)
+    with ExitStack() as stack:
+        try:
+            if not (client := host.connect(event)):
+                return None
+            stack.enter_context(client)
+            guard = client.typed.guard(paths=_in_repository(client.root, event, edited), **event.planning)
+        except Exception as fault:
+            if not any(_may_be_held(event, path) for path in edited):
+                raise
+            unknown = f"the team's board cannot say whether a peer holds this file: {_said(fault)}"
+            advice = "Do not change it by other means: try again, and tell your user if this lasts."
+            return {**host.deny_tool(event, f"{unknown}. {advice}"), "systemMessage": f"team hook: {unknown}."}
+        if guard["held"]:
+            return host.deny_tool(event, _why_denied(guard["held"]))
+        if event.in_subagent:
+            from teamagents import subagents
+
+            if why := subagents.why_denied(event):
+                return host.deny_tool(event, why)
+        elif event.planning and guard["mode_differs"]:
+            client.typed.turn(event="tool", **event.planning)
+        return host.allow_tool(event, client)
+
+
+def _in_repository(root: str, event: HookEvent, edited: list[str]) -> list[str]:
+    checkout, paths = Checkout.require(root), []
+    for path in edited:
         try:
             paths.append(checkout.relative(path, os.path.abspath(event.folder)))
         except Refusal:
             pass  # Outside the repository nothing is held.
-    guard = client.typed.guard(paths=paths, **event.planning)
-    if guard["held"]:
-        return host.deny_tool(event, _why_denied(guard["held"]))
-    if event.planning and guard["mode_differs"] and not event.in_subagent:
-        client.typed.turn(event="tool", **event.planning)
-    return host.allow_tool(event, client)
+    return paths
+
+
+def _may_be_held(event: HookEvent, path: str) -> bool:
+    """Whether the path lies in any repository. It asks neither git nor the board, since either may be what failed."""
+    folder = os.path.realpath(os.path.join(event.folder, path).replace("\0", ""))
+    while (parent := os.path.dirname(folder)) != folder:
+        if os.path.lexists(os.path.join(folder := parent, ".git")):
+            return True
+    return False
 
 
 def _why_denied(held: "list[results.Hold]") -> str:

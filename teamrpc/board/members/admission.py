@@ -5,7 +5,7 @@ import os
 from teamrpc.board.members import links, members, presence
 from teamrpc.board.model import Member
 from teamrpc.board.tx import Tx, nobody
-from teamrpc.protocol.identity import is_name, is_uuid
+from teamrpc.protocol.identity import is_name, is_uuid, session_in
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call, run
 
@@ -13,12 +13,41 @@ PANE_PREFIX = "seat:"
 SPARE_PREFIX = "team-agent-"
 
 
+def caller(tx: Tx) -> Member | None:
+    """The member that the connection calls as, if it has one yet."""
+    member = members.identified(tx, tx.connection.identity)
+    if member or not (session := session_in(tx.connection.identity)):
+        return member
+    from teamrpc.board.members import host_sessions
+
+    tx.caller_is_unbound = True
+    return host_sessions.find(tx, session)
+
+
+def displaced(tx: Tx) -> str | None:
+    """Why the caller is not the member that its `TEAM_ID` names, if another agent host session is."""
+    session = session_in(tx.connection.identity)
+    other = members.identified(tx, session.given) if session else None
+    if not other or tx.is_caller(other.id):
+        return None
+    return f"another session is {other.name}, so this one is somebody else, without its cards, holds or mail"
+
+
+def _given(tx: Tx, identity: str) -> str:
+    """The part of an identity that may name a member or a seat; empty if another session is that member."""
+    session = session_in(identity)
+    return identity if not session else "" if displaced(tx) else session.given
+
+
 def admit(tx: Tx, even_unjoined: bool) -> None:
     """Make sure that the caller is a member. If its name is refused, `even_unjoined` lets it go on, as absent."""
     identity = tx.connection.identity
     if identity and not (tx.caller and tx.caller.joined):
-        chosen = identity if is_name(identity) and not is_uuid(identity) else None
-        refusal = seat_without_pane(tx, identity) or (name_in_use(tx, chosen) if chosen else None)
+        if why := displaced(tx):
+            tx.warn(why)
+        given = _given(tx, identity)
+        chosen = given if is_name(given) and not is_uuid(given) else None
+        refusal = seat_without_pane(tx, given) or (name_in_use(tx, chosen) if chosen else None)
         if refusal and not even_unjoined:
             raise refusal
         if refusal:
@@ -26,6 +55,10 @@ def admit(tx: Tx, even_unjoined: bool) -> None:
             tx.caller = tx.caller or enrol(tx, spare_name(tx), joined=False)
         else:
             take_name(tx, chosen or tx.caller_name or spare_name(tx))
+    if tx.caller and tx.caller_is_unbound and (session := session_in(identity)):
+        from teamrpc.board.members import host_sessions
+
+        host_sessions.bind(tx, session)
     if tx.caller:
         links.record_call(tx, tx.caller)
 
@@ -36,7 +69,9 @@ def reader(tx: Tx) -> Member | None:
     if not identity:
         raise nobody()
     # An empty answer would pass for "no mail" with a caller that takes itself for somebody else.
-    if not tx.caller and (refusal := seat_without_pane(tx, identity) or name_in_use(tx, identity)):
+    if not tx.caller and (why := displaced(tx)):
+        raise Refusal("caller.displaced", why, call("join", name=...))
+    if not tx.caller and (refusal := seat_without_pane(tx, identity) or name_in_use(tx, _given(tx, identity))):
         raise refusal
     return tx.caller
 
@@ -49,8 +84,16 @@ def spare_name(tx: Tx) -> str:
 
 def enrol(tx: Tx, name: str, joined: bool) -> Member:
     member = members.create(tx, name, joined)
-    members.add_identity(tx, member, tx.connection.identity)
+    identify_as(tx, member)
     return member
+
+
+def identify_as(tx: Tx, member: Member) -> None:
+    """Let the caller's identity lead to this member. An agent host's session is bound to it when it is admitted."""
+    session = session_in(tx.connection.identity)
+    given = session.given if session else tx.connection.identity
+    if given and not members.identified(tx, given):
+        members.add_identity(tx, member, given)
 
 
 def take_name(tx: Tx, name: str) -> None:
@@ -64,6 +107,7 @@ def take_name(tx: Tx, name: str) -> None:
 
 def seat_without_pane(tx: Tx, identity: str) -> Refusal | None:
     """A seat calls only under the identity that `team up` last gave it: not under its name, or an earlier one."""
+    identity = _given(tx, identity)
     name = identity.split(":")[1] if identity.startswith(PANE_PREFIX) else identity
     seat = members.named(tx, name) if name.lower() in tx.settings.seats else None
     if not seat or (seat.pane and tx.is_caller(seat.id)):

@@ -10,12 +10,15 @@ from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Mail, Member
 from teamrpc.board.sessions import listening
 from teamrpc.board.tx import Tx, nobody
+from teamrpc.protocol.identity import Session, session_in
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
     from teamrpc.protocol.params.sessions import GuardParams, TurnParams, VigilParams
+
+_NEW_CONTEXT = ("start", "clear", "compact")
 
 
 def guard(tx: Tx, params: GuardParams) -> results.Guard:
@@ -25,14 +28,14 @@ def guard(tx: Tx, params: GuardParams) -> results.Guard:
         from teamrpc.board.work import path_holds
 
         held = [each for each in path_holds.holds(tx, {"paths": params["paths"]})["paths"] if each["blocks"]]
-    me = tx.caller
+    me, displaced = tx.caller, bool(admission.displaced(tx))
     if not me:
-        return {"held": held, "mode_differs": True, "news": True}
+        return {"held": held, "mode_differs": True, "news": True, "displaced": displaced}
     # Plan mode is recorded for a time only, and is renewed once half of that has passed.
     left = (me.planning_until or 0) - tx.now
     differs = "planning" in params and (left < tx.settings.quiet / 2 if params["planning"] else left > 0)
     news = differs or not presence.is_busy(tx, me) or bool(_to_show(tx, me))
-    return {"held": held, "mode_differs": differs, "news": news}
+    return {"held": held, "mode_differs": differs, "news": news, "displaced": displaced}
 
 
 def report(tx: Tx, params: TurnParams) -> results.Report:
@@ -40,8 +43,10 @@ def report(tx: Tx, params: TurnParams) -> results.Report:
     if event == "end":
         _end(tx, params.get("process"))
         return {"prompt": "", "listening": "off"}
-    me = _admit(tx, params.get("process"), carry=event in ("clear", "compact"))
-    if event in ("start", "clear", "compact"):
+    me = _admit(tx, params)
+    if event in _NEW_CONTEXT:
+        if why := admission.displaced(tx):
+            tx.warn(why)
         # The model knows nothing of what it was shown before, so none of that may be taken as read.
         tx.store.run("mail.unshow", member=me.id)
         tx.store.run("mail.owe_again", member=me.id)
@@ -67,32 +72,55 @@ def _to_show(tx: Tx, me: Member) -> list[Mail]:
     return mail.select(tx, "mail.to_show", member=me.id, now=tx.now, limit=20) if me.unread else []
 
 
-def _admit(tx: Tx, process: str | None, carry: bool) -> Member:
-    """Join. With `carry`, a session that replaces another in the same process goes on as that one's member."""
-    if not tx.connection.identity:
+def _admit(tx: Tx, params: TurnParams | VigilParams) -> Member:
+    """Join. A session that follows another in the same process may go on as that one's member."""
+    identity, process, event = tx.connection.identity, params.get("process"), params.get("event")
+    if not identity:
         raise nobody()
-    if tx.is_caller(OWNER_ID) or process == "owner":
+    also = [params["alias"]] if "alias" in params else []
+    if tx.is_caller(OWNER_ID) or "owner" in (process, *also):
         raise Refusal("host.owner", "an agent is never the owner", run("unset TEAM_ID"))
-    former = members.identified(tx, process)
-    if former and carry and not tx.caller:
-        members.add_identity(tx, former, tx.connection.identity)
+    former, continues = members.identified(tx, process), event in ("clear", "compact")
+    if event in _NEW_CONTEXT and (session := session_in(identity)):
+        _begin(tx, session, also, former, continues)
+    elif former and continues and not tx.caller:
+        members.add_identity(tx, former, identity)
         tx.caller = former
     admission.admit(tx, even_unjoined=False)
-    if process and former is not tx.me:
+    if process:
         tx.store.delete("identities", process)
         members.add_identity(tx, tx.me, process)
     return tx.me
 
 
+def _begin(tx: Tx, session: Session, also: list[str], former: Member | None, continues: bool) -> None:
+    """Bind a session that has a new context to its member. `former` is that of the last session in its process."""
+    from teamrpc.board.members import host_sessions
+
+    if tx.caller_is_unbound:
+        if former and session.given and host_sessions.runs_in_process_of(tx, former, session):
+            tx.caller = former
+        tx.caller = tx.caller or host_sessions.find(tx, session, also) or (former if continues else None)
+        if not tx.caller and continues and session.given and not session.pid:
+            # With no process to go by, a cleared session's predecessor is known only if there is just one.
+            tx.caller = host_sessions.only_one_under(tx, session.given)
+    tx.caller_is_unbound = False
+    admission.admit(tx, even_unjoined=False)
+    host_sessions.bind(tx, session, also, begins=True, continues=continues)
+
+
 def _end(tx: Tx, process: str | None) -> None:
-    me = tx.caller
-    if not me or me.id == OWNER_ID:
+    from teamrpc.board.members import host_sessions
+
+    me, session = tx.caller, session_in(tx.connection.identity)
+    if not me or me.id == OWNER_ID or (session and not host_sessions.is_current(tx, session)):
         return
+    host_sessions.unbind(tx, session)
     if process and members.identified(tx, process) is me:
         tx.store.delete("identities", process)
     members.change(tx, me, busy=0, planning_until=None)
     found = presence.of(tx, me)
-    # A seat goes with its pane: this may be only a helper process that inherited the seat's identity.
+    # A seat goes with its pane, whose launch may start another session.
     if found.gone_at is None and not (me.pane and found.connected):
         members.mark_gone(tx, me)
     if me.name.startswith(admission.SPARE_PREFIX) and not found.connected and not _has_left_a_trace(tx, me):
@@ -112,7 +140,7 @@ def _has_left_a_trace(tx: Tx, me: Member) -> bool:
 def vigil(tx: Tx, params: VigilParams) -> results.Vigil:
     """Begin to wait for a wake, in place of the member's earlier wait. It renews no lease, except at a start."""
     if params.get("event") in ("start", "clear"):
-        _admit(tx, params.get("process"), carry=params["event"] == "clear")
+        _admit(tx, params)
     if tx.caller:
         # Any session in the repository has hooks. Only a seat is there to pull cards.
         listening.listen(tx, {"mode": "wake", "cards": tx.is_seat(tx.caller)})

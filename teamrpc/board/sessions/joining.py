@@ -58,7 +58,7 @@ def _inherit(tx: Tx, former: Member) -> None:
     members.cut_off(tx, former)
     if tx.caller:
         _merge(tx, tx.caller, former)
-    members.add_identity(tx, former, tx.connection.identity)
+    admission.identify_as(tx, former)
     members.change(tx, former, busy=0, paused_until=None, pane=None, idle=None, nudged=None)
     tx.presences.pop(former.id, None)
     tx.caller = former
@@ -66,7 +66,8 @@ def _inherit(tx: Tx, former: Member) -> None:
 
 
 def _merge(tx: Tx, member: Member, heir: Member) -> None:
-    for query in ("members.pass_received_mail", "members.pass_sent_mail", "members.pass_holds"):
+    passed = ("members.pass_identities", "members.pass_received_mail", "members.pass_sent_mail", "members.pass_holds")
+    for query in passed:
         tx.store.run(query, member=member.id, heir=heir.id)
     # A signature follows its signer, so that it cannot come to count on a card that the signer now holds.
     for card in cards.approved_by(tx, member):

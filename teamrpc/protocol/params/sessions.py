@@ -38,6 +38,7 @@ Planning = Annotated[bool, "whether the host is in plan mode, in which all of th
 Process = Annotated[
     str, "an identity for the host's process, so that its next session, after clear or compact, is the same member"
 ]
+Alias = Annotated[str, "another identity under which the session calls; given when it gets a new context"]
 Event = Annotated[
     HostEvent,
     "start, clear or compact: the model has a new context; prompt or tool: a turn is under way; "
@@ -53,11 +54,13 @@ class GuardParams(TypedDict, total=False):
 class TurnParams(TypedDict):
     event: Event
     process: NotRequired[Process]
+    alias: NotRequired[Alias]
     planning: NotRequired[Planning]
     show: NotRequired[Annotated[bool, "return the mail that is due as a prompt, and mark it shown"]]
 
 
 class VigilParams(TypedDict, total=False):
     process: Process
+    alias: Alias
     event: Event
     wait: Annotated[bool, "wait for the wake"]

@@ -16,6 +16,15 @@ SELECT * FROM members WHERE idle IS NOT NULL AND (nudged IS NOT NULL OR (gone_at
   called_at >= :quiet_start OR seen_at >= :quiet_start OR id IN (SELECT member FROM links)
 )));
 
+-- name: identities
+SELECT id FROM identities WHERE member = :member;
+
+-- name: session_identities
+SELECT * FROM identities WHERE substr(id, 1, 5) = 'host:';
+
+-- name: pass_identities
+UPDATE identities SET member = :heir WHERE member = :member;
+
 -- name: forget_identities
 DELETE FROM identities WHERE member = :member;
 

@@ -4,10 +4,11 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from teamagents.hosts.event import HookEvent, Kind
-from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, command_line, settings_folder
+from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, settings_folder
 from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Claude(Host):
     name = "claude"
     events = _EVENTS
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-    other_guarded_tools = ("Bash", _ACT_TOOL)
+    other_guarded_tools = ("Bash", _ACT_TOOL, "mcp__team__look")
     sandbox = "optional"
 
     def project_folder(self) -> str | None:
@@ -32,6 +33,9 @@ class Claude(Host):
 
     def pid(self) -> int:
         return int(os.environ.get("CLAUDE_PID", 0)) or os.getppid()
+
+    def own_pid(self, event: HookEvent) -> int:
+        return self.pid() if _is_claude_code(event) else os.getppid()
 
     def allow_tool(self, event: HookEvent, client: "Client") -> Answer | None:
         """Tell the MCP server where the session is now. It stays in the folder that it was started in."""
@@ -44,22 +48,34 @@ class Claude(Host):
         from teamagents.hosts import waking
 
         event = self.read_event()
-        if event.in_subagent or not self._can_idle() or not (client := self.connect(event)):
+        if event.in_subagent or not self._can_idle(event) or not (client := self.connect(event)):
             return 0
         with client:
-            senders = waking.wait_for_mail(client, self.pid(), {"event": event.kind, **self.process()})
+            params = {"event": event.kind, **self.process(event)}
+            senders = waking.wait_for_mail(client, self.pid(), params, ends_with_tools=self._closes_tools_first())
         if not senders:
             return 0
         print(waking.message(senders), file=sys.stderr)
         return _EXIT_TO_WAKE
 
-    def _can_idle(self) -> bool:
-        """False for a run such as `claude -p`, which runs the waiting hook in the foreground, and so would hang."""
-        entry = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
-        if entry == "cli" or entry.startswith("sdk"):
-            return entry == "cli"
-        # A `claude -p` under an editor inherits the editor's entry point, so only the command line tells them apart.
-        return b"--input-format stream-json" in command_line(self.pid()).replace(b"=", b" ")
+    def _can_idle(self, event: HookEvent) -> bool:
+        """False for `claude -p` and other hosts, which run the waiting hook in the foreground, and so would hang."""
+        from teamrpc.workspace import processes
+
+        if not _is_claude_code(event):
+            return False
+        if os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli":
+            return True
+        # Editors and the Agent SDK drive it by a stream. A `claude -p` under them inherits their entry point.
+        words = processes.arguments(self.pid())
+        return "--input-format=stream-json" in words or ("--input-format", "stream-json") in pairwise(words)
+
+    def _closes_tools_first(self) -> bool:
+        """When the Agent SDK closes its input, it stops its MCP servers, and then waits 30 s for a waiting hook."""
+        from teamrpc.workspace import processes
+
+        is_sdk = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk")
+        return is_sdk and "--strict-mcp-config" not in processes.arguments(self.pid())
 
     def hooks_file(self) -> str:
         return f"{settings_folder('CLAUDE_CONFIG_DIR', '~/.claude')}/settings.json"
@@ -93,6 +109,12 @@ class Claude(Host):
             return []  # Its sandbox is off by default, so this is no reason to keep the seat from starting.
         filesystem = {"allowWrite": needed.writable, "denyWrite": needed.read_only}
         return ["--settings", json.dumps({"sandbox": {"filesystem": filesystem}})]
+
+
+def _is_claude_code(event: HookEvent) -> bool:
+    """Other hosts run Claude's hooks too. They lack its variables, or have inherited another session's."""
+    is_marked = "CLAUDE_PID" in os.environ or "CLAUDE_CODE_ENTRYPOINT" in os.environ
+    return is_marked and os.environ.get("CLAUDE_CODE_SESSION_ID", event.session) == event.session
 
 
 HOST = Claude()

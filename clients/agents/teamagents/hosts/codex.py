@@ -2,12 +2,15 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from teamagents.hosts.event import HookEvent, Kind
+from teamagents import sessions
+from teamagents.hosts.event import NEW_CONTEXT, HookEvent, Kind
 from teamagents.hosts.host import HOOK_SECONDS, Handler, Host, needs_waiter, resolved, settings_folder, with_options
+from teamclient import Client
 from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 _CLOSING_SECONDS = 3  # the most that Codex allows a hook at an interrupt or an exit
 _CHANGE_FOLDER = r"""\bcd\s+(?:'([^']*)'|"([^"]*)"|([^\s;&]+))"""
+_PID_VARIABLE = "TEAM_CODEX_PID"  # tells the waiter, which is not Codex's child, whose end to look for
 _FIRST_PROMPT = "You are on a team: see `team me`."
 _OPTION_WITHOUT_NEXT_WORD = r"--(no-|dangerously-|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)|.*="
 
@@ -33,10 +37,9 @@ _SERVER_VARIABLES = """
 class Codex(Host):
     name = "codex"
     edit_tools = ("Edit", "Write", "apply_patch")
-    other_guarded_tools = ("Bash",)
-    shares_process = True
+    other_guarded_tools = ("Bash", "mcp__team__act", "mcp__team__look")
     starts_at_first_prompt = True
-    mcp_session_key = "threadId"
+    mcp_session_keys = ("sessionId", "threadId")
     sandbox = "default"
     after_setup = "Codex runs no hook until you trust it: start `codex`, and accept them there or in /hooks."
 
@@ -51,29 +54,48 @@ class Codex(Host):
             folders = ["".join(each) for each in re.findall(_CHANGE_FOLDER, before)] or folders
         return [resolved(event, os.path.join(folder, path.strip())) for folder in folders for path in named]
 
+    def own_pid(self, event: HookEvent) -> int:
+        """The daemon and the editors' `app-server` run many sessions. Finding out can be slow, so it is done once."""
+        if event.kind not in NEW_CONTEXT:
+            return 0
+        from teamrpc.workspace import processes
+
+        return 0 if "app-server" in processes.arguments(self.pid()) else self.pid()
+
     def arrange_wake(self, event: HookEvent, report: "results.Report", opted_in: bool) -> str:
         if event.kind in ("start", "clear") or needs_waiter(event, report):
-            self._fork_waiter(event)
+            self._start_waiter(event)
         return ""
 
-    def _fork_waiter(self, event: HookEvent) -> None:
-        """Hooks run outside Codex's sandbox, so a process that one leaves behind can call `codex queue`."""
-        from teamagents.hosts import waking
+    def _start_waiter(self, event: HookEvent) -> None:
+        """Hooks run outside Codex's sandbox, so a process that one leaves behind can call `codex queue`.
+
+        It is a new program and not a fork, in which macOS's libraries, and so libpq, may crash.
+        """
+        from subprocess import DEVNULL, Popen
 
         codex = self.pid()
-        if _host_has_ended() or os.fork():
+        if _host_has_ended():
             return
-        try:
-            os.setsid()
-            nowhere = os.open(os.devnull, os.O_RDWR)
-            for stream in (0, 1, 2):
-                os.dup2(nowhere, stream)  # Codex waits for the hook's pipes to close.
-            if client := self.connect(event):
-                with client:
-                    while senders := waking.wait_for_mail(client, codex, {}):
-                        _queue(event.session, waking.message(senders))
-        finally:
-            os._exit(0)
+        Popen(
+            [sys.executable, "-P", "-m", "teamshell", "hook", self.name, "--wait", f"--session={event.session}"],
+            cwd=event.folder,
+            env={**os.environ, _PID_VARIABLE: str(codex)},
+            stdin=DEVNULL,
+            stdout=DEVNULL,  # Codex waits for the hook's pipes to close.
+            stderr=DEVNULL,
+            start_new_session=True,
+        )
+
+    def wait(self, folder: str, session: str | None) -> int:
+        from teamagents.hosts import waking
+
+        if session:
+            codex = int(os.environ.get(_PID_VARIABLE, self.pid()))
+            with Client(folder, sessions.of_hook(self.name, session).identity, transient=True) as client:
+                while senders := waking.wait_for_mail(client, codex, {}):
+                    _queue(session, waking.message(senders))
+        return 0
 
     def hooks_file(self) -> str:
         return f"{_folder()}/hooks.json"

@@ -9,6 +9,9 @@ from teamrpc.protocol.vocabulary import HostEvent
 Kind = Literal[HostEvent, "before"]
 """An event that the `turn` method takes, or "before": a tool is about to run."""
 
+NEW_CONTEXT = ("start", "clear", "compact")
+"""The kinds of event after which the model knows nothing of what it was told."""
+
 
 class Planning(TypedDict, total=False):
     """Whether the host is in plan mode, as a method's param. It is left out if the event does not say."""

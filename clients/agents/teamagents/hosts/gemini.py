@@ -12,7 +12,6 @@ from teamagents.hosts.host import (
     Answer,
     Handler,
     Host,
-    command_line,
     needs_waiter,
     resolved,
     settings_folder,
@@ -88,13 +87,19 @@ class Gemini(Host):
         """Put `TEAM_ID` before a shell command that runs `team`, since Gemini's shell has no session variable."""
         if event.name == "BeforeModel":
             return self._stop_unguarded_model(client)
-        if event.tool != _SHELL_TOOL or sessions.explicit_identity():
+        if event.tool != _SHELL_TOOL:
             return None
         if not re.search(r"(^|[\s;&|(`/])team($|[\s;&|)`])(?!hook gemini)", event.command):
             return None
+        if identity.session_ids(os.environ) or client.typed.guard()["displaced"]:
+            who = client.identity or ""  # What its shell inherits is another session's.
+        elif sessions.given():
+            return None
+        else:
+            who = identity.of_session(event.session)
         import shlex
 
-        command = f"export TEAM_ID={shlex.quote(client.identity or '')}; {event.command}"
+        command = f"export TEAM_ID={shlex.quote(who)}; {event.command}"
         # Gemini takes this in place of the model's arguments, though its manual says that the two are merged.
         arguments = {**event.arguments, "command": command}
         return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": arguments}}
@@ -102,7 +107,11 @@ class Gemini(Host):
     def _stop_unguarded_model(self, client: Client) -> Answer | None:
         """Under `--acp` Gemini runs no hook before a tool, so a hold can be kept only by not calling the model."""
         held = client.typed.guard(paths=["."])["held"]
-        if not held or not re.search(rb" --(experimental-)?acp(=true)?\s", command_line(self.pid())):
+        if not held:
+            return None
+        from teamrpc.workspace import processes
+
+        if not any(re.fullmatch("--(experimental-)?acp(=true)?", word) for word in processes.arguments(self.pid())):
             return None
         holders = ", ".join(sorted({each["holder"] for each in held}))
         reason = (
@@ -120,14 +129,14 @@ class Gemini(Host):
             return ""
         import shlex
 
-        command = _WAIT_COMMAND + ("" if sessions.explicit_identity() else f" --session {shlex.quote(event.session)}")
+        command = f"{_WAIT_COMMAND} --session {shlex.quote(event.session)}"
         return f"So that team mail can wake you, run `{command}` with is_background set, then end your turn in silence."
 
     def wait(self, folder: str, session: str | None) -> int:
         """This runs as a background command of the agent's shell. When it ends, Gemini shows the model its output."""
         from teamagents.hosts import waking
 
-        with Client(folder, session and identity.of_session(session), transient=True) as client:
+        with Client(folder, session and sessions.of_hook(self.name, session).identity, transient=True) as client:
             senders = waking.wait_for_mail(client, self.pid(), {})
         print(waking.message(senders) if senders else "No team mail; there is nothing to do.")
         return 0

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 from teamagents import sessions
 from teamagents.hosts.event import HookEvent, Kind, parse
 from teamclient import Client, location
-from teamrpc.protocol import identity
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 
@@ -34,9 +33,10 @@ COMMON_EVENTS: Mapping[str, Kind] = {
 
 
 class Process(TypedDict, total=False):
-    """The identity of the host's process, as a method's param."""
+    """A session's other identities, as a method's params."""
 
     process: str
+    alias: str
 
 
 class Host:
@@ -48,16 +48,14 @@ class Host:
     other_guarded_tools: tuple[str, ...] = ()
     """The tools that the hook runs before, besides `edit_tools`."""
 
-    shares_process = False
-    """Whether several of its sessions may run in one process."""
     starts_at_first_prompt = False
     """Whether it reports a session's start only when the first prompt is sent."""
     always_prolongs = False
     """Whether mail keeps a turn from ending every time, and not only once."""
     forgets_briefing = False
     """Whether its model can lose the briefing with no event to say so. Every prompt then repeats the member's job."""
-    mcp_session_key: str | None = None
-    """The key under which an MCP call's `_meta` names the session."""
+    mcp_session_keys: tuple[str, ...] = ()
+    """The keys under which an MCP call's `_meta` names the session, and then the subagent if they differ."""
 
     sandbox: Literal["default", "optional"] | None = None
     """Whether its sandbox is on by default, or has to be turned on. None if it has no sandbox."""
@@ -91,11 +89,14 @@ class Host:
         """The id of the host's process, as seen from a hook."""
         return os.getppid()
 
-    def process(self) -> Process:
-        """What ties a session to the next one, after /clear. It is not needed under `TEAM_ID`, which does so itself."""
-        if self.shares_process or sessions.explicit_identity():
-            return {}
-        return {"process": sessions.of_process(self.pid())}
+    def own_pid(self, event: HookEvent) -> int:
+        """The process that runs this session and no other, or 0."""
+        return self.pid()
+
+    def process(self, event: HookEvent) -> Process:
+        """What ties a session to its MCP server, and to the next session after /clear."""
+        found: Process = {"alias": sessions.alone(event.session).identity}
+        return {**found, "process": sessions.of_process(pid)} if (pid := self.own_pid(event)) else found
 
     def connect(self, event: HookEvent) -> Client | None:
         """A client for the event's session, or None if there is no team or the event is to be ignored.
@@ -106,10 +107,9 @@ class Host:
         folder = next((each for each in folders if each and location.has_team(each)), None)
         if not folder or not event.kind:
             return None
-        who = sessions.explicit_identity() or (event.session and identity.of_session(event.session))
-        if not who:
+        if not event.session:
             raise Refusal("hook.input", "its input has no session_id", run(f"team setup {self.name}"))
-        return Client(folder, who, transient=True)
+        return Client(folder, sessions.of_hook(self.name, event.session, self.own_pid(event)).identity, transient=True)
 
     # Answering it
 
@@ -180,12 +180,6 @@ def with_options(command: str, program: str, options: list[str]) -> str:
 
     name = rf"(?<!\S)(['\"]?){re.escape(program)}\1(?![^\s;&|])"
     return re.sub(name, lambda found: " ".join([found[0], *map(shlex.quote, options)]), command, count=1)
-
-
-def command_line(pid: int) -> bytes:
-    import subprocess
-
-    return subprocess.run(["ps", "-ww", "-o", "args=", "-p", str(pid)], capture_output=True).stdout
 
 
 def settings_folder(variable: str, default: str) -> str:

@@ -13,7 +13,7 @@ from teamagents.mcp import calls
 from teamagents.mcp.worktree import Worktrees
 from teamclient import AsyncClient, Client
 from teamrpc import __version__
-from teamrpc.protocol import identity, remedies
+from teamrpc.protocol import remedies
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import for_model, gist
@@ -34,7 +34,7 @@ class McpServer:
         self._clients: dict[tuple[str, str], AsyncClient] = {}
         self._worktrees = Worktrees(folder)
         self._own_identity: str | None = None
-        self._session_keys = [host.mcp_session_key for host in hosts.load_all() if host.mcp_session_key]
+        self._session_keys = [key for host in hosts.load_all() for key in host.mcp_session_keys]
 
     async def serve(self) -> None:
         server: Server[object] = Server(
@@ -82,11 +82,11 @@ class McpServer:
 
     def _client(self, meta: Mapping[str, object], root: str) -> AsyncClient:
         """The caller's client. Some hosts name the session in each call; the others start a server for each session."""
-        named = (identity.of_session(value) for key in self._session_keys if isinstance(value := meta.get(key), str))
-        who = sessions.explicit_identity() or next(named, None)
-        who = who or self._session_identity(root)
+        named = [value for key in self._session_keys if isinstance(value := meta.get(key), str)]
+        who = sessions.alone(named[0]).identity if named else self._session_identity(root)
         if (who, root) not in self._clients:
-            self._clients[who, root] = AsyncClient(root, who)
+            # A subagent has a server of its own, whose end is not the session's.
+            self._clients[who, root] = AsyncClient(root, who, transient=len(set(named)) > 1)
         return self._clients[who, root]
 
     def _session_identity(self, root: str) -> str:
@@ -98,8 +98,7 @@ class McpServer:
             host = sessions.of_process(os.getppid())
             with Client(root, host, transient=True) as client:
                 known = client.typed.me()["name"]
-            inherited = identity.from_environment({**os.environ, "TEAM_ID": ""})
-            self._own_identity = host if known else inherited or os.urandom(16).hex()
+            self._own_identity = host if known else sessions.of_mcp_server().identity
         return self._own_identity
 
 

@@ -17,6 +17,8 @@ interface HookAnswer {
   systemMessage?: string;
   hookSpecificOutput?: { additionalContext?: string; permissionDecisionReason?: string };
   team?: Team;
+  /** Why the hook gave no answer at all. */
+  fault?: string;
 }
 
 const HOOK_MILLISECONDS = 15_000;
@@ -38,6 +40,7 @@ class Member {
   private unread = new Set<number>();
   private unlisted = 0;
   private failed = false;
+  private startFailed = false;
 
   constructor(
     private readonly pi: ExtensionAPI,
@@ -57,9 +60,10 @@ class Member {
       return content ? { message: { customType: "team", content, display: true } } : undefined;
     });
     pi.on("tool_call", async ({ toolName, input }) => {
-      if (!this.team || (toolName !== "write" && toolName !== "edit")) return undefined;
+      if ((!this.team && !this.startFailed) || (toolName !== "write" && toolName !== "edit")) return undefined;
       const answer = await this.hook("PreToolUse", { tool_name: toolName, tool_input: input });
-      const reason = answer.hookSpecificOutput?.permissionDecisionReason;
+      const unchecked = answer.fault && `the team's board cannot say whether a peer holds this file: ${answer.fault}`;
+      const reason = answer.hookSpecificOutput?.permissionDecisionReason ?? (this.team && unchecked);
       return reason ? { block: true, reason } : undefined;
     });
     pi.on("tool_result", async ({ content }) => {
@@ -85,7 +89,7 @@ class Member {
       return answer;
     } catch (fault) {
       this.warn(fault);
-      return {};
+      return { fault: String(fault) };
     }
   }
 
@@ -105,6 +109,7 @@ class Member {
 
   private async begin(source: string): Promise<void> {
     const answer = await this.hook("SessionStart", { source });
+    this.startFailed = Boolean(answer.systemMessage ?? answer.fault);
     const content = answer.hookSpecificOutput?.additionalContext;
     if (!answer.team || !content) return;
     this.pi.sendMessage({ customType: "team", content, display: false });
