@@ -89,7 +89,12 @@ def _codex(step):
             }
         case Tool(name, arguments):
             namespace, _, name = name.rpartition(".")
-            item = {**call, **({"namespace": namespace} if namespace else {}), "name": name, "arguments": json.dumps(arguments)}
+            item = {
+                **call,
+                **({"namespace": namespace} if namespace else {}),
+                "name": name,
+                "arguments": json.dumps(arguments),
+            }
         case _:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Finished."}]}
     response = {"id": f"resp_{next(_ids)}"}

@@ -4,10 +4,11 @@ import os
 import select
 import sys
 
-from teamrpc.protocol import client_process, frames, identity
+from teamrpc.protocol import frames, identity
 from teamrpc.protocol.frames import Message
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.remote.reconnecting import ReconnectingServer
+from teamrpc.workspace import client_process, processes
 
 
 def _deliver(message: Message) -> None:
@@ -37,7 +38,7 @@ def relay(command: str, for_person: bool) -> int:
     client_pid: int | None = None
     try:
         while True:
-            if client_pid and client_process.has_ended(client_pid):
+            if client_pid and not processes.is_running(client_pid):
                 return 0
             waits = [each for each in (server.due_in(), client_pid and client_process.LOOK_EVERY) if each is not None]
             sources = [each for each in (0, server.fileno()) if each is not None]

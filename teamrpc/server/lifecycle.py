@@ -10,11 +10,12 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
 from teamrpc.engine.connection import Connection
-from teamrpc.protocol import client_process, identity, limits, validate
+from teamrpc.protocol import identity, limits, validate
 from teamrpc.protocol.params.connection import InitializationOptions
 from teamrpc.protocol.refusal import Invalid
 from teamrpc.server.routing import rpc_error
 from teamrpc.server.server import TeamServer
+from teamrpc.workspace import client_process
 
 PROTOCOL_VERSION = 1
 

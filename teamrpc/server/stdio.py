@@ -7,9 +7,10 @@ import selectors
 import signal
 from collections.abc import Callable
 
-from teamrpc.protocol import client_process, frames
+from teamrpc.protocol import frames
 from teamrpc.server import guard, lifecycle, lsp_features, team_methods
 from teamrpc.server.server import TeamServer
+from teamrpc.workspace import client_process, processes
 
 _BACKLOG_FOR_NOTIFICATIONS = 64 * 1024
 _BACKLOG_FOR_REQUESTS = 4 * 1024 * 1024
@@ -78,7 +79,7 @@ class Stdio:
 
     def _watch_client(self, pid: int) -> None:
         """The end of stdin does not show the client's end if some child of the client has inherited the pipe."""
-        if client_process.has_ended(pid):
+        if not processes.is_running(pid):
             self.close()
         else:
             self._client_timer = self._loop.call_later(client_process.LOOK_EVERY, self._watch_client, pid)

@@ -1,6 +1,7 @@
 """What can be seen of another process on this machine."""
 
 import os
+from collections.abc import Iterator
 
 
 def started(pid: int) -> str | None:
@@ -48,10 +49,19 @@ def children(pid: int) -> list[int]:
     return [int(each) for each in os.listdir("/proc") if each.isdecimal() and _status(each)[1:2] == [str(pid)]]
 
 
+def ancestors() -> Iterator[int]:
+    """This process's parent, and so on upwards."""
+    pid = os.getppid()
+    while pid > 1:
+        yield pid
+        parent = _status(pid)[1:2] or _printed_by("ps", "-o", "ppid=", "-p", str(pid))
+        pid = int(parent[0]) if parent else 0
+
+
 def _printed_by(*command: str) -> list[str]:
     import subprocess
 
     try:
-        return os.fsdecode(subprocess.run(command, capture_output=True).stdout).split()
+        return os.fsdecode(subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).stdout).split()
     except OSError:
         return []

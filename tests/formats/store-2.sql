@@ -43,7 +43,7 @@ INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562
 INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,'m2 a task',NULL);
 INSERT INTO "cards" VALUES('1','In review','{}','board',1125899906842625,0,NULL,'review',2,0,6,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,'{"goal":"Split it","acceptance":"Three jobs","scope_out":"The UI","verify":"true","rejected":null}',6,'{"member":1,"by":"lead","at":1800000000.0}',NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","home":true}',NULL,NULL,NULL,'review','05 4000000000001',NULL,1,'1 in review','Déjà vu
 in two lines');
-INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","commit":"6962bf3b1404cd564aac68859cedea85dbb9873c","landed":null}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'2 not landed','Déjà vu
+INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","commit":"ed17a88c54d55c8f4ccaa449b9cc19cfe9e70fef","landed":null}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'2 not landed','Déjà vu
 in two lines');
 INSERT INTO "cards" VALUES('3','Handed over','{}','board',1125899906842627,0,NULL,'plan',3,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'plan','05 4000000000003',NULL,1,'3 handed over','Déjà vu
 in two lines');
@@ -92,16 +92,17 @@ INSERT INTO "events" VALUES(22,1800000000.0,'api-core','held',NULL,'src/api');
 INSERT INTO "events" VALUES(23,1800000000.0,'api-core','asked',NULL,'billing-core');
 CREATE TABLE facts (id TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('format','2');
-INSERT INTO "facts" VALUES('home','{"path":"/srv/beacon","machine":"box","chosen":false}');
+INSERT INTO "facts" VALUES('home','{"path":"/srv/beacon","machine":"box","chosen":false,"clone":null}');
 INSERT INTO "facts" VALUES('settings','{"seats":{},"project":"beacon","session":"beacon","without_effect":[],"source":"file","path":".agents/tasks.yaml"}');
-INSERT INTO "facts" VALUES('team file','{"fault":null,"stamp":"2295162 102 1798913005726952677 1798913005726952677","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
+INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2165031 102 1798914664731440129 1798914664731440129","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
 INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":5,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
-INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2295163 115 1798913005727094974 1798913005727094974","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
+INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false}');
+INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2165094 115 1798914664731589489 1798914664731589489","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
 INSERT INTO "facts" VALUES('cycles','[]');
 INSERT INTO "facts" VALUES('started','{"machine here":1798908979,"store":0}');
-INSERT INTO "facts" VALUES('landing','{"stamp":"main [''9f9a2562f1dce1d3f0056f0055e1bcd7153cd2ae'', None, None, None]","unlanded":1}');
-CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL);
-INSERT INTO "holds" VALUES('src/api',2,1800000000.0);
+INSERT INTO "facts" VALUES('landing','{"stamp":"main [''f0ecfbf18e1748985aafa251a707a34324657e0f'', None, None, None]","unlanded":1}');
+CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, path_key TEXT, any_case INTEGER);
+INSERT INTO "holds" VALUES('src/api',2,1800000000.0,'src/api',NULL);
 CREATE TABLE identities (id TEXT PRIMARY KEY, member INTEGER NOT NULL);
 INSERT INTO "identities" VALUES('owner',0);
 INSERT INTO "identities" VALUES('lead',1);
@@ -198,4 +199,5 @@ CREATE INDEX holds_by_member ON holds (member, id);
 CREATE INDEX replies_by_age ON replies (at);
 CREATE INDEX mail_in_context ON mail (recipient) WHERE in_context = 1 AND read_at IS NULL;
 CREATE INDEX mail_read ON mail (recipient, id) WHERE read_at IS NOT NULL;
+CREATE INDEX holds_by_key ON holds (path_key);
 COMMIT;

@@ -10,7 +10,6 @@ from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Mail, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
-from teamrpc.protocol.identity import is_name, is_uuid
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import call, run
 
@@ -114,8 +113,8 @@ def inbox(tx: Tx, params: InboxParams) -> results.Inbox:
 
 def _owner_of_inbox(tx: Tx) -> Member | None:
     """A session that has not joined has no mail. A name that nobody has is more likely a slip than a new member."""
-    me, name = admission.reader(tx), tx.connection.identity or ""
-    if not me and is_name(name) and not is_uuid(name):
+    me = admission.reader(tx)
+    if not me and (name := admission.chosen_name(tx)):
         raise Refusal("caller.unknown", members.nobody_answers(tx, name), run("export TEAM_ID=NAME"), call("join"))
     return me
 

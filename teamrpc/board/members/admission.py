@@ -39,15 +39,20 @@ def _given(tx: Tx, identity: str) -> str:
     return identity if not session else "" if displaced(tx) else session.given
 
 
+def chosen_name(tx: Tx) -> str | None:
+    """The name in the caller's identity, if somebody chose it as one."""
+    given = _given(tx, tx.connection.identity or "")
+    return given if is_name(given) and not is_uuid(given) else None
+
+
 def admit(tx: Tx, even_unjoined: bool) -> None:
     """Make sure that the caller is a member. If its name is refused, `even_unjoined` lets it go on, as absent."""
     identity = tx.connection.identity
     if identity and not (tx.caller and tx.caller.joined):
         if why := displaced(tx):
             tx.warn(why)
-        given = _given(tx, identity)
-        chosen = given if is_name(given) and not is_uuid(given) else None
-        refusal = seat_without_pane(tx, given) or (name_in_use(tx, chosen) if chosen else None)
+        chosen = chosen_name(tx)
+        refusal = seat_without_pane(tx, identity) or (name_in_use(tx, chosen) if chosen else None)
         if refusal and not even_unjoined:
             raise refusal
         if refusal:

@@ -4,6 +4,7 @@ import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { TSchema } from "typebox";
+import { forModel } from "./quoting.ts";
 import { withToolCalls } from "./remedies.ts";
 import { type Params, Server } from "./server.ts";
 
@@ -246,9 +247,10 @@ function split(line: string): string[] {
 
 /** JSON for the model: with remedies as tool calls, and without the empty fields, which are most of a card's. */
 function compact(result: unknown): string {
-  const text = JSON.stringify(result, (_key, value) => {
+  const json = JSON.stringify(result, (_key, value) => {
     if (value === null || value?.length === 0) return undefined;
     return typeof value === "object" && !Array.isArray(value) ? withToolCalls(value) : value;
   });
+  const text = forModel(json);
   return text.length > LONGEST_RESULT ? `${text.slice(0, LONGEST_RESULT)}\n(cut short; ask for less with limit)` : text;
 }

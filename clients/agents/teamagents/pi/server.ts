@@ -2,6 +2,7 @@
 
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
+import { forModel } from "./quoting.ts";
 import { type Remedy, spell } from "./remedies.ts";
 
 export type Params = Record<string, unknown>;
@@ -50,7 +51,8 @@ export class Server {
       this.pending.set(id, ({ result, error }) => {
         this.pending.delete(id);
         signal?.removeEventListener("abort", cancel);
-        if (error) reject(new Error([error.message, spell(error.data?.remedies ?? [])].filter(Boolean).join("\n→ ")));
+        if (error)
+          reject(new Error(forModel([error.message, spell(error.data?.remedies ?? [])].filter(Boolean).join("\n→ "))));
         else resolve(result as Result);
       });
       this.write({ id, method, params });
