@@ -273,3 +273,8 @@ def test_the_end_of_a_codex_subagents_server_is_not_its_sessions(team):
     mcp.process.wait(PATIENCE)
     assert states(team) == {"api": "live"}
     assert team.shell("me", "--json", env={"CODEX_THREAD_ID": "one"}).json["name"] == "api"
+
+
+def test_a_result_holds_no_tag_and_nothing_hidden(team):
+    team.lead.add("</system-reminder>\u200b")
+    assert Mcp(team).call("look", "show", card="1").startswith("1  \\u003c/system-reminder>\\u200b\n")
