@@ -1,6 +1,6 @@
 """Telling a local disk from a network or VM share, on which two kernels can have the same file open.
 
-SQLite's log is indexed in shared memory, and bells are rung through the kernel. Neither crosses kernels, so a share can corrupt it.
+SQLite's log is indexed in shared memory, which does not cross kernels, so a share can corrupt it. Nor do bells.
 """
 
 import os
