@@ -94,7 +94,7 @@ def test_an_offer_reaches_the_live_wakes_the_free_and_goes_to_the_first_claim(te
 
 
 def test_ids_count_from_one_skip_those_in_use_and_are_never_reused(team):
-    team.use_tasks([{"id": 2}])
+    team.lead.add(id=2)
     assert [team.lead.add()["id"] for _ in range(2)] == ["1", "3"]
     team.lead.drop(3)
     assert team.lead.add()["id"] == "4"

@@ -83,9 +83,9 @@ def test_the_command_completes_and_acts(team, tasks):
     nvim.keys(":Team add two words<CR>")
     nvim.notice('unexpected "words"')
     nvim.keys(":Team add Third blocked-by 1 2<CR>")
-    nvim.notice("add: #3")
-    assert team.owner.card(3)["blocked_by"] == ["1", "2"]
-    nvim.keys(":Team show 3<CR>")
+    nvim.notice("add: #a1")
+    assert team.owner.card("a1")["blocked_by"] == ["1", "2"]
+    nvim.keys(":Team show a1<CR>")
     eventually(lambda: "blocked-by: 1, 2" in nvim.text())
 
 

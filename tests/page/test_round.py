@@ -80,7 +80,7 @@ def test_a_leads_round(team, visit, axe, width, theme):
     expect(page).to_have_title("(8) beacon · Team")
     assert "token" not in page.url
     expect(page.locator(".agent h3")).to_have_text(["lead", "api-core", "docs-writer"])
-    expect(page.locator(".agent").first.locator(".chip")).to_have_text(["lead", "you", "6 unread"])
+    expect(page.locator(".agent").first.locator(".chip")).to_have_text(["lead", "you", "5 unread"])
     expect(row(page, "To unblock").locator(".reason")).to_contain_text("Which currency?")
     expect(row(page, "To review").locator("code")).to_have_text("team review 3")
     tops = {page.locator(f"#{band}").bounding_box()["y"] for band in ("signature", "unclaimed", "stalled")}
@@ -91,7 +91,7 @@ def test_a_leads_round(team, visit, axe, width, theme):
     expect(page.locator("form.action")).to_contain_text("Three jobs")
     audit(page, axe)
     page.keyboard.press("Escape")
-    assert team.owner.round()["counts"]["waiting"] == 7  # Looking has consumed nothing.
+    assert team.owner.round()["counts"]["waiting"] == 6  # Looking has consumed nothing.
 
     act(row(page, "To approve"), "Approve")
     act(row(page, "To reject"), "Reject", reason="It tests nothing")

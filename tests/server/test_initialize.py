@@ -4,9 +4,9 @@ import sys
 import time
 
 import pytest
-from teamrpc.protocol.client_process import LOOK_EVERY
 
 from harness import PATIENCE, SERVER, Server, program
+from teamrpc.workspace.client_process import LOOK_EVERY
 
 KINDS = {"valueSet": [1, 99]}
 UNKNOWN_VALUES = {

@@ -71,6 +71,8 @@ class PostgreSQL(Store):
                 raise failure
             if facts.get("format") != str(FORMAT):
                 self._migrate(pipeline)
+                if facts:
+                    self._session.disconnect()  # Its prepared statements have the old tables' columns.
                 return self.begin(write, timeout)
         except FAULTS as fault:
             raise self._session.explain(fault) from fault
