@@ -61,6 +61,7 @@ def _to_the_second(moment: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment))
 
 
+@lru_cache(maxsize=4096)
 def moment(text: str) -> float:
     """The inverse of `rfc3339`. It counts the days itself, since `datetime` would add 1.5 ms to `team round`."""
     year, month, day = int(text[:4]), int(text[5:7]), int(text[8:10])

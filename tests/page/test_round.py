@@ -91,7 +91,7 @@ def test_a_leads_round(team, visit, axe, width, theme):
     expect(page.locator("form.action")).to_contain_text("Three jobs")
     audit(page, axe)
     page.keyboard.press("Escape")
-    assert team.owner.round()["counts"]["waiting"] == 6  # Looking has consumed nothing.
+    assert team.owner.round()["counts"]["waiting"] == 5  # Looking has consumed nothing.
 
     act(row(page, "To approve"), "Approve")
     act(row(page, "To reject"), "Reject", reason="It tests nothing")

@@ -15,7 +15,6 @@ from teamrpc.protocol import card_fields, text, times
 from teamrpc.protocol.vocabulary import LANES, BlockKind
 
 _HUES = 8
-_moment = lru_cache(maxsize=4096)(times.moment)
 
 
 def _as_text(value: object) -> object:
@@ -27,8 +26,8 @@ def _as_text(value: object) -> object:
 
 def _age(at: str, now: str) -> Markup:
     """How long before or after `now`. It never shows seconds, so that an idle page seldom changes."""
-    moment = _moment(at)
-    length = abs(_moment(now) - moment)
+    moment = times.moment(at)
+    length = abs(times.moment(now) - moment)
     clock = time.strftime("%a %d %b, %H:%M", time.localtime(moment))
     return Markup(f'<time title="{clock}">{times.span(length) if length >= 60 else "now"}</time>')
 

@@ -5,8 +5,21 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
+from io import FileIO
+from types import ModuleType
 
 _OWN_PACKAGES = ("teamrpc.", "teamshell.", "teamclient.", "teamagents.")
+
+
+class _Loader(SourceFileLoader):
+    def get_data(self, path: str) -> bytes:
+        """Without a buffered file, which for some seventy modules costs a command 1 ms."""
+        with FileIO(path) as file:
+            return file.readall()
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__file__ = self.path
+        super().exec_module(module)
 
 
 class _OwnModules:
@@ -18,8 +31,8 @@ class _OwnModules:
             stem = f"{path[0]}/{name.rpartition('.')[2]}"
             for file, folders in ((f"{stem}.py", None), (f"{stem}/__init__.py", [stem])):
                 if os.access(file, os.R_OK):
-                    spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
-                    spec.has_location, spec.submodule_search_locations = True, folders
+                    spec = ModuleSpec(name, _Loader(name, file), origin=file)
+                    spec.submodule_search_locations = folders
                     return spec
         return None
 

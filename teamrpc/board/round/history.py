@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -38,6 +37,8 @@ def _first_since(tx: Tx, since: float) -> int:
 
     def moment(id: int) -> float:
         return float(next(iter(tx.store.values("events.at", id=id)), tx.now))
+
+    from bisect import bisect_left
 
     return bisect_left(range(tx.count("event") + 1), since, key=moment)
 

@@ -18,7 +18,8 @@ from teamrpc.protocol.text import gist
 if TYPE_CHECKING:
     from teamrpc.board import stored
     from teamrpc.protocol import results
-    from teamrpc.protocol.params.work import ApproveParams, ContractParams, RejectParams, ReviewParams
+    from teamrpc.protocol.params.gates import ApproveParams, ContractParams, RejectParams
+    from teamrpc.protocol.params.runs import ReviewParams
 
 
 def contract(tx: Tx, params: ContractParams) -> results.CardResult:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from teamrpc.protocol import results
-    from teamrpc.protocol.params.work import HoldParams, PathsParams, UnholdParams
+    from teamrpc.protocol.params.paths import HoldParams, PathsParams, UnholdParams
 
 _LONGEST_PATH = 1024
 

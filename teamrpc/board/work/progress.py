@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from teamrpc.board import stored
     from teamrpc.protocol import results
     from teamrpc.protocol.params import MoveParams
-    from teamrpc.protocol.params.work import BlockParams, DoneParams
+    from teamrpc.protocol.params.runs import DoneParams
+    from teamrpc.protocol.params.work import BlockParams
 
 
 def start(tx: Tx, params: MoveParams) -> results.CardResult:

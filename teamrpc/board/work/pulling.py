@@ -11,7 +11,7 @@ from teamrpc.board.members import admission, members
 from teamrpc.board.model import OWNER_ID, Card, Member
 from teamrpc.board.tx import Tx, nobody
 from teamrpc.board.work import assignment, takeable
-from teamrpc.protocol.params.work import NextParams, check_next
+from teamrpc.protocol.params.pulling import NextParams, check_next
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import call, mention, run
 from teamrpc.protocol.text import card_list, counted, gist, quoted

@@ -14,6 +14,7 @@ Cursor = Annotated[str, "where the last page ended, as its result gave it"]
 Key = Annotated[str, "any text, such as a UUID; a second call with the same key is not carried out again"]
 Limit = Annotated[int, "the most rows to return"]
 Note = Annotated[str, "a note to leave on the card"]
+Rev = Annotated[int, "the card's rev when you looked at it"]
 Since = Annotated[str, "a duration such as 12h, or a time"]
 Timeout = Annotated[str | float, "give up waiting after this duration, or this many seconds"]
 

@@ -2,8 +2,7 @@
 
 import os
 
-from teamrpc.protocol.params import CardParams, Key
-from teamrpc.protocol.params.work import Rev
+from teamrpc.protocol.params import CardParams, Key, Rev
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import call
 from teamshell.render import blocks

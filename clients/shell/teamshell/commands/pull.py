@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, cast
 
 from teamrpc.protocol.params import NoParams
-from teamrpc.protocol.params.work import NextParams, check_next
+from teamrpc.protocol.params.pulling import NextParams, check_next
 from teamrpc.protocol.refusal import Cancelled, Invalid
 from teamshell.render import blocks
 from teamshell.shell import Shell

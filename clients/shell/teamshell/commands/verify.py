@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from teamrpc.protocol.params.work import DoneParams, ReviewParams
+from teamrpc.protocol.params.runs import DoneParams, ReviewParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
 from teamshell.shell import Shell
