@@ -1,11 +1,15 @@
 """The home checkout: the one whose team file and task file count."""
 
 import os
+from typing import TYPE_CHECKING
 
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import Remedy, run
 from teamrpc.workspace.checkout import Checkout, given_machine
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 
 def folder(tx: Tx) -> str | None:
@@ -19,6 +23,22 @@ def folder(tx: Tx) -> str | None:
             return main
         found = _at(recorded["path"])
         return recorded["path"] if found and found.common_dir == own.common_dir else own.main
+    now = circumstances(tx)
+    if not tx.connection.home_seen or tx.connection.home_seen[0] != now:
+        tx.connection.home_seen = now, _look_for(recorded, own)
+    return tx.connection.home_seen[1]
+
+
+def circumstances(tx: Tx) -> object:
+    """It changes when the home does, or is moved or replaced. Looking afresh would add a third to every call."""
+    recorded = tx.facts.home
+    try:
+        return recorded, recorded and os.stat(f"{recorded['path']}/.git").st_ino
+    except OSError:
+        return recorded, None
+
+
+def _look_for(recorded: "stored.Home", own: Checkout) -> str | None:
     if recorded["machine"] != own.machine:
         return None
     clone, found = recorded.get("clone"), _at(recorded["path"])
@@ -88,7 +108,8 @@ def record(tx: Tx, path: str, chosen: bool = False) -> None:
 def keep(tx: Tx, path: str) -> None:
     """Record the home checkout where this call has found it, which is news if it is the first or has moved."""
     recorded = tx.facts.home
-    if not recorded or recorded["path"] != path or not tx.connection.store_in_repository:
+    lacks_clone = not tx.connection.store_in_repository and not (recorded and recorded.get("clone"))
+    if not recorded or recorded["path"] != path or lacks_clone:
         record(tx, path, bool(recorded and recorded["chosen"] and recorded["path"] == path))
 
 

@@ -53,6 +53,10 @@ class ConnectionState:
         self.link = ""
         """The id of this connection's row, and of its bell."""
         self.bell: Bell | None = None
+        self.home_seen: tuple[object, str | None] | None = None
+        """For a store outside the repository: what `home.circumstances` last gave, and the home's folder then."""
+        self.ownership_seen: object = None
+        """The same, when the board was last found to be this repository's."""
         self.buffers: dict[str, IO[bytes]] = {}
         """The files of an export or import that is under way."""
 

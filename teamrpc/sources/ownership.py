@@ -15,6 +15,9 @@ def _marks(tx: Tx, checkout: Checkout, afresh: bool = False) -> set[str]:
 
 def check(tx: Tx) -> None:
     """Refuse a clone that has nothing in common with the home checkout's repository."""
+    now = home.circumstances(tx), tx.facts.repository
+    if now == tx.connection.ownership_seen:
+        return
     own, known = tx.connection.own, set(tx.facts.repository or ())
     is_settled, at_home = lineage.has_commit(known), home.checkout(tx)
     if at_home and (not is_settled or (tx.store.writing and at_home.common_dir == own.common_dir)):
@@ -27,6 +30,8 @@ def check(tx: Tx) -> None:
     # With nothing known, the board is an earlier release's, and its home checkout has not called since.
     if known and not (known & _marks(tx, own) or known & _marks(tx, own, afresh=True)):
         raise _another_repositorys(tx, known)
+    if is_settled:
+        tx.connection.ownership_seen = now
 
 
 def _another_repositorys(tx: Tx, known: set[str]) -> StoreFault:
