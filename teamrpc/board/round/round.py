@@ -97,12 +97,12 @@ def _waiting(tx: Tx, readers: list[Member], limit: int) -> list[results.Mail]:
     """The newest unread mail of these members, oldest first, with long texts cut."""
     ids, wanted = {each.id for each in readers}, min(limit, sum(each.unread for each in readers))
     found: list[Mail] = []
-    last = tx.count("mail")
+    last, size = tx.count("mail"), wanted
     while len(found) < wanted:
-        if not (page := mail.select(tx, "mail.newest_unread", last=last, limit=limit, length=_LONGEST_MAIL + 1)):
+        if not (page := mail.select(tx, "mail.newest_unread", last=last, limit=size, length=_LONGEST_MAIL + 1)):
             break
         found += [each for each in page if each.recipient in ids]
-        last = page[-1].id - 1
+        last, size = page[-1].id - 1, size * 2
     for each in found:
         each.text = clip(each.text, _LONGEST_MAIL)
     return [mail.view(tx, each) for each in reversed(found[:limit])]
