@@ -4,7 +4,7 @@ from teamrpc.board import home
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.remedies import run
 from teamrpc.store.base import StoreFault
-from teamrpc.workspace import lineage
+from teamrpc.workspace import file_stamp, lineage
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 
 
@@ -15,8 +15,9 @@ def _marks(tx: Tx, checkout: Checkout, afresh: bool = False) -> set[str]:
 
 def check(tx: Tx) -> None:
     """Refuse a clone that has nothing in common with the home checkout's repository."""
-    now = home.circumstances(tx), tx.facts.repository
-    if now == tx.connection.ownership_seen:
+    remotes = file_stamp.stamp(f"{tx.connection.own.common_dir}/config")
+    now = home.circumstances(tx), tx.facts.repository, remotes
+    if tx.connection.ownership_seen in ((now, True), (now, tx.store.writing)):  # Only a write records a new remote.
         return
     own, known = tx.connection.own, set(tx.facts.repository or ())
     is_settled, at_home = lineage.has_commit(known), home.checkout(tx)
@@ -31,7 +32,7 @@ def check(tx: Tx) -> None:
     if known and not (known & _marks(tx, own) or known & _marks(tx, own, afresh=True)):
         raise _another_repositorys(tx, known)
     if is_settled:
-        tx.connection.ownership_seen = now
+        tx.connection.ownership_seen = now, tx.store.writing
 
 
 def _another_repositorys(tx: Tx, known: set[str]) -> StoreFault:

@@ -112,6 +112,8 @@ def test_a_leads_round(team, visit, axe, width, theme):
     assert cards["To assign"]["holder"] == "api-core" and cards["To offer"]["offered_at"]
     assert cards["Brand new"]["blocked_by"] == ["1", "2"]
     assert {"Yes, drop them", "Good work"} <= {mail["text"] for mail in api.mail()}
+    assert not team.owner.round()["agents"][0]["unread"]  # Each notice has gone with its cause.
+    api.send("lead", text="Thanks")
     page.get_by_role("button", name="Mark mine read").click()
     eventually(lambda: not team.owner.round()["agents"][0]["unread"])
 

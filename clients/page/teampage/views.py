@@ -25,7 +25,7 @@ class View(TypedDict):
 
 
 async def view(connections: Connections, tab: str, query: Mapping[str, str], cache: RowCache) -> View:
-    round = await (connections.reader.round(limit=1) if tab == "board" else connections.reader.round())
+    round = await (connections.reader.glance() if tab == "board" else connections.reader.round())
     shared = {"round": round, "now": round["now"], "connections": connections, "tab": tab}
     if tab == "board":
         page = render("board.html", **shared, **await _lanes(connections, query))
@@ -79,7 +79,7 @@ async def form(connections: Connections, method: str, query: Mapping[str, str]) 
     if card and definition.amends:
         values |= {**card, **(card["contract"] or {}), "blocked_by": ", ".join(card["blocked_by"])}
     asks_whom = any(field.kind == "member" for field in definition.fields)
-    agents = (await connections.reader.round(limit=1))["agents"] if asks_whom else []
+    agents = (await connections.reader.glance())["agents"] if asks_whom else []
     return render(
         "form.html", method=method, form=definition, values=values, card=card, agents=agents, connections=connections
     )

@@ -36,7 +36,7 @@ async function pickCard(connection: Connection, title: string): Promise<unknown>
 
 async function choices(connection: Connection, param: Param): Promise<Choice[] | undefined> {
   if (param.name === "to") {
-    const { agents } = await connection.call<Round>("round", { limit: 1 });
+    const { agents } = await connection.call<Round>("glance");
     return agents.map((agent) => ({ label: agent.name, description: agent.state, value: agent.name }));
   }
   if (param.name === "re" || param.name === "ids") {

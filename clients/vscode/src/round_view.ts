@@ -98,7 +98,7 @@ function section(label: string, total: number, rows: Row[]): Row {
 function sections({ round, inbox }: Board): Row[] {
   const lanes = (["blocked", "execute", "plan"] as const).filter((lane) => round.counts[lane]);
   return [
-    section("AGENTS", round.agents.length, round.agents.map(agentRow)),
+    section("AGENTS", round.counts.agents, round.agents.map(agentRow)),
     section("NEEDS YOU", round.counts.needs_you, round.needs_you.map(needRow)),
     ...(inbox.total ? [section("YOUR MAIL", inbox.total, inbox.mail.map(mailRow))] : []),
     ...lanes.map((lane) => section(lane.toUpperCase(), round.counts[lane], round.lanes[lane].map(cardRow))),

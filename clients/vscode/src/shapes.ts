@@ -68,7 +68,7 @@ export interface Round {
   agents: Agent[];
   needs_you: Need[];
   lanes: Record<Lane, BriefCard[]>;
-  counts: Record<Lane | "needs_you", number>;
+  counts: Record<Lane | "needs_you" | "agents", number>;
 }
 
 export interface Inbox {

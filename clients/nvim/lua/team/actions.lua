@@ -29,7 +29,7 @@ function M.choices(connection, param, typed)
     return ids(found.mail), labels
   elseif vim.list_contains({ "to", "holder", "member", "assignee" }, name) then
     local names = {}
-    for _, agent in ipairs((connection:fetch("team/round", { limit = 1 }) or { agents = {} }).agents) do
+    for _, agent in ipairs((connection:fetch("team/glance", { limit = 200 }) or { agents = {} }).agents) do
       table.insert(names, agent.name)
       labels[agent.name] = ("%s  (%s)"):format(agent.name, agent.state)
     end

@@ -28,7 +28,7 @@ local function more(rows, count)
 end
 
 local function agents(rows, round)
-  heading(rows, "AGENTS", #round.agents)
+  heading(rows, "AGENTS", round.counts.agents)
   for _, agent in ipairs(round.agents) do
     local mark, colour = unpack(STATES[agent.state])
     local facts = vim.tbl_map(function(card)
