@@ -114,6 +114,7 @@ def test_a_leads_round(team, visit, axe, width, theme):
     assert {"Yes, drop them", "Good work"} <= {mail["text"] for mail in api.mail()}
     assert not team.owner.round()["agents"][0]["unread"]  # Each notice has gone with its cause.
     api.send("lead", text="Thanks")
+    api.send("lead", text="On to the next")
     page.get_by_role("button", name="Mark mine read").click()
     eventually(lambda: not team.owner.round()["agents"][0]["unread"])
 
