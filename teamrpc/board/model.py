@@ -90,6 +90,7 @@ class CardLine(Model):
     lane: Lane
     holder: int | None
     waits_on: list[str] | None
+    landed_at: float | None
     sort_key: str
 
 
@@ -108,7 +109,6 @@ class Card(CardLine):
     moved_at: float
     written_at: float
     offered_at: float | None
-    landed_at: float | None
     done_by: str | None
     note_count: int
     lost_leases: int

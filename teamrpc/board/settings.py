@@ -18,6 +18,8 @@ class Settings:
     trust: list[str] | None = None
     workspace_mode: Literal["shared", "worktree"] = "shared"
     base: str | None = None
+    branch = "cards/{task}"
+    setup: list[str] | None = None
     source: Source | None = None
     path = ""
     tracker: stored.Tracker | None = None

@@ -1,4 +1,4 @@
 """Every param's name, so that the shell can tell one from a member's name without loading every method."""
 
 # Written from the method table by `python -m teamrpc.protocol.reference`.
-FIELD_NAMES = "acceptance alias assignee blocked_by busy card cards changes commit cursor deadline description event exit for goal holder home id ids key kind lane limit member milestone mine mode more name needs note output paths plan planning priority process question re read ready reason release replace repos rev scope_out seats sent show since status step takeover text timeout title to verified verify wait".split()  # noqa: E501, SIM905  # fmt: skip
+FIELD_NAMES = "acceptance alias assignee base blocked_by branches busy card cards changes commit cursor deadline description empty event exit for goal holder home id ids key kind lane limit member milestone mine mode more name needs note outcome output paths plan planning priority process question re read ready reason release replace repos rev scope_out seats sent show since state status step takeover text timeout title to verified verify wait".split()  # noqa: E501, SIM905  # fmt: skip

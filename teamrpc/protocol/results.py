@@ -7,7 +7,19 @@ from typing import Literal, NotRequired, TypedDict
 
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.remedies import Remedy, Warned
-from teamrpc.protocol.vocabulary import Band, BlockKind, Cause, Lane, Listening, MailKind, Role, Source, State, Status
+from teamrpc.protocol.vocabulary import (
+    Band,
+    BlockKind,
+    Cause,
+    Lane,
+    Listening,
+    MailKind,
+    ReturnCause,
+    Role,
+    Source,
+    State,
+    Status,
+)
 
 
 class Note(TypedDict):
@@ -46,11 +58,23 @@ class Block(TypedDict):
     by: str | None
 
 
+class Returned(TypedDict):
+    cause: ReturnCause
+    text: str
+
+
 class Work(TypedDict):
     worktree: str
     branch: str | None
+    base: str | None
+    checked_out: bool
+    start: str | None
+    tip: str | None
     commit: str | None
     home: bool
+    stacked_on: list[str]
+    returned: Returned | None
+    landed: str | None
 
 
 class CardLine(TypedDict):
@@ -61,6 +85,7 @@ class CardLine(TypedDict):
     priority: str | None
     waits_on: list[str]
     missing: bool
+    landed: bool
 
 
 class BriefCard(CardLine):
@@ -194,6 +219,40 @@ class Run(TypedDict):
     rev: NotRequired[int]
 
 
+class Queued(TypedDict):
+    """A done card that has not landed."""
+
+    card: str
+    title: str
+    author: str | None
+    branch: str | None
+    commit: str | None
+    base: str | None
+    since: str
+    after: list[str]
+    held_back: str | None
+    waiting: str | None
+    signed_by_owner: bool
+    red_on: str | None
+
+
+class Check(TypedDict):
+    state: Literal["running", "red-base", "setup-failed"]
+    base: str
+    commit: str
+    cards: list[str]
+    text: str
+    since: str
+
+
+class CardWork(TypedDict):
+    card: str
+    title: str
+    lane: Lane
+    holder: str | None
+    work: Work
+
+
 class Result(Warned):
     pass
 
@@ -325,6 +384,33 @@ class Seats(Result):
     trust: list[str] | None
     source: Source | None
     seats: list[Seat]
+
+
+class Workspace(Result):
+    home: str | None
+    is_home_clone: bool
+    base: str | None
+    branch: str
+    setup: list[str]
+    verify: str | None
+    limit: float
+    source: Source | None
+
+
+class Works(Result):
+    cards: list[CardWork]
+
+
+class Queue(Result):
+    cards: list[Queued]
+    total: int
+    lander: str | None
+    checks: list[Check]
+
+
+class LanderQueue(Queue):
+    returned: list[str]
+    spent: list[str]
 
 
 class Health(Seats):

@@ -9,6 +9,8 @@ LANES: tuple[ShownLane, ...] = get_args(ShownLane)
 
 BlockKind = Literal["contract", "dependency", "decision"]
 Status = Literal["open", "done"]
+ReturnCause = Literal["conflict", "red", "rewritten", "stacked", "rejected"]
+"""Why a done card went back to its author."""
 
 Role = Literal["owner", "lead", "seat", "member"]
 State = Literal["live", "quiet", "gone", "absent"]
@@ -20,6 +22,9 @@ MailKind = Literal["message", "ask", "answer", "handoff", "offer", "event"]
 
 Band = Literal["signature", "unclaimed", "stalled"]
 Cause = Literal[
+    "red-base",
+    "setup-failed",
+    "lost",
     "blocked",
     "approval",
     "review",

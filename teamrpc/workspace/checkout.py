@@ -21,6 +21,8 @@ CONNECTED = "team-connected"
 """Left by `team connect`."""
 CLONE_FILE = "team-clone"
 """Left by the use of any board outside the clone."""
+SEAT_MARK = "team-seat"
+"""In the git directory of a worktree that was made for a seat."""
 
 
 def _first_line(path: str) -> str | None:
@@ -83,6 +85,11 @@ class Checkout:
             from teamrpc.workspace import machine
 
             machine.remember(f"{self.common_dir}/{CLONE_FILE}")
+
+    @property
+    def is_a_seats(self) -> bool:
+        """Whether teamrpc made it for a seat, and so may switch its branch."""
+        return self.git_dir != self.common_dir and os.path.exists(f"{self.git_dir}/{SEAT_MARK}")
 
     @cached_property
     def is_bare(self) -> bool:

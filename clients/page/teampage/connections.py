@@ -73,7 +73,7 @@ class Connections:
 
     async def show(self, card: str) -> Shown:
         """A card, with the moves that the page's member may make."""
-        return await self._clients.actor.peek(card=card)
+        return await self._clients.actor.card(card=card)
 
     @property
     def mailboxes(self) -> set[str | None]:

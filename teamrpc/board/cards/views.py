@@ -28,6 +28,7 @@ def card_line(tx: Tx, card: CardLine) -> results.CardLine:
         "priority": card.fields.get("priority"),
         "waits_on": card.waits_on or [],
         "missing": bool(card.missing),
+        "landed": card.landed_at is not None,
     }
 
 

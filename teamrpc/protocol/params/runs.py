@@ -7,6 +7,8 @@ from teamrpc.protocol.params import FROM_A_RUN, CardParams, Key, MoveParams, Rev
 
 class DoneParams(MoveParams, total=False):
     verified: Annotated[str, "the tasks.verify command, once it has passed", FROM_A_RUN]
+    commit: Annotated[str, "the commit on which it passed", FROM_A_RUN]
+    empty: Annotated[bool, "the card needed no commit"]
 
 
 class ReviewParams(CardParams, total=False):

@@ -32,8 +32,10 @@ class Section:
 class Workspace(Section):
     mode: Literal["shared", "worktree"] | None = None
     base: value.Label | None = None
+    branch: value.BranchTemplate | None = None
+    setup: value.Commands | None = None
 
-    WITHOUT_EFFECT = "path branch setup remove protected limit"
+    WITHOUT_EFFECT = "path remove protected limit"
 
 
 @dataclass

@@ -34,6 +34,7 @@ def settings_of(team: Team, without_effect: list[str]) -> Settings:
     settings.session = team.session or team.project
     settings.trust = team.trust
     settings.base = team.workspace.base
+    settings.setup = team.workspace.setup
     settings.without_effect = without_effect
     settings.seats = _seats(team.seats)
     coordinator = _coordinator(team, settings.seats)
@@ -41,6 +42,8 @@ def settings_of(team: Team, without_effect: list[str]) -> Settings:
         settings.lead = lead
     if team.store:
         settings.store = team.store
+    if team.workspace.branch:
+        settings.branch = team.workspace.branch
     if team.workspace.mode:
         settings.workspace_mode = team.workspace.mode
     _set_board(settings, team.board)

@@ -13,6 +13,7 @@ from teamrpc.protocol import card_fields, limits, times
 from teamrpc.protocol.identity import NAME_RULE, is_name
 from teamrpc.protocol.text import quoted
 from teamrpc.sources.files.yaml_nodes import Node, fold
+from teamrpc.workspace import branches
 
 
 def _text(node: Node) -> str:
@@ -36,6 +37,18 @@ def _texts(node: Node) -> list[str]:
     else:
         items = _text(node).split(",")
     return [item.strip() for item in items if item.strip()]
+
+
+def _commands(node: Node) -> list[str]:
+    """A YAML list, or one command. A comma is part of a command."""
+    items = node.value if isinstance(node.value, list) else [node]
+    return [command for each in items if not each.is_null and (command := _text(each))]
+
+
+def _branch_template(node: Node) -> str:
+    if fault := branches.template_fault(template := _label(node)):
+        raise ValueError(fault)
+    return template
 
 
 def _name(node: Node) -> str:
@@ -89,6 +102,8 @@ def _field_names(node: Node) -> list[str]:
 Text = Annotated[str, _text]
 Label = Annotated[str, _label]
 Texts = Annotated[list[str], _texts]
+Commands = Annotated[list[str], _commands]
+BranchTemplate = Annotated[str, _branch_template]
 Name = Annotated[str, _name]
 Duration = Annotated[float, _duration]
 DurationOrZero = Annotated[float, _duration_or_zero]

@@ -30,7 +30,7 @@ SELECT * FROM cards WHERE stage = 'unlanded' AND EXISTS (SELECT 1 FROM blockers 
 SELECT * FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
 -- name: lines_in_stage
-SELECT id, title, fields, missing, lane, holder, waits_on, sort_key
+SELECT id, title, fields, missing, lane, holder, waits_on, landed_at, sort_key
 FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
 -- name: keys_in_stage

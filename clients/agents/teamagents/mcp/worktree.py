@@ -53,7 +53,7 @@ class Worktrees:
         others = [root for root in _other_worktrees(here) if here.root == here.main or inside(here.root, root)]
         if not others:
             return
-        card = (await client.peek(card=cast("str | int", params["card"])))["card"]
+        card = (await client.card(card=cast("str | int", params["card"])))["card"]
         if submits and card["work"] and card["work"]["worktree"] in others:
             return  # The card was taken there, so that is where `done` looks.
         cards = (await client.list(limit=1000))["cards"]

@@ -1,0 +1,30 @@
+"""The name of a card's branch, from the template in `workspace.branch`."""
+
+import re
+
+_SLOT = "{task}"
+_NOT_IN_A_BRANCH = r"[\s~^:?*\[\\{}]|\.\.|//|^[-/.]|/\.|[/.]$|\.lock(/|$)"
+
+
+def template_fault(template: str) -> str | None:
+    if template.count(_SLOT) != 1:
+        return f"must have {_SLOT} in it once, such as cards/{_SLOT}"
+    if re.search(_NOT_IN_A_BRANCH, template.replace(_SLOT, "1")):
+        return f"must be a name that git allows for a branch, with no placeholder but {_SLOT}"
+    # A sandbox is opened to a folder of branches, which must not be the one that has the base.
+    return None if folder(template) else f"must have a folder before {_SLOT}, such as cards/{_SLOT}"
+
+
+def folder(template: str) -> str:
+    """The folder under `refs/heads` that has every card's branch."""
+    return template.partition(_SLOT)[0].rpartition("/")[0]
+
+
+def of_card(template: str, card: str) -> str:
+    """A dot that git would refuse becomes `%2E`. No id has a `%`, so two cards never share a name."""
+    return template.replace(_SLOT, re.sub(r"\.(?=\.|$|lock$)", "%2E", card))
+
+
+def is_a_cards(template: str, branch: str) -> bool:
+    before, _, after = template.partition(_SLOT)
+    return len(branch) > len(before + after) and branch.startswith(before) and branch.endswith(after)
