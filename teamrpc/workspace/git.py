@@ -3,7 +3,7 @@
 import os
 import stat
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
@@ -11,27 +11,38 @@ from teamrpc.workspace import layout
 from teamrpc.workspace.environment import without_repository
 
 
-def run(folder: str, *arguments: str, input: str = "") -> subprocess.CompletedProcess[str]:
-    """Run git with no hook or monitor, since an agent could have written those."""
+def run(
+    folder: str, *arguments: str, input: str = "", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run git with no hook or monitor, since an agent could have written those. `env` is added to the environment.
+
+    Input and output are spelled as Python spells file names, so any bytes survive. Show them through `readable`.
+    """
     safe = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]
     try:
-        return subprocess.run(
+        done = subprocess.run(
             ["git", "-C", folder, *safe, *arguments],
-            input=input,
+            input=os.fsencode(input),
             capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env=without_repository(os.environ),
+            env={**without_repository(os.environ), **(env or {})},
         )
     except OSError as error:
         raise Refusal("git.missing", f"git could not be started: {error.strerror}", "install git") from None
+    errors = done.stderr.decode(errors="replace")
+    return subprocess.CompletedProcess(done.args, done.returncode, os.fsdecode(done.stdout), errors)
 
 
-def output(folder: str, *arguments: str, input: str = "") -> str:
-    done = run(folder, *arguments, input=input)
+def output(folder: str, *arguments: str, input: str = "", env: Mapping[str, str] | None = None) -> str:
+    done = run(folder, *arguments, input=input, env=env)
     if done.returncode:
-        raise Refusal("git.failed", f"git {arguments[0]} failed in {folder}: {done.stderr.strip()}", "git status")
+        message = f"git {arguments[0]} failed in {folder}: {done.stderr.strip()}"
+        raise Refusal("git.failed", readable(message), "git status")
     return done.stdout.rstrip("\n")
+
+
+def readable(text: str) -> str:
+    """Git's output as text that can be stored or sent: a byte that is not UTF-8 becomes U+FFFD."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def commit_of(folder: str, name: str = "HEAD") -> str | None:
@@ -97,7 +108,7 @@ class WorktreeState(TypedDict):
 
 def state(folder: str) -> WorktreeState:
     changed = uncommitted(folder)
-    return {"changes": len(changed), "changed": changed[:20], "commit": commit_of(folder)}
+    return {"changes": len(changed), "changed": [*map(readable, changed[:20])], "commit": commit_of(folder)}
 
 
 def contained(folder: str, name: str, commits: list[str]) -> set[str]:

@@ -30,7 +30,7 @@ def find(checkout: Checkout) -> set[str]:
     tips = ["--branches", *filter(None, [git.commit_of(checkout.root)])]
     marks = {f"commit {id}" for id in git.output(checkout.root, "rev-list", "--max-parents=0", *tips, "--").split()}
     for line in git.run(checkout.root, "config", "--get", "remote.origin.url").stdout.splitlines():
-        marks.add(address(checkout, line))
+        marks.add(address(checkout, git.readable(line)))
     if clone := checkout.clone_id():
         marks.add(f"clone {clone}")
     path = f"{checkout.common_dir}/{_SAVED}"

@@ -142,7 +142,7 @@ class Circumstances:
 
         if not (blob := self._blob_at(commit)):
             return {}
-        text = git.output(self._checkout.root, "cat-file", "blob", blob)
+        text = git.readable(git.output(self._checkout.root, "cat-file", "blob", blob))
         try:
             return {id: said(record) for id, record in TaskFile(f"{text}\n".encode()).records.items()}
         except Problem as problem:

@@ -31,7 +31,7 @@ def remove(home: str, path: str) -> str | None:
         return None
     try:
         if why := next(_reasons_to_keep(home, path), None):
-            return why
+            return git.readable(why)
         git.output(home, "worktree", "remove", path)
     except Refusal as refusal:
         return gist(refusal.message, 300)
