@@ -53,7 +53,7 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
 def uncommitted(folder: str, settings: Sequence[str] = ()) -> list[str]:
     options = ["-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"]
     listed = output(folder, *settings, "status", "--porcelain", *options).split("\0")
-    changed = [line[3:] for line in listed if line and not _is_sandbox_mount(folder, line[:2], line[3:])]
+    changed = [line[3:] for line in listed if line and not is_sandbox_mount(folder, line[:2], line[3:])]
     # Git would look into a submodule under that one's own settings, which a sandboxed agent can write.
     for path in layout.submodules(folder):
         name = os.path.relpath(path, folder)
@@ -64,13 +64,13 @@ def uncommitted(folder: str, settings: Sequence[str] = ()) -> list[str]:
             name not in changed
             and is_below
             and os.path.exists(f"{path}/.git")
-            and uncommitted(path, _no_own_filters(path))
+            and uncommitted(path, no_own_filters(path))
         ):
             changed.append(name)
     return changed
 
 
-def _no_own_filters(folder: str) -> list[str]:
+def no_own_filters(folder: str) -> list[str]:
     """The options that turn off the filters which the repository's own settings define, since they run commands."""
     listed = run(folder, "config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\.").stdout.split("\0")
     keys = [key for scope, key in zip(listed[::2], listed[1::2], strict=False) if scope in ("local", "worktree")]
@@ -79,7 +79,7 @@ def _no_own_filters(folder: str) -> list[str]:
     return [word for key in keys for word in ("-c", f"{key}=")]
 
 
-def _is_sandbox_mount(folder: str, status: str, path: str) -> bool:
+def is_sandbox_mount(folder: str, status: str, path: str) -> bool:
     """Whether the change is only a sandbox's way to keep a file, such as `.bashrc`, from being made or read.
 
     It mounts /dev/null there. Seen from outside the sandbox, the mount point is an empty, read-only file.
@@ -89,7 +89,7 @@ def _is_sandbox_mount(folder: str, status: str, path: str) -> bool:
     if path.endswith("/"):
         inner = output(folder, "ls-files", "-z", "--others", "--exclude-standard", "--", f":(literal){path}")
         files = inner.split("\0")[:-1]  # A repository inside this one is listed as its folder.
-        return bool(files) and all(each[-1] != "/" and _is_sandbox_mount(folder, status, each) for each in files)
+        return bool(files) and all(each[-1] != "/" and is_sandbox_mount(folder, status, each) for each in files)
     try:
         found = os.lstat(f"{folder}/{path}")
     except OSError:

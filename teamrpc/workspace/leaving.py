@@ -1,0 +1,145 @@
+"""Taking a seat's worktree off its branch, with its files as they are and its work safe under `refs/team/`.
+
+A switch can be killed at any point, so it goes by one rule. On a branch, a worktree's files are that branch's work.
+Detached, they are no card's: they are kept, unless they equal one of the commits in the worktree's note, each of which
+is safe elsewhere. A worktree is detached before any of its files change, and put on a branch only when all have.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from teamrpc.workspace import git, layout, saved, snapshot
+from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.file_stamp import text_of
+
+NOTE = "team-switch"
+"""In the worktree's git directory."""
+
+# What git leaves in its directory while a command is under way, and that command.
+_UNDER_WAY = {
+    "rebase-apply/applying": "am",
+    "rebase-apply": "rebase",
+    "rebase-merge": "rebase",
+    "MERGE_HEAD": "merge",
+    "REVERT_HEAD": "revert",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "sequencer": "cherry-pick",
+    "BISECT_START": "bisect",
+}
+
+
+def under_way(checkout: Checkout) -> str | None:
+    return next((name for file, name in _UNDER_WAY.items() if os.path.exists(f"{checkout.git_dir}/{file}")), None)
+
+
+def worktrees(common_dir: str) -> Iterator[Checkout]:
+    """All that git knows, even those whose folders have been deleted."""
+    main = Checkout(os.path.dirname(common_dir), common_dir)
+    if not main.is_bare:
+        yield Checkout(layout.configured_worktree(common_dir) or main.root, common_dir)
+    for pointer in sorted(Path(common_dir).glob("worktrees/*/gitdir")):
+        git_file = pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")
+        yield Checkout(os.path.realpath(git_file.parent), str(pointer.parent))
+
+
+def has_branch(checkout: Checkout, branch: str) -> bool:
+    """A rebase or a bisect detaches HEAD, but comes back to its branch."""
+    files = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+    names = [text_of(f"{checkout.git_dir}/{file}").strip().removeprefix("refs/heads/") for file in files]
+    return branch in names or branch_of(checkout) == branch
+
+
+def branch_of(checkout: Checkout) -> str | None:
+    """It asks in the git directory, which outlasts the worktree's folder."""
+    return Checkout(checkout.git_dir, checkout.git_dir).branch()
+
+
+def can_be_detached(checkout: Checkout) -> bool:
+    """Not from inside another seat's sandbox, which shows only when a write is tried."""
+    try:
+        Path(checkout.git_dir, NOTE).touch()
+    except OSError:
+        return False
+    return not os.path.exists(f"{checkout.git_dir}/HEAD.lock")
+
+
+def noted(checkout: Checkout) -> list[str]:
+    return text_of(f"{checkout.git_dir}/{NOTE}").split()
+
+
+def note(checkout: Checkout, *commits: str) -> None:
+    with open(f"{checkout.git_dir}/{NOTE}", "a") as file:
+        file.write(f"\n{' '.join(commits)}\n")
+
+
+def settle(checkout: Checkout) -> None:
+    """On a branch, drop the note. Saved work that it names is in the files, and must not be given back again."""
+    if os.path.exists(path := f"{checkout.git_dir}/{NOTE}") and (branch := branch_of(checkout)):
+        if (work := saved.saved_work(checkout.git_dir, branch)) and work in noted(checkout):
+            saved.mark_given_back(checkout.git_dir, branch, work)
+        os.unlink(path)
+
+
+def look(checkout: Checkout, index: str | None = None) -> snapshot.Snapshot:
+    """A snapshot that also has the files which git has been told not to look at."""
+    root = checkout.root
+    if not os.path.exists(f"{root}/.git"):
+        return snapshot.of_index(checkout)
+    listed = git.output(root, "ls-files", "-z", "-v", env=snapshot.environment(checkout)).split("\0")
+    # `h` is assume-unchanged. `S` is skip-worktree, which is also how a sparse checkout marks its absent files.
+    marked = [(line[0], line[2:]) for line in listed if line.startswith(("h", "S", "s"))]
+    paths = [path for mark, path in marked if mark == "h" or os.path.lexists(f"{root}/{path}")]
+    for commit in set(noted(checkout)):  # A switch that was cut short may have written files that are ignored here.
+        added = git.run(
+            checkout.git_dir, "diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", "HEAD", commit
+        ).stdout
+        paths += [path for path in added.split("\0")[:-1] if _is_file_inside(root, path)]
+    return snapshot.take(checkout, index, paths)
+
+
+def _is_file_inside(root: str, path: str) -> bool:
+    whole = f"{root}/{path}"
+    return os.path.isfile(whole) and os.path.realpath(os.path.dirname(whole)) == os.path.dirname(whole)
+
+
+def leave(checkout: Checkout, seen: snapshot.Snapshot) -> list[str]:
+    """Make what was seen in the worktree safe, and detach it. Returns warnings."""
+    folder, warnings = checkout.git_dir, []
+    if seen.head and (branch := branch_of(checkout)):
+        note(checkout, seen.commit)
+        if seen.commit != seen.head:
+            warnings = saved.save(folder, branch, seen.commit)
+    else:
+        if stray := _stray(checkout, seen):
+            warnings = [f"work on no branch in {checkout.root} is kept in {saved.keep(folder, stray)}"]
+        note(checkout, seen.commit)
+    # With the old value given, this fails if the worktree's agent has committed meanwhile.
+    git.output(
+        folder, "update-ref", "--no-deref", "-m", "team: leave", "HEAD", seen.head or seen.commit, seen.head or ""
+    )
+    return warnings
+
+
+def _stray(checkout: Checkout, seen: snapshot.Snapshot) -> str | None:
+    """The commit to keep, if the detached worktree has files or commits that nothing else has."""
+    folder = checkout.git_dir
+    if seen.commit != seen.head:
+        asked = "".join(f"{commit}^{{tree}}\n" for commit in (seen.commit, *noted(checkout)))
+        tree, *safe = git.output(folder, "cat-file", "--batch-check", input=asked).splitlines()
+        if tree not in safe:
+            return seen.commit
+    lasting = ["refs/heads", "refs/tags", "refs/remotes", "refs/team/kept"]
+    is_held = git.output(folder, "for-each-ref", "--count=1", f"--contains={seen.head or seen.commit}", *lasting)
+    return None if is_held else seen.head or seen.commit
+
+
+def give_up(checkout: Checkout, command: str) -> None:
+    """Forget the command under way, which could otherwise move the branch under its new holder. No file changes."""
+    if command == "bisect":  # It has no --quit.
+        for name in ("BISECT_START", "BISECT_LOG"):
+            with suppress(FileNotFoundError):
+                os.unlink(f"{checkout.git_dir}/{name}")
+    else:
+        git.output(checkout.git_dir, command, "--quit", env={"GIT_DIR": checkout.git_dir, "GIT_WORK_TREE": "."})

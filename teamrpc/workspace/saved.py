@@ -1,0 +1,55 @@
+"""Work under `refs/team/`, which is never merged or pushed. No ref here is deleted, since a sandbox cannot do that.
+
+`saved/BRANCH` is a branch's uncommitted work, for its next holder. `kept/…` is work that nobody gets automatically.
+"""
+
+from teamrpc.workspace import git, snapshot
+
+
+def ref(branch: str) -> str:
+    """One level deep, so that the ref for `fix` never blocks the one for `fix/a`."""
+    return "refs/team/saved/" + branch.replace("%", "%25").replace("/", "%2F")
+
+
+def saved_work(folder: str, branch: str) -> str | None:
+    """The commit that holds the branch's saved uncommitted work, if that has not been given back yet."""
+    found = git.output(folder, "for-each-ref", "--format=%(objectname) %(subject)", ref(branch))
+    commit, _, subject = found.partition(" ")
+    return commit if subject == snapshot.SUBJECT else None
+
+
+def save(folder: str, branch: str, commit: str) -> list[str]:
+    """Returns a warning if this takes the place of work that nobody got back."""
+    warnings = []
+    if (earlier := saved_work(folder, branch)) and earlier != commit:
+        warnings.append(f"work that was saved for {branch} earlier is kept in {keep(folder, earlier)}")
+    _point(folder, ref(branch), commit)
+    return warnings
+
+
+def mark_given_back(folder: str, branch: str, commit: str) -> None:
+    _point(folder, ref(branch), snapshot.commit(folder, f"{commit}^{{tree}}", [commit], "Given back"))
+
+
+def keep(folder: str, commit: str) -> str:
+    """Returns the ref that keeps it."""
+    _point(folder, name := f"refs/team/kept/{commit[:12]}", commit)
+    return name
+
+
+def _point(folder: str, name: str, commit: str) -> None:
+    git.output(folder, "update-ref", "--create-reflog", "--no-deref", name, commit)
+
+
+def applied(folder: str, work: str, tip: str) -> tuple[str, str] | None:
+    """The files, and the index, of `tip` with the saved work on top. None if it no longer applies."""
+    head, *staged = git.output(folder, "rev-parse", f"{work}^@").split()
+    if head == tip:
+        return work, staged[0] if staged else tip
+    # Given the same parent, the two differ from it by just the saved changes, and by how the branch has moved.
+    sides = [snapshot.commit(folder, f"{each}^{{tree}}", [head], "One side of a merge") for each in (tip, work)]
+    # A merge driver may be a script in the worktree, so each is made to report a conflict instead.
+    drivers = git.run(folder, "config", "-z", "--name-only", "--get-regexp", r"^merge\..*\.driver$").stdout
+    off = [f"--config-env={key}=TEAM_DRIVER" for key in drivers.split("\0") if key]
+    merged = git.run(folder, *off, "merge-tree", "--write-tree", *sides, env={"TEAM_DRIVER": "false"})
+    return None if merged.returncode else (snapshot.commit(folder, merged.stdout.strip(), [tip], snapshot.SUBJECT), tip)
