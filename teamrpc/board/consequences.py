@@ -3,6 +3,7 @@
 from teamrpc.board.cards import blockers, signatures
 from teamrpc.board.mail import mail, withdrawing
 from teamrpc.board.members import members
+from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
@@ -21,6 +22,8 @@ def follow(tx: Tx) -> None:
             freed.append(card)
         if before and withdrawing.may_concern(tx, before, card):
             withdrawing.follow(tx, before, card)
+        if before and _has_let_go(card) and not _has_let_go(before):
+            tx.store.run("holds.end_with_card", card=id)
         if before and signatures.awaits_approval(card) and not signatures.awaits_approval(before):
             show = mention(call("show", card=card.id))
             text = f"#{card.id} ({gist(card.title)}) has a contract to approve; {show} has it."
@@ -36,3 +39,9 @@ def follow(tx: Tx) -> None:
         from teamrpc.board.work import idle
 
         idle.share_out(tx, waiting, freed)
+
+
+def _has_let_go(card: Card) -> bool:
+    """Whether the paths that were held for the card are free again. The card that it waits on may need them."""
+    waits = card.waits_on or (card.block and card.block["kind"] == "dependency")
+    return card.landed_at is not None or card.lane == "dropped" or bool(waits)

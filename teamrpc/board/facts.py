@@ -49,6 +49,9 @@ class Facts:
     cycles: _Fact[list[str]] = _Fact("cycles")
     """The cards that are marked as standing in a cycle."""
     landing: _Fact[stored.LandingCheck] = _Fact("landing")
+    lander: _Fact[stored.Lander] = _Fact("lander")
+    base: _Fact[str] = _Fact("base")
+    """The home checkout's last branch that could be a base."""
     broker: _Fact[stored.Broker] = _Fact("broker")
     outbox: _Fact[stored.Outbox] = _Fact("outbox")
 

@@ -3,6 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
+from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import Remedy, run
@@ -114,14 +115,38 @@ def keep(tx: Tx, path: str) -> None:
 
 
 def checkout(tx: Tx) -> Checkout | None:
-    path = folder(tx)
-    return tx.connection.own if path == tx.connection.own.root else Checkout.find(path) if path else None
+    path, connection = folder(tx), tx.connection
+    if not path or path == connection.own.root:
+        return connection.own if path else None
+    if not connection.home_checkout or connection.home_checkout.root != path:
+        connection.home_checkout = Checkout.find(path)
+    return connection.home_checkout
 
 
-def base(tx: Tx) -> str:
-    """The branch on which finished work lands."""
+def base(tx: Tx) -> str | None:
+    """The branch on which a card that is taken now is to land. None if the home checkout has never been on one."""
+    if tx.settings.base:
+        return tx.settings.base
     home = checkout(tx)
-    return tx.settings.base or (home and home.branch()) or "HEAD"
+    branch = home and home.branch()
+    if not branch or (branch != tx.facts.base and _is_a_cards(tx, branch)):
+        return tx.facts.base
+    if tx.store.writing:
+        tx.facts.base = branch
+    return branch
+
+
+def base_of(tx: Tx, card: Card) -> str | None:
+    return tx.settings.base or (card.work and card.work.get("base")) or base(tx)
+
+
+def _is_a_cards(tx: Tx, branch: str) -> bool:
+    from teamrpc.workspace import branches
+
+    works = (Card(row).work for query in ("cards.watched", "cards.unlanded") for row in tx.store.rows(query))
+    return bool(branches.card_of(tx.settings.branch, branch)) or any(
+        work["branch"] == branch != work.get("base") and not work.get("home") for work in works if work
+    )
 
 
 def project(tx: Tx) -> str:

@@ -128,6 +128,10 @@ class Card(CardLine):
     watched: int
     """Whether the round must look at it."""
     search: str
+    unrecorded: int | None
+    """Set while its worktree may have commits of its own that the board has not recorded."""
+    returned: int | None
+    """Set while it has come back to its author, who has yet to resume it."""
 
     @property
     def commit(self) -> str | None:
@@ -176,4 +180,6 @@ class Hold(Model):
     any_case: int | None
     """Set if the holder's checkout may take another letter case for the same path."""
     member: int
+    card: str | None
+    """The card with whose end it ends."""
     at: float

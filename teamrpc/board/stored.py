@@ -7,7 +7,7 @@ from typing import Literal, NotRequired, Required, TypedDict
 
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.remedies import Remedy
-from teamrpc.protocol.vocabulary import BlockKind, Lane
+from teamrpc.protocol.vocabulary import BlockKind, Lane, ReturnCause
 
 Stage = Literal["ready", "waiting", "plan", "execute", "blocked", "review", "unlanded", "done", "hidden"]
 """A lane, split further where pulling needs it. Backlog is ready or waiting, and done is unlanded or done."""
@@ -52,16 +52,58 @@ class Block(TypedDict):
     """Where `unblock` returns the card to."""
 
 
-class Work(TypedDict):
-    """Where a card is worked on. The optional keys are set when the work is submitted."""
+class Returned(TypedDict):
+    cause: ReturnCause
+    text: str
+
+
+class Trail(TypedDict):
+    """Where a card is or was worked on. It stays with the card until that is reopened after it has landed."""
 
     worktree: str
     branch: str | None
-    commit: NotRequired[str | None]
+    base: NotRequired[str | None]
+    by: NotRequired[int | None]
+    """The member whose worktree it is. For any other holder, this is only a trail."""
     home: NotRequired[bool]
-    """It was done in the home checkout, so it has no commit of its own to land."""
-    landed: NotRequired[str | None]
-    """The commit, once the base contains it."""
+    """It is done on the base in the home checkout, and so has no commit of its own to land."""
+    seat_branch: NotRequired[str | None]
+    """The branch that a seat's worktree is put on for it."""
+    start: NotRequired[str | None]
+    """The commit that its own changes follow."""
+    tip: NotRequired[str | None]
+    """Its last known commit."""
+    left: NotRequired[bool]
+    """Its commits are recorded, and any later one in that worktree may be another card's."""
+    returns: NotRequired[int]
+    """How often the lander has sent it back."""
+    returned: NotRequired[Returned | None]
+    warned: NotRequired[bool]
+    """Its holder has been told that it conflicts with the base."""
+
+
+class Work(Trail, total=False):
+    """A trail, and what it gains when the work is submitted."""
+
+    commit: str | None
+    at: float
+    empty: bool
+    """It needed no commit."""
+    stacked_on: list[str]
+    carries: list[str]
+    """For each card that it is stacked on, the newest of that card's commits that it has."""
+    waiting: str | None
+    """Why the lander could not land it when it last tried."""
+    red_on: str | None
+    """The commit of a red base that it waits to see mended."""
+    landed: str | None
+    """The base's commit that took it."""
+    lost: str | None
+    """The same, once the base has lost that commit."""
+
+
+CommitState = Literal["open", "landed", "abandoned"]
+"""A card's commit is abandoned when the card is submitted without it."""
 
 
 class Waiting(TypedDict):
@@ -214,11 +256,35 @@ class WatchedPlan(TypedDict):
     stamp: str | None
 
 
-class LandingCheck(TypedDict):
-    """The base's stamp and the number of unlanded cards, when git was last asked about them."""
-
+class WatchedBase(TypedDict):
     stamp: str
-    unlanded: int
+    tip: str | None
+
+
+class LandingCheck(TypedDict):
+    """How the branches stood when git was last asked what has landed."""
+
+    bases: dict[str, WatchedBase]
+    branches: dict[str, str]
+    """The stamps of the last few submitted branches, by which a rewritten commit is noticed before the base moves."""
+
+
+class Check(TypedDict):
+    state: Literal["running", "red-base", "setup-failed"]
+    base: str
+    commit: str
+    cards: list[str]
+    text: str
+    since: float
+
+
+class Lander(TypedDict):
+    member: str
+    link: str
+    checks: dict[str, Check]
+    """By base."""
+    told: str | None
+    """The last faulty commit of a base that the lead was told of."""
 
 
 class Broker(TypedDict):

@@ -55,8 +55,11 @@ class ConnectionState:
         self.bell: Bell | None = None
         self.home_seen: tuple[object, str | None] | None = None
         """For a store outside the repository: what `home.circumstances` last gave, and the home's folder then."""
+        self.home_checkout: Checkout | None = None
         self.ownership_seen: object = None
         """The same, when the board was last found to be this repository's."""
+        self.just_took: str | None = None
+        """The card that this call has made its caller the holder of, until its worktree is on that card."""
         self.buffers: dict[str, IO[bytes]] = {}
         """The files of an export or import that is under way."""
 

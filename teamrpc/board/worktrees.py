@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
+from teamrpc.board import home
+from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.workspace.checkout import Checkout
 
@@ -17,8 +19,15 @@ def address(tx: Tx, checkout: Checkout) -> str:
     return f"{checkout.machine}:{checkout.root}" if spans_machines else checkout.root
 
 
-def work_in(tx: Tx, checkout: Checkout) -> stored.Work:
-    return {"worktree": address(tx, checkout), "branch": checkout.branch()}
+def work_in(tx: Tx, checkout: Checkout, card: Card) -> stored.Work:
+    """The card's work, once the caller goes on with it in this checkout."""
+    here, branch, base = address(tx, checkout), checkout.branch(), home.base_of(tx, card)
+    old: stored.Work = card.work or {"worktree": "", "branch": None}
+    work: stored.Work = {**old, "worktree": here, "branch": branch, "base": base, "by": tx.me.id, "left": False}
+    work["home"] = home.is_home(tx, checkout) and base in (branch, None)
+    if not work["home"] and (old["worktree"] != here or (old.get("left") and not old.get("tip"))):
+        work["start"] = checkout.head()
+    return work
 
 
 def _machine_and_path(tx: Tx, address: str) -> tuple[str, str]:

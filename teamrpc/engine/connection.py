@@ -146,11 +146,15 @@ class Connection:
         """Answer through `respond`, exactly once: now, or when the wait is over."""
         try:
             length = limits.timeout(params["timeout"]) if "timeout" in params else float("inf")
+            answers = self.remote_checkout.get("answers") if self.remote_checkout else None
             outcome: Outcome | None = self.call(name, params)
             if isinstance(outcome, dict) and METHODS[name].waits(params):
+                self.open(name).checkout.answers = answers  # They may be to a question that the wait has raised.
                 outcome = self._begin_waiting(id, _Wait(name, params, outcome, time.monotonic() + length))
         except Refusal as refusal:
             outcome = refusal
+        if self._state:
+            self._state.checkout.answers = None
         if outcome is not None:
             self._respond(id, outcome)
 

@@ -128,6 +128,10 @@ def _run(
     prefetch_caller(connection)
     result, tx = transact(connection, attempt, write)
     connection.member = tx.caller.id if tx.caller else None
+    if method.takes and result and result["card"] and connection.checkout.is_a_seats:
+        from teamrpc.engine import arrival
+
+        result = arrival.finish(tx, result)
     if (team_file := tx.facts.team_file) and team_file["fault"]:
         tx.warn(f"{team_file['fault']}; the last good settings stay in force")
     if result is None or not tx.warnings:

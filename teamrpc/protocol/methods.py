@@ -51,6 +51,7 @@ class Method:
         subscription: Literal["sets", "ends"] | None = None,
         lighter: str | None = None,
         submits: bool = False,
+        takes: bool = False,
     ) -> None:
         self.rule = rule
         """The function under `teamrpc.board` that carries it out."""
@@ -74,6 +75,8 @@ class Method:
         """A quicker method with the same params, whose result is enough to print."""
         self.submits = submits
         """Whether it records the state of the caller's worktree as the card's work."""
+        self.takes = takes
+        """Whether it takes or resumes a card, after which a seat's worktree is put on that card's branch."""
 
     @cached_property
     def params(self) -> type:
@@ -100,7 +103,7 @@ GROUPS = {
 "Doing the work": {
     "next": Method("work.pulling.next_card", "pulling.NextParams", "Pulled", "acts", "custom",
         "Renew your lease, or take the best takeable card.", "next --mine",
-        wait=Wait("card", "work.pulling.await_card"), makes_store=False),
+        wait=Wait("card", "work.pulling.await_card"), makes_store=False, takes=True),
     "me": Method("round.me.me", "NoParams", "Me", "reads", "anybody",
         "Your name, peers, cards, holds and mail, and what to run next.", "me", reminds=False),
     "done": Method("work.progress.done", "runs.DoneParams", "CardResult", "acts", "unjoined",
@@ -108,9 +111,9 @@ GROUPS = {
     "note": Method("cards.editing.note", "cards.NoteParams", "CardResult", "acts", "unjoined",
         "Write on a card, for whoever holds it next.", 'note 4 text "the parser is done; tests remain"'),
     "claim": Method("work.assignment.claim", "ActParams", "CardResult", "acts", "unjoined",
-        "Take a backlog card for yourself.", "claim 4"),
+        "Take a backlog card for yourself.", "claim 4", takes=True),
     "start": Method("work.progress.start", "MoveParams", "CardResult", "acts", "unjoined",
-        "Move a card from plan to execute.", "start 4"),
+        "Move a card from plan to execute.", "start 4", takes=True),
     "block": Method("work.progress.block", "work.BlockParams", "CardResult", "acts", "unjoined",
         "Say that a card cannot go on, and wake the lead.", 'block 4 kind decision note "which currency?"'),
     "unblock": Method("work.progress.unblock", "MoveParams", "CardResult", "acts", "unjoined",
@@ -144,7 +147,7 @@ GROUPS = {
     "review": Method("work.gates.review", "runs.ReviewParams", "CardResult", "acts", "member",
         "Check a card's work with its verify command; a pass closes it.", "review 4"),
     "landed": Method("work.landing.landed", "landing.LandedParams", "CardResult", "acts", "unjoined",
-        "Say that a done card has landed, where git does not show it.", 'landed 4 reason "merged by hand, with changes"'),
+        "Say that a done card has landed, where git does not show it.", 'landed 4 reason "merged with changes"'),
 },
 "Cards": {
     "add": Method("cards.editing.add", "cards.AddParams", "CardResult", "acts", "anybody",
@@ -210,17 +213,17 @@ PLUMBING = {
         "Give each seat that is not running an identity to start under.", "up --no-launch"),
     "health": Method("round.health.health", "NoParams", "Health", "reads", "anybody",
         "The seats, and what is wrong with the team file, the source or the broker.", "doctor"),
-    "workspace": Method("work.bases.workspace", "NoParams", "Workspace", "reads", "anybody",
+    "workspace": Method("work.workspaces.workspace", "NoParams", "Workspace", "reads", "anybody",
         "The home checkout, the base, and the commands that set a worktree up and check it.", "land", reminds=False),
-    "works": Method("work.bases.works", "NoParams", "Works", "reads", "anybody",
+    "works": Method("work.workspaces.works", "NoParams", "Works", "reads", "anybody",
         "Where the work of each begun card is, until it has landed.", "overlaps", reminds=False),
     "queue": Method("work.merge_queue.queue", "landing.QueueParams", "Queue", "reads", "anybody",
         "The done cards that have not landed, oldest first, and what the lander is checking.", "", reminds=False),
-    "lander": Method("work.merge_queue.lander", "landing.LanderParams", "LanderQueue", "acts", "member",
+    "lander": Method("work.lander_reports.lander", "landing.LanderParams", "LanderQueue", "acts", "member",
         "Be the lander while this connection listens, and get the queue as git shows it now.", "land", reminds=False),
-    "check": Method("work.merge_queue.check", "landing.CheckParams", "Result", "acts", "member",
+    "check": Method("work.lander_reports.check", "landing.CheckParams", "Result", "acts", "member",
         "Say what the lander is checking, or what is wrong with the base.", "land", reminds=False),
-    "verdict": Method("work.merge_queue.verdict", "landing.VerdictParams", "CardResult", "acts", "member",
+    "verdict": Method("work.lander_reports.verdict", "landing.VerdictParams", "CardResult", "acts", "member",
         "Say what the lander has found for one card.", "land", reminds=False),
     "guard": Method("sessions.agent_hosts.guard", "sessions.GuardParams", "Guard", "reads", "anybody",
         "Before or after a tool call: the peers that hold its paths, and whether to call `turn`.", "hook claude",

@@ -1,13 +1,19 @@
 """The caller's checkout, as a server that cannot see it knows it from `team/checkout`."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from teamrpc.protocol.params.connection import CheckoutParams
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout, inside
 from teamrpc.workspace.git import WorktreeState
+
+if TYPE_CHECKING:
+    from teamrpc.workspace.checkout import Unswitched
+    from teamrpc.workspace.history import Commit
+    from teamrpc.workspace.switching import Switched
 
 
 class RemoteCheckout(Checkout):
@@ -18,14 +24,21 @@ class RemoteCheckout(Checkout):
         self.machine, self.root, self._main = described["machine"], described["root"], described.get("main")
         self.is_remote = True
         self.answers = described.get("answers", {})
-        self._branch, self._notify = described.get("branch"), notify
+        self._described, self._notify = described, notify
 
     @property
     def main(self) -> str | None:
         return self._main
 
     def branch(self) -> str | None:
-        return self._branch
+        return self._described.get("branch")
+
+    def head(self) -> str | None:
+        return self._described.get("commit")
+
+    @property
+    def is_a_seats(self) -> bool:
+        return self._described.get("seat", False)
 
     def relative(self, path: str, folder: str | None = None) -> str:
         relative = inside(self.root, os.path.normpath(os.path.join(folder or self.root, path)))
@@ -38,6 +51,12 @@ class RemoteCheckout(Checkout):
 
     def state(self) -> WorktreeState:
         return cast(WorktreeState, self._ask("state"))
+
+    def history(self, base: str | None, start: str | None) -> "list[Commit]":
+        return cast("list[Commit]", self._ask(f"history {json.dumps([base, start])}"))
+
+    def switch(self, branch: str, base: str, anew: bool) -> "Switched | Unswitched":
+        return cast("Switched | Unswitched", self._ask(f"switch {json.dumps([branch, base, anew])}"))
 
     def _ask(self, question: str) -> object:
         if self.answers is None or question not in self.answers:

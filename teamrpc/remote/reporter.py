@@ -1,5 +1,6 @@
 """The client's side of `team/checkout`: it tells a server on another machine about the checkout on this one."""
 
+import json
 from collections.abc import Mapping
 
 from teamrpc.protocol.frames import Message
@@ -9,7 +10,7 @@ from teamrpc.workspace.checkout import Checkout
 
 class CheckoutReporter:
     def __init__(self) -> None:
-        self._described: dict[str, str] | None = None
+        self._described: dict[str, object] | None = None
         self._warnings: list[str] = []
 
     def server_lost(self) -> None:
@@ -20,7 +21,9 @@ class CheckoutReporter:
         if not self._described:
             checkout.introduce()
         parts = {"machine": checkout.machine, "root": checkout.root, "main": checkout.main, "branch": checkout.branch()}
-        described = {name: part for name, part in parts.items() if part}
+        described = {
+            name: part for name, part in {**parts, "commit": checkout.head(), "seat": checkout.is_a_seats}.items() if part
+        }
         if not answers and described == self._described:
             return None
         self._described = described
@@ -39,7 +42,12 @@ class CheckoutReporter:
 
 def answer(checkout: Checkout, question: str) -> object:
     """The answer to a `checkout.question` error."""
-    return checkout.state() if question == "state" else checkout.digest(question.removeprefix("digest "))
+    subject, _, rest = question.partition(" ")
+    if subject == "history":
+        return checkout.history(*json.loads(rest))
+    if subject == "switch":
+        return checkout.switch(*json.loads(rest)) if checkout.is_a_seats else None
+    return checkout.state() if subject == "state" else checkout.digest(rest)
 
 
 def with_relative_paths(checkout: Checkout, params: Mapping[str, object]) -> dict[str, object]:

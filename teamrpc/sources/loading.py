@@ -143,16 +143,14 @@ def load_remote_plan(connection: ConnectionState, card_id: str, plan: stored.Wat
     transact(connection, lambda tx: plan_files.compare(tx, card_id, {**plan, "stamp": None}, digest, checkout))
 
 
-def load_landings(connection: ConnectionState, folder: str, base: str, stamp: str) -> None:
-    """Mark as landed the finished cards whose commits the base now contains."""
-    from teamrpc.board.work import landing
-    from teamrpc.workspace import git
+def load_landings(connection: ConnectionState) -> str | None:
+    """Take in what has landed. If git cannot answer, nothing is stored, and the result says why."""
+    from teamrpc.board.work import base_watch
 
-    commits = transact(connection, landing.unlanded_commits)
-    contained = git.contained(folder, base, list(commits.values()))
     try:
-        timeout = LOCK_TIMEOUT if contained else 0
-        transact(connection, lambda tx: landing.record_check(tx, commits, contained, base, stamp), timeout=timeout)
-    except Busy:
-        if contained:
+        transact(connection, base_watch.look)
+    except Refusal as refusal:
+        if not refusal.id.startswith("git."):
             raise
+        return refusal.message
+    return None

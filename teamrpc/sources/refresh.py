@@ -6,6 +6,7 @@ The check is a `stat` of each. Reading and parsing happen outside the lock, in `
 import os
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
 from teamrpc.board import home, worktrees
 from teamrpc.board.tx import Tx
@@ -13,6 +14,7 @@ from teamrpc.store.base import LOCK_TIMEOUT, Store, StoreFault
 from teamrpc.workspace import file_stamp
 from teamrpc.workspace.checkout import CONNECTED, TEAM_FILE
 
+T = TypeVar("T")
 _READERS_PATIENCE = 2.0
 """How long a read waits for the write lock, to take a change in. A hook has ten seconds in all."""
 
@@ -34,37 +36,39 @@ def refresh(tx: Tx) -> None:
         home.require_known(tx)
     elif tx.store.writing and tx.facts.home:
         home.keep(tx, folder)
+        home.base(tx)  # which records the home checkout's branch, for when it has left it
     try:
         _refresh_plans(tx)
         if folder:
             _refresh_team_file(tx, folder)
             _refresh_task_file(tx, folder)
-            _refresh_landings(tx, folder)
+            _refresh_landings(tx)
     except _NotTakenIn as stale:
         tx.warn(str(stale))
 
 
-def _take_in(tx: Tx, what: str, load: Callable[[], None]) -> None:
+def _take_in(tx: Tx, what: str, load: Callable[[], T]) -> T:
     """A write must act on what is current. A read makes do with the last good board if the store takes no writes."""
     if tx.store.writing:
-        tx.outside(what, load)
-    elif fault := tx.outside(f"{what}, for a read", partial(_try_to_load, tx.store, load)):
+        return tx.outside(what, load)
+    loaded = tx.outside(f"{what}, for a read", partial(_try_to_load, tx.store, load))
+    if isinstance(loaded, StoreFault):
         raise _NotTakenIn(
-            f"this is the board from before the last change to the {what}: {fault.message}; {fault.repair}"
+            f"this is the board from before the last change to the {what}: {loaded.message}; {loaded.repair}"
         )
+    return loaded
 
 
-def _try_to_load(store: Store, load: Callable[[], None]) -> StoreFault | None:
+def _try_to_load(store: Store, load: Callable[[], T]) -> T | StoreFault:
     store.patience = _READERS_PATIENCE
     try:
-        load()
+        return load()
     except StoreFault as fault:
         if fault.id not in ("store.busy", "store.full", "store.unwritable"):
             raise
         return fault
     finally:
         store.patience = LOCK_TIMEOUT
-    return None
 
 
 def _refresh_plans(tx: Tx) -> None:
@@ -101,11 +105,14 @@ def _refresh_task_file(tx: Tx, folder: str) -> None:
         _take_in(tx, "task file", loading.FollowedTaskFile(tx.connection, folder, path).load)
 
 
-def _refresh_landings(tx: Tx, folder: str) -> None:
-    if (unlanded := tx.tally("unlanded")) and (checkout := home.checkout(tx)):
-        base = tx.settings.base or checkout.branch()
-        stamp = checkout.ref_stamp(base)
-        if tx.facts.landing != {"stamp": stamp, "unlanded": unlanded}:
-            from teamrpc.sources import loading
+def _refresh_landings(tx: Tx) -> None:
+    known = tx.facts.landing
+    if not (known or tx.tally("unlanded")) or not (checkout := home.checkout(tx)):
+        return
+    stamps = {**known["branches"], **{name: base["stamp"] for name, base in known["bases"].items()}} if known else {}
+    is_watched = known and (not tx.tally("unlanded") or tx.settings.base in (None, *stamps))
+    if not is_watched or any(checkout.ref_stamp(name) != stamp for name, stamp in stamps.items()):
+        from teamrpc.sources import loading
 
-            _take_in(tx, "base branch", lambda: loading.load_landings(tx.connection, folder, base or "HEAD", stamp))
+        if fault := _take_in(tx, "base branch", partial(loading.load_landings, tx.connection)):
+            tx.warn(f"what has landed may be out of date: {fault}")

@@ -25,6 +25,8 @@ def of_card(template: str, card: str) -> str:
     return template.replace(_SLOT, re.sub(r"\.(?=\.|$|lock$)", "%2E", card))
 
 
-def is_a_cards(template: str, branch: str) -> bool:
+def card_of(template: str, branch: str) -> str:
+    """The id in a branch's name; empty if the name does not fit the template."""
     before, _, after = template.partition(_SLOT)
-    return len(branch) > len(before + after) and branch.startswith(before) and branch.endswith(after)
+    fits = branch.startswith(before) and branch.removeprefix(before).endswith(after)
+    return branch.removeprefix(before).removesuffix(after).replace("%2E", ".") if fits else ""

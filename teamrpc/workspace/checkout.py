@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import card_list
@@ -11,6 +11,12 @@ from teamrpc.workspace import file_stamp
 
 if TYPE_CHECKING:
     from teamrpc.workspace.git import WorktreeState
+    from teamrpc.workspace.history import Commit
+    from teamrpc.workspace.switching import Switched
+
+    class Unswitched(TypedDict):
+        error: dict[str, object]
+
 
 TEAM_FILE = ".agents/team.yaml"
 # In git's common directory:
@@ -184,6 +190,16 @@ class Checkout:
             return git.output(self.root, "branch", "--show-current") or None
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
+    def head(self) -> str | None:
+        """HEAD's commit. Git is asked only if the branch is not in a plain file of its own."""
+        branch = self.branch()
+        found = _first_line(f"{self.common_dir}/refs/heads/{branch}" if branch else f"{self.git_dir}/HEAD")
+        if found and found.isalnum():
+            return found
+        from teamrpc.workspace import git
+
+        return git.commit_of(self.root)
+
     def ref_stamp(self, name: str | None) -> str:
         """A text that changes whenever the branch or tag `name` (or else HEAD) may have moved."""
         loose = [f"{self.common_dir}/refs/{kind}/{name}" for kind in ("heads", "remotes", "tags")]
@@ -227,6 +243,20 @@ class Checkout:
         from teamrpc.workspace import git
 
         return git.state(self.root)
+
+    def history(self, base: str | None, start: str | None) -> "list[Commit]":
+        from teamrpc.workspace import history
+
+        return history.since(self.root, "HEAD", self.branch(), base, start)
+
+    def switch(self, branch: str, base: str, anew: bool) -> "Switched | Unswitched":
+        """A refusal is returned as a value, since a client on another machine passes it on to its server."""
+        from teamrpc.workspace import switching
+
+        try:
+            return switching.switch(self, branch, base, anew)
+        except Refusal as refusal:
+            return {"error": refusal.as_error()}
 
     def lacking(self, commits: Mapping[str, str]) -> str | None:
         """A warning if HEAD lacks any of the commits, each of which is mapped to its card."""

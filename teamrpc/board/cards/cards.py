@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Unpack, cast
 
 from teamrpc.board import worktrees
 from teamrpc.board.cards import ordering, signatures
@@ -32,6 +32,7 @@ STAGES: dict[Lane, tuple[stored.Stage, ...]] = {
 OWN_POSITIONS = 2**50
 """Cards from `add` have positions from here on, after every source's."""
 
+_OF_A_SUBMISSION = ("commit", "at", "empty", "stacked_on", "carries", "waiting", "red_on", "landed", "lost")
 _BLANK = {
     **dict.fromkeys(("holder", "offered_at", "landed_at", "done_by", *Card.json_columns, "pool")),
     **dict.fromkeys(("missing", "leased", "note_count", "lost_leases", "contract_rev"), 0),
@@ -142,15 +143,24 @@ def write(
         tx.store.insert("notes", {"id": tx.advance("note"), **row})
         columns["note_count"] = card.note_count + 1
         detail = f"{detail}: {gist(note)}" if detail else gist(note)
-    checkout = tx.connection.checkout
-    # The holder may write from the main worktree in passing; that does not move the work there.
-    works_here = not card.work or (not card.commit and checkout.root != checkout.main)
-    if works_here and tx.is_caller(columns.get("holder", card.holder)) and "work" not in columns:
-        columns["work"] = worktrees.work_in(tx, checkout)
+    if tx.is_caller(columns.get("holder", card.holder)) and "work" not in columns and _works_here(tx, card):
+        columns["work"] = worktrees.work_in(tx, tx.connection.checkout, card)
     columns["written_at"] = tx.now
     change(tx, card, lane, **columns)
     tx.written.add(card.id)
     tx.log(event, card.id, detail)
+
+
+def _works_here(tx: Tx, card: Card) -> bool:
+    """Whether a write by the holder shows that the card's work is in the caller's checkout."""
+    checkout = tx.connection.checkout
+    if card.commit or checkout.is_a_seats:  # A seat's worktree is put on a card only when that is taken or resumed.
+        return False
+    if not card.work or card.work.get("by", card.holder) != tx.me.id:
+        return True
+    # The holder may write from the main worktree in passing, or about a card that its worktree has left.
+    has_left = card.work.get("left") and worktrees.is_callers(tx, card.work["worktree"])
+    return checkout.root != checkout.main and not has_left
 
 
 def _settle(tx: Tx, card: Card) -> None:
@@ -170,13 +180,18 @@ def _apply_standing_rules(tx: Tx, card: Card) -> None:
         elif card.block and card.block["lane"] in ("execute", "review"):
             card.block = {**card.block, "lane": "plan"}
     if card.work and card.lane in ("backlog", "plan", "execute"):
-        card.work = {"worktree": card.work["worktree"], "branch": card.work["branch"]}  # It is no longer submitted.
+        card.work = trail(card.work)
     if card.holder is None or card.lane not in ("plan", "execute") or signatures.awaits_approval(card):
         card.leased = 0
     if card.holder is None:
         card.ousted = None
     if card.lane != "backlog":
         card.offered_at = None
+
+
+def trail(work: stored.Work) -> stored.Work:
+    """What is left of the work when it is no longer submitted."""
+    return cast("stored.Work", {key: value for key, value in work.items() if key not in _OF_A_SUBMISSION})
 
 
 def _derive_columns(tx: Tx, card: Card) -> None:
@@ -192,3 +207,11 @@ def _derive_columns(tx: Tx, card: Card) -> None:
     card.search = f"{card.id} {card.title}".casefold()
     troubled = card.offered_at or card.unknown_blockers or card.cycle or signatures.awaits_approval(card)
     card.watched = int(card.stage not in ("hidden", "unlanded", "done") and (card.lane != "backlog" or bool(troubled)))
+    card.unrecorded = card.returned = None
+    if (work := card.work) and card.landed_at is None:
+        card.unrecorded = None if work.get("left") or work.get("home") else 1
+        card.returned = 1 if work.get("returned") and card.lane == "execute" and not card.leased else None
+        if card.lane == "backlog" and card.stage != "hidden" and not work.get("home"):
+            card.watched = 1  # so that its work can be found
+        elif card.stage == "unlanded":
+            card.watched = int(not card.commit or any(map(work.get, ("waiting", "lost", "stacked_on"))))

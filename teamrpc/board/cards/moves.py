@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from teamrpc.board.cards import cards, preconditions, signatures
-from teamrpc.board.model import Card
+from teamrpc.board.members import members, presence
+from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
@@ -60,6 +61,16 @@ def _lane_when_resumed(tx: Tx, card: Card) -> Lane:
     return "execute" if starts else card.lane
 
 
+def author(tx: Tx, card: Card) -> Member | None:
+    """Who a done card goes back to: the member that did it, unless that one has stopped."""
+    member = members.named(tx, card.done_by or "")
+    return member if member and member.joined and not presence.has_stopped(tx, member) else None
+
+
+def _lane_when_returned(tx: Tx, card: Card) -> Lane:
+    return "execute" if author(tx, card) else "backlog"
+
+
 def _lane_before_block(tx: Tx, card: Card) -> Lane:
     assert card.block
     return card.block["lane"]
@@ -93,6 +104,8 @@ MOVES = {
     "reject contract": Move("reject",   "signer", True,  ("backlog", *_UNDER_WAY), None,   "rejected",
                             _p.has_contract),
     "reject work":     Move("reject",   "signer", True,  ("review",),          "execute",  "rejected"),
+    "reject done":     Move("reject",   "signer", None,  ("done",),  _lane_when_returned,  "rejected", _p.unlanded),
+    "sign":            Move("review",   "signer", None,  ("done",),            None,       "verified", _p.unlanded),
     "block":           Move("block",    "keeper", None,  ("backlog", *_UNDER_WAY, "review"), "blocked", "blocked"),
     "unblock":         Move("unblock",  "keeper", None,  ("blocked",), _lane_before_block, "unblocked"),
     "reclaim":         Move("reclaim",  "anyone", None,  _HELD,                "backlog",  "reclaimed",
@@ -113,6 +126,9 @@ MOVES = {
     "restore block":   Move(None,       "anyone", None,  ("backlog",),         "blocked",  "blocked again"),
     "fail review":     Move(None,       "signer", True,  ("execute", "review"), "execute", "rejected"),
     "close":           Move(None,       "signer", True,  ("review",),          "done",     "done"),
+    "return":          Move(None,       "anyone", None,  ("done",),  _lane_when_returned,  "returned"),
+    "return for good": Move(None,       "anyone", None,  ("done",),            "blocked",  "returned"),
+    "put back":        Move(None,       "keeper", None,  _UNDER_WAY,           "backlog",  "put back"),
 }
 # fmt: on
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from teamrpc.board import worktrees
+from teamrpc.board import home, worktrees
 from teamrpc.board.cards import cards, signatures
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import Card, CardLine
@@ -55,7 +55,7 @@ def card(tx: Tx, card: Card, notes: int = _RECENT_NOTES) -> results.Card:
         "contract": None if card.contract is None else _contract(card.contract),
         "approval": card.approval and _approval(card.approval, signatures.is_approved(card)),
         "review": card.review and _review(card.review),
-        "work": card.work and _work(tx, card.work),
+        "work": card.work and work(tx, card, card.work),
         "done_by": card.done_by,
         "landed_at": rfc3339(card.landed_at),
         "notes": [{"by": row["author"], "at": rfc3339(row["at"]), "text": row["text"]} for row in reversed(rows)],
@@ -89,10 +89,17 @@ def _review(review: stored.Review) -> results.Review:
     }
 
 
-def _work(tx: Tx, work: stored.Work) -> results.Work:
+def work(tx: Tx, card: Card, work: stored.Work) -> results.Work:
     return {
         "worktree": worktrees.for_caller(tx, work["worktree"]),
         "branch": work["branch"],
-        "commit": work.get("commit"),
+        "base": work.get("base") if card.landed_at else home.base_of(tx, card),
+        "checked_out": not (work.get("left") or card.commit or card.lane == "done"),
+        "start": work.get("start"),
+        "tip": work.get("tip") or card.commit,
+        "commit": card.commit,
         "home": bool(work.get("home")),
+        "stacked_on": work.get("stacked_on", []),
+        "returned": work.get("returned"),
+        "landed": work.get("landed"),
     }

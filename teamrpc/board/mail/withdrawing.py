@@ -39,5 +39,5 @@ def _take_up(tx: Tx, handoff: Mail) -> None:
 def _is_overtaken(tx: Tx, notice: Mail, before: Card, card: Card) -> bool:
     """A notice to a former holder, such as "stop working on it", stays true whatever others do with the card."""
     leads = notice.recipient == OWNER_ID or tx.is_lead(members.get(tx, notice.recipient))
-    asked_of_lead = leads and (before.lane in ("review", "blocked") or signatures.awaits_approval(before))
+    asked_of_lead = leads and (before.stage in ("review", "blocked", "unlanded") or signatures.awaits_approval(before))
     return _phase(before) != _phase(card) and (asked_of_lead or notice.recipient in (before.holder, card.holder))

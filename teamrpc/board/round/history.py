@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from teamrpc.protocol import results
     from teamrpc.protocol.params.round import LogParams
 
-OUTCOMES = ("done", "verified", "landed", "rejected", "retaken")
+OUTCOMES = ("done", "verified", "landed", "returned", "rejected", "retaken")
 _LONGEST_DETAIL = 1000
 """A text that an edit has replaced is given whole only in its card's own log."""
 

@@ -10,6 +10,7 @@ from teamrpc.board.cards import cards, ordering, signatures
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID, Card
+from teamrpc.board.round.finding import Finding
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import cycles
 from teamrpc.protocol.remedies import Remedy, call, call_in_shell, run, spell
@@ -23,23 +24,10 @@ if TYPE_CHECKING:
 BANDS: dict[Band, tuple[Cause, ...]] = {
     "signature": ("approval", "review", "unlanded", "question"),
     "unclaimed": ("holder-away", "lease-out", "offered", "unheld"),
-    "stalled": ("blocked", "handoff-unread", "silent", "no-contract", "unknown-blocker", "cycle", "wake-limit"),
+    "stalled": ("red-base", "setup-failed", "lost", "blocked", "handoff-unread", "silent", "no-contract", "unknown-blocker", "cycle", "wake-limit"),
 }
 _BAND_OF = {cause: band for band, causes in BANDS.items() for cause in causes}
 _ORDER = {cause: index for index, cause in enumerate(get_args(Cause))}
-
-
-class Finding:
-    card: str | None = None
-    title: str | None = None
-    member: str | None = None
-    mail: int | None = None
-    priority = ""
-
-    def __init__(self, cause: Cause, reason: str, since: float, remedies: list[Remedy]) -> None:
-        self.cause, self.reason, self.since = cause, reason, since
-        self.remedies = remedies
-        """The first is the usual one."""
 
 
 def _signature_owed(tx: Tx, card: Card) -> Finding | None:
@@ -53,11 +41,6 @@ def _signature_owed(tx: Tx, card: Card) -> Finding | None:
     if card.lane == "review":
         remedies = [call_in_shell("review", card=id), call("reject", card=id, reason=...)]
         return Finding("review", "the work awaits review", card.moved_at, remedies)
-    if card.stage == "unlanded" and card.work:
-        work = f"branch {card.work['branch']}" if card.work["branch"] else "its commit"
-        merge = [run(f"git merge {card.commit[:12]}")] if card.commit else []  # unknown if done from another machine
-        reason = f"done, but {work} is not in {home.base(tx)}"
-        return Finding("unlanded", reason, card.moved_at, [*merge, call("landed", card=id)])
     return None
 
 
@@ -105,23 +88,26 @@ def _backlog_trouble(tx: Tx, card: Card) -> Finding | None:
         return Finding("cycle", reason, card.moved_at, [_mend_blockers(tx, card)])
     if card.offered_at and card.stage == "ready":
         return Finding("offered", "offered, and not taken", card.offered_at, [call("assign", card=card.id, to=...)])
+    if card.stage == "ready" and card.work and not card.work.get("home"):
+        remedies = [call("assign", card=card.id, to=...), call("offer", card=card.id)]
+        return Finding("unheld", "it has been begun, and nobody holds it", card.moved_at, remedies)
     return None
 
 
-def _of_cards(tx: Tx, watched: list[Card]) -> list[Finding]:
-    """At most one finding for each card: the first that holds."""
+def _of_cards(tx: Tx, watched: list[Card], limit: int) -> tuple[list[Finding], int]:
+    """At most one finding for each card: the first that holds. And how many more done cards there are to land."""
     handed = {row["card"]: row["at"] for row in tx.store.rows("mail.unread_handoffs")}
-    # Finished work that nobody waits on may pile up unlanded for ever, so it is not among the watched.
-    unlanded = cards.select(tx, "cards.unlanded_blockers") if tx.tally("unlanded") else []
     findings = []
-    for card in [*watched, *unlanded]:
+    for card in watched:
         found = _signature_owed(tx, card) or _holder_trouble(tx, card, handed.get(card.id))
         if found := found or _backlog_trouble(tx, card):
-            priority = card.fields.get("priority")
-            found.card, found.title, found.member = card.id, card.title, members.name_of(tx, card.holder)
-            found.priority = ordering.priority_rank(priority) if priority else "4"
-            findings.append(found)
-    return findings
+            findings.append(found.about(tx, card))
+    if not tx.tally("unlanded"):
+        return findings, 0
+    from teamrpc.board.round import landing_needs
+
+    of_landing, more = landing_needs.find(tx, watched, limit)
+    return findings + of_landing, more
 
 
 def _questions(tx: Tx, limit: int) -> tuple[list[Finding], int]:
@@ -172,11 +158,12 @@ def rank(
 ) -> tuple[list[results.Need], dict[str, int], Counter[str | None]]:
     """The rows, at most `limit` in a band; each band's true total; and how many rows concern each member."""
     questions, more_questions = _questions(tx, limit)
-    findings = [*_of_cards(tx, watched), *questions, *_wake_limits(tx)]
+    of_cards, more_to_land = _of_cards(tx, watched, limit)
+    findings = [*of_cards, *questions, *_wake_limits(tx)]
     findings.sort(key=lambda each: (_ORDER[each.cause], each.priority, each.since))
     in_band = {band: [each for each in findings if each.cause in causes] for band, causes in BANDS.items()}
     totals: dict[str, int] = {band: len(found) for band, found in in_band.items()}
-    totals["signature"] += more_questions
+    totals["signature"] += more_questions + more_to_land
 
     ids = [each.card for found in in_band.values() for each in found[:limit] if each.card]
     counts = tx.store.rows_of_each("blockers.count_dependents", [{"blocker": id} for id in ids])

@@ -66,7 +66,7 @@ def seating(tx: Tx, keys: list[str]) -> results.Seats:
     return {
         "project": home.project(tx),
         "home": caller.main or caller.root if home.in_another_clone(tx) else home.folder(tx),
-        "base": home.base(tx),
+        "base": home.base(tx) or "HEAD",
         "worktrees": settings.workspace_mode == "worktree",
         "trust": settings.trust,
         "source": settings.source,

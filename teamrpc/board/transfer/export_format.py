@@ -1,9 +1,9 @@
 """The lines of an export. A value that is null is left out, and so is whatever follows from the rest."""
 
-from typing import Literal, NewType, NotRequired, TypedDict
+from typing import Literal, NewType, NotRequired, Required, TypedDict
 
 from teamrpc.protocol import card_fields
-from teamrpc.protocol.vocabulary import BlockKind, Lane, MailKind
+from teamrpc.protocol.vocabulary import BlockKind, Lane, MailKind, ReturnCause
 
 VERSION = 2
 
@@ -75,12 +75,33 @@ class Block(TypedDict):
     lane: Literal["backlog", "plan", "execute", "review"]
 
 
-class Work(TypedDict):
-    worktree: str
-    branch: NotRequired[str]
-    commit: NotRequired[Commit]
-    landed: NotRequired[Commit]
-    home: NotRequired[bool]
+class Returned(TypedDict):
+    cause: ReturnCause
+    text: str
+
+
+class Work(TypedDict, total=False):
+    worktree: Required[str]
+    branch: str
+    base: str
+    by: Count
+    home: bool
+    seat_branch: str
+    start: Commit
+    tip: Commit
+    left: bool
+    returns: Count
+    returned: Returned
+    warned: bool
+    commit: Commit
+    at: Time
+    empty: bool
+    stacked_on: list[CardId]
+    carries: list[Commit]
+    waiting: str
+    red_on: Commit
+    landed: Commit
+    lost: Commit
 
 
 class Card(TypedDict):
@@ -109,6 +130,13 @@ class Card(TypedDict):
     review: NotRequired[Review]
     block: NotRequired[Block]
     work: NotRequired[Work]
+
+
+class CardCommit(TypedDict):
+    id: str
+    card: CardId
+    mark: str
+    state: Literal["open", "landed", "abandoned"]
 
 
 class Note(TypedDict):
@@ -159,6 +187,7 @@ class Hold(TypedDict):
     member: Count
     at: Time
     any_case: NotRequired[Flag]
+    card: NotRequired[CardId]
 
 
 class Reply(TypedDict):
@@ -177,6 +206,7 @@ ROWS: dict[str, tuple[type, str]] = {
     "member": (Member, "members"),
     "identity": (Identity, "identities"),
     "card": (Card, "cards"),
+    "commit": (CardCommit, "commits"),
     "note": (Note, "notes"),
     "event": (Event, "events"),
     "mail": (Mail, "mail"),

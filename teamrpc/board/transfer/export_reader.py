@@ -161,9 +161,10 @@ class Export:
     def _check_card(self, row: Row) -> None:
         given = {"title": row["title"], "description": row["description"] or "", **row["fields"]}
         row |= card_fields.content({name: card_fields.clean(name, value) for name, value in given.items()})
-        for column, shape in (("contract", form.Contract), ("block", form.Block), ("work", form.Work)):
+        for column, shape in (("contract", form.Contract), ("block", form.Block)):
             if row[column] is not None:
                 row[column] = dict.fromkeys(shape.__annotations__) | row[column]
+        row["work"] = row["work"] and {"branch": None, **row["work"]}
         card = Card(dict.fromkeys(Card.json_columns) | row)
         if fault := _lane_fault(card):
             raise ValueError(f"#{card.id} {fault}")

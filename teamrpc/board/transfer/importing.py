@@ -75,6 +75,7 @@ def _replace(tx: Tx, export: Export) -> None:
     tx.facts.source = None
     tx.facts.plans = None
     tx.facts.landing = None
+    tx.facts.lander = None
     _store_cards(tx, rows["card"], Counter(each["card"] for each in rows["note"]))
     seats.declare(tx)
     tx.to_ring.update(each["id"] for each in rows["member"])

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from teamrpc.board import worktrees
+from teamrpc.board import home, worktrees
 from teamrpc.board.cards import cards, moves, views
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
-from teamrpc.board.model import Card
+from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
+from teamrpc.protocol.remedies import call
+from teamrpc.protocol.text import counted, quoted
 
 if TYPE_CHECKING:
+    from teamrpc.board import stored
     from teamrpc.protocol import results
     from teamrpc.protocol.params import ActParams, MoveParams
     from teamrpc.protocol.params.work import AssignParams
@@ -19,28 +22,81 @@ if TYPE_CHECKING:
 
 def claim(tx: Tx, params: ActParams) -> results.CardResult:
     card = cards.require(tx, params["card"])
-    if not tx.is_caller(card.holder):
+    if tx.is_caller(card.holder):
+        resume(tx, card)
+    else:
         moves.require(tx, "claim", card.id)
         take(tx, card, "claim", leased=0)
         mail.set_idle(tx, tx.me, None)
     return {"card": views.card(tx, card)}
 
 
-def take(tx: Tx, card: Card, move: str, leased: int, detail: str = "") -> None:
-    """Make the caller the holder, at work in its own worktree."""
+def take(tx: Tx, card: Card, move: str, leased: int, former: Member | None = None) -> None:
+    """Make the caller the holder. `former` is the holder whose lease has run out."""
+    _make_way(tx, card)
+    if former:
+        _tell_trail(tx, card, f"was held by {former.name}, whose lease ran out")
+    else:
+        _tell_past(tx, card)
+    changes: stored.CardChanges = {"holder": tx.me.id, "leased": leased}
+    if not tx.connection.checkout.is_a_seats:
+        changes["work"] = worktrees.work_in(tx, tx.connection.checkout, card)
+        warn_if_behind(tx, card)
+    moves.move(tx, card, move, f"from {former.name}" if former else "", **changes)
+    tx.connection.just_took = card.id
+
+
+def resume(tx: Tx, card: Card) -> None:
+    """The caller turns to a card that it holds already."""
+    checkout, work = tx.connection.checkout, card.work
+    if card.lane not in ("plan", "execute"):
+        return
+    is_its_own = work is not None and work.get("by", card.holder) == tx.me.id
+    if is_its_own and work and checkout.root == checkout.main and not worktrees.is_callers(tx, work["worktree"]):
+        return  # It calls from the main worktree in passing.
+    _make_way(tx, card)
+    if not is_its_own or (work and work.get("returned") and not card.leased):
+        _tell_past(tx, card)
+    if not checkout.is_a_seats:
+        cards.change(tx, card, work=worktrees.work_in(tx, checkout, card))
+
+
+def _make_way(tx: Tx, card: Card) -> None:
     checkout = tx.connection.checkout
-    moves.move(tx, card, move, detail, holder=tx.me.id, leased=leased, work=worktrees.work_in(tx, checkout))
-    # Its blockers have landed on the base, which this worktree may not have caught up with.
+    on_the_base = home.is_home(tx, checkout) and home.base_of(tx, card) in (checkout.branch(), None)
+    if card.unrecorded or not on_the_base:
+        from teamrpc.board.work import trail
+
+        trail.make_way(tx, card)
+
+
+def _tell_past(tx: Tx, card: Card) -> None:
+    if card.work and card.work.get("by") != tx.me.id and not card.work.get("home"):
+        _tell_trail(tx, card, "was begun before")
+    if card.work and (returned := card.work.get("returned")):
+        tx.warn(f"#{card.id} came back: {quoted(returned['text'], 5000)}")
+    if card.note_count:
+        tx.warn(f"#{card.id} has {counted(card.note_count, 'note')} from before", call("show", card=card.id))
+
+
+def _tell_trail(tx: Tx, card: Card, what: str) -> None:
+    from teamrpc.board.work import trail
+
+    tx.warn(f"#{card.id} {what}: {trail.describe(tx, card)}")
+
+
+def warn_if_behind(tx: Tx, card: Card) -> None:
+    """Its blockers have landed on the base, which the caller's branch may not have caught up with."""
     blockers = filter(None, (cards.find(tx, id) for id in card.fields.get("blocked_by", ())))
     if commits := {commit: each.id for each in blockers if each.work and (commit := each.work.get("landed"))}:
-        tx.afterwards.append(lambda: checkout.lacking(commits))
+        tx.afterwards.append(lambda: tx.connection.checkout.lacking(commits))
 
 
 def assign(tx: Tx, params: AssignParams) -> results.Handoff:
     card = moves.require(tx, "assign", params["card"])
     receiver = members.require(tx, params["to"])
     note = params.get("note", "")
-    moves.move(tx, card, "assign", f"to {receiver.name}", note, holder=receiver.id, work=None)
+    moves.move(tx, card, "assign", f"to {receiver.name}", note, holder=receiver.id)
     mail.set_idle(tx, receiver, None)
     if receiver is tx.me:
         return {"card": views.card(tx, card), "told": []}

@@ -34,7 +34,7 @@ def reopen(tx: Tx, params: MoveParams) -> results.CardResult:
         done_by=None,
         approval=None,
         review=None,
-        work=None,
+        work=None if card.landed_at or not card.work else {**card.work, "returns": 0, "returned": None},
         lost_leases=0,
         **blockers.waiting(tx, card.fields.get("blocked_by", [])),
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from teamrpc.board import home, worktrees
 from teamrpc.board.cards import moves, signatures, views
 from teamrpc.board.mail import mail
-from teamrpc.board.model import Card
+from teamrpc.board.model import OWNER_ID, Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import landing
 from teamrpc.protocol import limits
@@ -82,11 +82,15 @@ def approve(tx: Tx, params: ApproveParams) -> results.CardResult:
 
 def reject(tx: Tx, params: RejectParams) -> results.CardResult:
     card = moves.require(tx, "reject", params["card"])
-    assert card.contract
     reason = limits.filled("reason", params["reason"])
-    if card.lane == "review":
+    if card.lane == "done":
+        from teamrpc.board.work import returning
+
+        returning.send_back(tx, card, "rejected", reason)
+    elif card.lane == "review":
         _send_back(tx, card, "reject work", reason, card.review)
     else:
+        assert card.contract
         terms: stored.Contract = {**card.contract, "rejected": reason}
         moves.move(tx, card, "reject contract", "contract", reason, contract=terms, approval=None, review=None)
         mail.tell(tx, card.holder, card, f"The contract of #{card.id} is rejected: {reason}")
@@ -102,10 +106,12 @@ def _send_back(tx: Tx, card: Card, move: str, reason: str, review: stored.Review
 
 def review(tx: Tx, params: ReviewParams) -> results.CardResult:
     card = moves.require(tx, "review", params["card"])
-    command = (card.contract or {}).get("verify")
-    assert command, "a gated card in execute or review has a complete contract"
     _refuse_stale(card, params.get("rev", card.rev), "the work")
     signed: stored.Review = {"member": tx.me.id, "by": tx.me.name, "at": tx.now}
+    if card.lane == "done":
+        return _sign_for_landing(tx, card, {**signed, "reason": params.get("reason", "").strip() or "for landing"})
+    command = (card.contract or {}).get("verify")
+    assert command, "a gated card in execute or review has a complete contract"
     if "reason" in params:
         if "exit" in params:
             raise Invalid("review.invocation", "a review has a run or a reason, not both", "leave one out")
@@ -127,6 +133,17 @@ def review(tx: Tx, params: ReviewParams) -> results.CardResult:
     if card.lane == "review":
         mail.tell(tx, card.holder, card, f"#{card.id} passed its review and is done.")
         landing.close(tx, card, "close", card.work)
+    return {"card": views.card(tx, card)}
+
+
+def _sign_for_landing(tx: Tx, card: Card, signed: stored.Review) -> results.CardResult:
+    """A done card needs this only if it changes the team file, and then only the owner's signature counts."""
+    if not tx.is_caller(OWNER_ID):
+        message = f"#{card.id} is done, and only the owner's signature adds anything to it"
+        raise Refusal("card.move", message, {**call("review", card=card.id), "by": "owner"})
+    assert card.work
+    detail = f"without a run: {signed['reason']}"
+    moves.move(tx, card, "sign", detail, review={**signed, "commit": card.commit}, work={**card.work, "waiting": None})
     return {"card": views.card(tx, card)}
 
 

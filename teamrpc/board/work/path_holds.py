@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from teamrpc.board import worktrees
+from teamrpc.board.cards import cards
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import Hold
@@ -144,10 +145,17 @@ def _held(tx: Tx, hold: Hold) -> Refusal:
     return Refusal("path.held", f"{hold.id} is held by {holder}", call("ask", to=holder), holder=holder)
 
 
+def _card_at_hand(tx: Tx) -> str | None:
+    """The card under which the caller takes a hold: the one that it has leased, or else has last written to."""
+    under_way = [card for card in cards.held_by(tx, tx.me) if card.lane in ("plan", "execute")]
+    return max(under_way, key=lambda card: (card.leased, card.written_at)).id if under_way else None
+
+
 def hold(tx: Tx, params: HoldParams) -> results.Paths:
     paths = _normal(tx, params["paths"], to_hold=True)
     if not paths:
         raise Invalid("hold.invocation", "paths is empty", call("hold", paths=...))
+    tx.store.prefetch("cards.held_by", holder=tx.me.id)
     found = _look_up(tx, paths)
     others = [each for each in _overlapping(found) if not tx.is_caller(each.member)]
     for each in others:
@@ -155,11 +163,15 @@ def hold(tx: Tx, params: HoldParams) -> results.Paths:
             raise _held(tx, each)
     _remove(tx, others, f"you had stopped, and {tx.me.name} took it")
     mine = {path: each for path in paths for each in found[path] if tx.is_caller(each.member) and _is_on(each, path)}
+    card = _card_at_hand(tx)
+    for each in mine.values():
+        if each.card != card:
+            tx.store.update("holds", each.id, {"card": card})
     if new := [path for path in paths if path not in mine]:
         any_case = _in_any_case(tx, new)
         for path in new:
             spelling = {"id": path, "path_key": path_key(path), "any_case": 1 if path in any_case else None}
-            mine[path] = Hold({**spelling, "member": tx.me.id, "at": tx.now})
+            mine[path] = Hold({**spelling, "member": tx.me.id, "card": card, "at": tx.now})
         tx.store.insert("holds", *(vars(mine[path]) for path in new))
         tx.log("held", detail=gist(", ".join(new)))
     return _result(tx, [mine[path] for path in paths])

@@ -67,5 +67,6 @@ def compare(tx: Tx, id: str, read: stored.WatchedPlan, digest: str | None, check
 
 def _has_moved_on(checkout: Checkout, card: Card, plan: stored.WatchedPlan, plan_is_there: bool) -> bool:
     """Whether the plan's worktree is now on other work, so that its copy says nothing about this card."""
-    on_another_branch = card.work and card.work["worktree"] == plan["root"] and card.work["branch"] != checkout.branch()
-    return bool(on_another_branch and (card.commit or not plan_is_there))
+    if not card.work or card.work["worktree"] != plan["root"] or card.work["branch"] == checkout.branch():
+        return False
+    return bool(card.commit or card.work.get("left") or not plan_is_there)

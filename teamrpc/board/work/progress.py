@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from teamrpc.board import worktrees
 from teamrpc.board.cards import cards, moves, signatures, views
 from teamrpc.board.mail import mail
+from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import landing
 from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import call, call_in_shell, mention
-from teamrpc.protocol.text import gist
+from teamrpc.protocol.remedies import Remedy, call, call_in_shell, mention
+from teamrpc.protocol.text import card_list, gist
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
@@ -23,9 +25,10 @@ if TYPE_CHECKING:
 
 def start(tx: Tx, params: MoveParams) -> results.CardResult:
     card = moves.require(tx, "start", params["card"])
-    if card.plan_file and tx.is_caller(card.holder):
-        from teamrpc.board.work import plan_files
+    if tx.is_caller(card.holder):
+        from teamrpc.board.work import assignment, plan_files
 
+        assignment.resume(tx, card)
         plan_files.switch_to_callers_copy(tx, card)
     moves.move(tx, card, "start", note=params.get("note"))
     return {"card": views.card(tx, card)}
@@ -53,10 +56,10 @@ def unblock(tx: Tx, params: MoveParams) -> results.CardResult:
 
 def done(tx: Tx, params: DoneParams) -> results.CardResult:
     card = moves.require(tx, "done", params["card"])
-    work = landing.submitted_work(tx, card)
-    command = tx.settings.verify
-    if command and params.get("verified") != command:
-        run = landing.verify_run(tx, command, work["worktree"], work.get("commit"))
+    work = _submitted(tx, card, params.get("empty", False))
+    command, commit = tx.settings.verify, work.get("commit")
+    if command and (params.get("verified") != command or (commit and params.get("commit", commit) != commit)):
+        run = landing.verify_run(tx, command, work["worktree"], commit)
         message = "tasks.verify must pass first, and only the shell runs it"
         raise Refusal("done.unverified", message, call_in_shell("done", card=card.id), run=run)
     note = params.get("note", "")
@@ -67,4 +70,20 @@ def done(tx: Tx, params: DoneParams) -> results.CardResult:
     else:
         mail.tell(tx, card.holder, card, f"{tx.me.name} has marked #{card.id} done.")
         landing.close(tx, card, "finish", work, note)
+    if work.get("stacked_on") and card.landed_at is None:
+        from teamrpc.board.work import returning
+
+        below = card_list(work["stacked_on"])
+        unstack: Remedy = {**returning.unstack(tx, card), "text": "to make it stand alone"}
+        tx.warn(f"#{card.id} is stacked on {below}, whose commits it carries, and lands only after that", unstack)
     return {"card": views.card(tx, card)}
+
+
+def _submitted(tx: Tx, card: Card, may_be_empty: bool) -> stored.Work:
+    if not card.work or card.work.get("home"):
+        work = worktrees.work_in(tx, tx.connection.checkout, card)
+        if work["home"]:  # The commonest case, which has no need of git.
+            return work
+    from teamrpc.board.work import submission
+
+    return submission.of(tx, card, may_be_empty)

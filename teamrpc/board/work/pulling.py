@@ -87,6 +87,8 @@ def _pull(tx: Tx, params: NextParams) -> results.Pulled | None:
     takeable.prefetch_best(tx, skipped=1)
     card = cards.leased_by(tx, tx.me)
     renewed = card is not None
+    if card and tx.connection.checkout.is_a_seats:
+        assignment.resume(tx, card)
     card = card or _lease_held(tx) or _take(tx, params.get("mine", False))
     if not card:
         if problems:
@@ -110,6 +112,7 @@ def _lease_held(tx: Tx) -> Card | None:
         for card in held:
             if signatures.awaits_approval(card):
                 continue
+            assignment.resume(tx, card)
             moves.move(tx, card, "resume", leased=1)
             return card
         after = held[-1].sort_key
@@ -132,10 +135,6 @@ def _take(tx: Tx, mine: bool) -> Card | None:
             if former:
                 _retake(tx, card, former)
             else:
-                if card.note_count:
-                    tx.warn(
-                        f"#{card.id} has {counted(card.note_count, 'note')} from before", call("show", card=card.id)
-                    )
                 assignment.take(tx, card, "pull", leased=1)
             members.change(tx, me, released=None)
             return card
@@ -143,14 +142,8 @@ def _take(tx: Tx, mine: bool) -> Card | None:
 
 
 def _retake(tx: Tx, card: Card, former: Member) -> None:
-    worktree = worktrees.for_caller(tx, card.work["worktree"]) if card.work else "unknown"
-    trail = [f"worktree {worktree}", f"branch {(card.work and card.work['branch']) or 'unknown'}"]
-    trail += [
-        f"last note {quoted(row['text'], 500)}" for row in tx.store.rows("cards.last_notes", card=card.id, limit=1)
-    ]
-    tx.warn(f"#{card.id} was held by {former.name}, whose lease ran out: {', '.join(trail)}")
     ousted = [id for id in [*(card.ousted or ()), former.id] if id != tx.me.id]
-    assignment.take(tx, card, "retake", leased=1, detail=f"from {former.name}")
+    assignment.take(tx, card, "retake", leased=1, former=former)
     cards.change(tx, card, ousted=ousted, lost_leases=card.lost_leases + 1)
     mail.tell(tx, former.id, card, f"Your lease on #{card.id} ran out, and {tx.me.name} has taken it. Leave it be.")
 

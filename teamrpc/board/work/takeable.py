@@ -19,7 +19,7 @@ def suits(tx: Tx, member: Member, pool: str, mine: bool) -> bool:
 
 
 def is_abandoned(tx: Tx, card: Card) -> bool:
-    if not card.leased or card.holder is None:
+    if not (card.leased or card.returned) or card.holder is None:
         return False
     holder = members.get(tx, card.holder)
     return presence.lease_until(tx, holder) <= tx.now or presence.has_stopped(tx, holder)

@@ -23,4 +23,6 @@ class CheckoutParams(TypedDict):
     root: str
     main: NotRequired[str]
     branch: NotRequired[str]
+    commit: NotRequired[str]
+    seat: NotRequired[bool]
     answers: NotRequired[dict[str, object]]

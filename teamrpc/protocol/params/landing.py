@@ -22,7 +22,7 @@ class LanderParams(TypedDict, total=False):
 class VerdictParams(CardParams):
     outcome: Annotated[
         Literal["landed", "conflict", "red", "waiting", "overlap"],
-        "conflict and red return the card to its author; overlap tells the holder of a card under way to merge the base",
+        "conflict and red return the card to its author; overlap tells the holder of an open card to merge the base",
     ]
     text: Annotated[str, "the base's commit that took it, the files in conflict, the check's output, or why it waits"]
     commit: NotRequired[Annotated[str, "the card's commit that was judged; needed for all but overlap"]]

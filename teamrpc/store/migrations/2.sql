@@ -17,4 +17,20 @@ ALTER TABLE holds ADD COLUMN path_key TEXT;
 ALTER TABLE holds ADD COLUMN any_case INTEGER;
 CREATE INDEX holds_by_key ON holds (path_key);
 
+-- The commits of cards, to tell a card's own from those that it carries for another.
+CREATE TABLE commits (id TEXT PRIMARY KEY, card TEXT NOT NULL, mark TEXT NOT NULL, state TEXT NOT NULL);
+CREATE INDEX commits_by_card ON commits (card);
+CREATE INDEX commits_by_mark ON commits (mark) WHERE state <> 'landed';
+ALTER TABLE cards ADD COLUMN unrecorded INTEGER;
+ALTER TABLE cards ADD COLUMN returned INTEGER;
+UPDATE cards SET unrecorded = 1 WHERE work IS NOT NULL AND landed_at IS NULL;
+CREATE INDEX cards_unrecorded ON cards (unrecorded) WHERE unrecorded = 1;
+CREATE INDEX cards_returned ON cards (holder) WHERE returned = 1;
+ALTER TABLE holds ADD COLUMN card TEXT;
+CREATE INDEX holds_by_card ON holds (card) WHERE card IS NOT NULL;
+DELETE FROM facts WHERE id = 'landing';
+DROP INDEX events_outcomes;
+CREATE INDEX events_outcomes ON events (kind, at)
+WHERE kind IN ('done', 'verified', 'landed', 'returned', 'rejected', 'retaken');
+
 UPDATE facts SET value = '2' WHERE id = 'format';

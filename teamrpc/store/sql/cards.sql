@@ -23,8 +23,14 @@ SELECT * FROM cards WHERE approval IS NOT NULL AND lane <> 'done';
 -- name: watched
 SELECT * FROM cards WHERE watched = 1;
 
--- name: unlanded_blockers
-SELECT * FROM cards WHERE stage = 'unlanded' AND EXISTS (SELECT 1 FROM blockers WHERE blocker = cards.id);
+-- name: unlanded
+SELECT * FROM cards WHERE stage = 'unlanded';
+
+-- name: unrecorded
+SELECT * FROM cards WHERE unrecorded = 1;
+
+-- name: landed_by_commit
+SELECT * FROM cards WHERE stage = 'done' AND work LIKE '%"landed"%';
 
 -- name: in_stage
 SELECT * FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
@@ -69,10 +75,13 @@ SELECT * FROM cards WHERE pool = :pool ORDER BY sort_key LIMIT :limit;
 
 -- name: maybe_abandoned
 -- Leases that may have run out: those whose holders have not called, are gone, or have a connection that stopped beating.
-SELECT * FROM cards WHERE leased = 1 AND holder IN (
+-- A card that has come back to its author counts as leased.
+WITH away (id) AS (
   SELECT id FROM members WHERE called_at <= :lease_start OR gone_at <= :grace_start
   UNION ALL SELECT member FROM links WHERE beat_at <= :grace_start
-);
+)
+SELECT * FROM cards WHERE leased = 1 AND holder IN (SELECT id FROM away)
+UNION ALL SELECT * FROM cards WHERE returned = 1 AND holder IN (SELECT id FROM away);
 
 -- name: source_page
 SELECT * FROM cards WHERE missing = 0 AND lane <> 'dropped' AND (source = 'board') = :own AND position > :after

@@ -9,9 +9,9 @@ SELECT * FROM events WHERE card = :card AND id >= :first AND id < :before ORDER 
 
 -- name: outcomes
 SELECT events.*, cards.title FROM events JOIN cards ON cards.id = events.card
-WHERE kind IN ('done', 'verified', 'landed', 'rejected', 'retaken') AND kind = :kind AND at >= :since
+WHERE kind IN ('done', 'verified', 'landed', 'returned', 'rejected', 'retaken') AND kind = :kind AND at >= :since
 ORDER BY at DESC LIMIT :limit;
 
 -- name: count_outcomes
 SELECT count(*) FROM events
-WHERE kind IN ('done', 'verified', 'landed', 'rejected', 'retaken') AND kind = :kind AND at >= :since;
+WHERE kind IN ('done', 'verified', 'landed', 'returned', 'rejected', 'retaken') AND kind = :kind AND at >= :since;

@@ -12,3 +12,6 @@ SELECT * FROM holds ORDER BY id;
 
 -- name: of_member
 SELECT id FROM holds WHERE member = :member ORDER BY id;
+
+-- name: end_with_card
+DELETE FROM holds WHERE card = :card;

@@ -7,6 +7,9 @@ SELECT * FROM identities WHERE id > :after ORDER BY id LIMIT :limit;
 -- name: cards
 SELECT * FROM cards WHERE id > :after ORDER BY id LIMIT :limit;
 
+-- name: commits
+SELECT * FROM commits WHERE id > :after ORDER BY id LIMIT :limit;
+
 -- name: notes
 SELECT * FROM notes WHERE id > :after ORDER BY id LIMIT :limit;
 

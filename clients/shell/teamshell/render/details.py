@@ -37,12 +37,22 @@ def card(card: "results.Card") -> Iterator[str]:
     if review := card["review"]:
         run = f"exit {review['exit']}" + (f" at {review['commit'][:12]}" if review["commit"] else "")
         yield f"  reviewed: by {review['by']}, " + (f"without a run: {review['reason']}" if review["reason"] else run)
-    if (work := card["work"]) and work["commit"]:
-        yield f"  work: {work['branch'] or 'detached'} at {work['commit'][:12]}"
+    if (work := card["work"]) and not work["home"]:
+        yield from _work(work)
     if earlier := card["note_count"] - len(card["notes"]):
         yield f"  ({counted(earlier, 'earlier note')}: team show {card['id']})"
     for note in card["notes"]:
         yield from blocks.field("note", f"{note['by'] or 'nobody'}, {_clock(note['at'])}\n{note['text']}")
+
+
+def _work(work: "results.Work") -> Iterator[str]:
+    at = f" at {work['tip'][:12]}" if work["tip"] else ""
+    base = f", in {work['base']} by {work['landed'][:12]}" if work["landed"] else f", for {work['base']}"
+    yield f"  work: {work['branch'] or 'detached'}{at}{base if work['base'] else ''}"
+    if work["stacked_on"] and not work["landed"]:
+        yield f"  stacked on: {card_list(work['stacked_on'], 100)}"
+    if work["returned"]:
+        yield from blocks.field("came back", work["returned"]["text"])
 
 
 def show(result: "results.Shown") -> Iterator[str]:

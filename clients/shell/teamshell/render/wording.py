@@ -140,7 +140,8 @@ def _list(result: results.CardLines, call: _Call) -> Iterator[Line]:
     width = max((len(card["id"]) for card in cards), default=0) + 1
     for card in cards:
         waits = f"waits on {card_list(card['waits_on'])}" if card["waits_on"] else None
-        facts = [card["holder"], card["priority"], waits, "no longer in its source" if card["missing"] else None]
+        landing = "not landed" if card["lane"] == "done" and not card["landed"] else None
+        facts = [card["holder"], card["priority"], landing, waits, "no longer in its source" if card["missing"] else None]
         tail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""
         yield [f"{'#' + card['id']:<{width}}  ", (f"{card['lane']:<7}", "dim"), f"  {card['title']}", (tail, "dim")]
     if not cards:

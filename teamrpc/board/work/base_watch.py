@@ -1,0 +1,137 @@
+"""Taking in what git shows: which cards a base has taken or lost, and which submitted commits have been rewritten."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from teamrpc.board import home, worktrees
+from teamrpc.board.cards import cards, moves
+from teamrpc.board.mail import mail
+from teamrpc.board.model import Card
+from teamrpc.board.tx import Tx
+from teamrpc.board.work import commits, returning
+from teamrpc.protocol.text import card_list
+from teamrpc.workspace import git, landed
+from teamrpc.workspace.checkout import Checkout
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+
+_WATCHED_BRANCHES = 8
+_NOTHING: stored.LandingCheck = {"bases": {}, "branches": {}}
+
+
+def land(tx: Tx, card: Card, finding: landed.Finding | None, detail: str, note: str | None = None) -> None:
+    assert card.work
+    work: stored.Work = {**card.work, "base": home.base_of(tx, card), "waiting": None, "red_on": None, "lost": None}
+    if finding:
+        work["commit"], work["landed"] = finding.commit, finding.into
+    moves.move(tx, card, "land", detail, note, work=work, landed_at=tx.now)
+    commits.change_state(tx, card, "open", "landed")
+
+
+def look(tx: Tx) -> None:
+    """Ask git about every base and every unlanded card."""
+    if not (checkout := home.checkout(tx)):
+        return
+    known, unlanded = tx.facts.landing or _NOTHING, cards.select(tx, "cards.unlanded")
+    by_base: dict[str, list[Card]] = {base: [] for base in known["bases"]}
+    for card in unlanded:
+        if card.commit and (base := home.base_of(tx, card)):
+            by_base.setdefault(base, []).append(card)
+    newest = sorted(unlanded, key=lambda card: -card.moved_at)[:_WATCHED_BRANCHES]
+    branches = {name: checkout.ref_stamp(name) for card in newest if (name := _branch(tx, card))}
+    bases = {base: _stand(tx, checkout, base) for base in by_base}
+    for base, waiting in by_base.items():
+        if tip := bases[base]["tip"]:
+            _take_in(tx, checkout, base, tip, waiting)
+            if (old := base in known["bases"] and known["bases"][base]["tip"]) and old != tip:
+                _find_lost(tx, checkout, base, old, tip)
+        elif base in known["bases"]:  # If the base comes back, it is compared with what it was.
+            bases[base] = {**bases[base], "tip": known["bases"][base]["tip"]}
+    still = {_branch(tx, card) for card in newest if card.stage == "unlanded"}
+    tx.facts.landing = {"bases": bases, "branches": {name: stamp for name, stamp in branches.items() if name in still}}
+    if lander := tx.facts.lander:  # What was wrong with a base may not be so at its new tip.
+        moved = {base for base, check in lander["checks"].items() if base in bases and bases[base]["tip"] != check["commit"]}
+        tx.facts.lander = {**lander, "checks": {base: check for base, check in lander["checks"].items() if base not in moved}}
+
+
+def look_at(tx: Tx, card: Card) -> None:
+    """Ask git about a card that has just become done, and watch its base and its branch from now on."""
+    checkout, base, known = home.checkout(tx), home.base_of(tx, card), tx.facts.landing or _NOTHING
+    if not (checkout and base and card.commit):
+        # With no stamps, the next call that can see the home checkout asks about every card.
+        tx.facts.landing = {**known, "branches": {"HEAD": ""}}
+        return
+    stand, branch = _stand(tx, checkout, base), _branch(tx, card)
+    if stand["tip"]:
+        _take_in(tx, checkout, base, stand["tip"], [card])
+    branches = {branch: checkout.ref_stamp(branch)} if branch and card.stage == "unlanded" else {}
+    branches = dict([*(branches | known["branches"]).items()][:_WATCHED_BRANCHES])
+    tx.facts.landing = {"bases": {base: stand} | known["bases"], "branches": branches}
+
+
+def _stand(tx: Tx, checkout: Checkout, base: str) -> stored.WatchedBase:
+    """The stamp is part of the key, so git is asked again if the base moves before the answer is stored."""
+    stamp = checkout.ref_stamp(base)
+    return {"stamp": stamp, "tip": tx.outside(f"tip of {stamp}", partial(git.tip_of, checkout.root, base))}
+
+
+def _branch(tx: Tx, card: Card) -> str | None:
+    """The branch of an unlanded card's author, if that is in the home checkout's clone."""
+    if not card.work or card.work.get("lost") or not worktrees.local_path(tx, card.work["worktree"]):
+        return None
+    if not tx.connection.store_in_repository:
+        found, checkout = worktrees.checkout(tx, card.work["worktree"]), home.checkout(tx)
+        if not (found and checkout and found.common_dir == checkout.common_dir):
+            return None
+    return card.work["branch"]
+
+
+def _find(tx: Tx, checkout: Checkout, tip: str, asked: list[Card]) -> dict[str, landed.Finding]:
+    submissions = {
+        card.id: landed.Submission(card.commit, None if card.landed_at else _branch(tx, card), card.work.get("start"))
+        for card in asked
+        if card.work and card.commit
+    }
+    newest = sorted(asked, key=lambda card: -card.moved_at)[:_WATCHED_BRANCHES]
+    stamps = [checkout.ref_stamp(branch) for card in newest if (branch := _branch(tx, card))]
+    key = f"landed in {tip}: {hash(frozenset(submissions.items()))} {stamps}"
+    return tx.outside(key, partial(landed.find, checkout.root, tip, submissions)) if submissions else {}
+
+
+def _take_in(tx: Tx, checkout: Checkout, base: str, tip: str, waiting: list[Card]) -> None:
+    for id, finding in _find(tx, checkout, tip, waiting).items():
+        card = tx.cards[id]
+        if finding.outcome == "landed":
+            land(tx, card, finding, f"{finding.commit[:12]} is in {base}, by {(finding.into or tip)[:12]}")
+        else:
+            evidence = f"{(card.commit or '')[:12]} was submitted, and the branch is now at {finding.commit[:12]}"
+            returning.send_back(tx, card, "rewritten", evidence)
+
+
+def _find_lost(tx: Tx, checkout: Checkout, base: str, old: str, tip: str) -> None:
+    """A base that was rebased still has the work. Otherwise the card has not landed after all."""
+    gone = tx.outside(f"lost from {old} to {tip}", partial(landed.lost, checkout.root, old, tip))
+    if gone is not None and not gone:
+        return
+    doubtful = [
+        card
+        for card in cards.select(tx, "cards.landed_by_commit")
+        if card.work and (into := card.work.get("landed")) and (card.work.get("base") or base) == base
+        if gone is None or into in gone
+    ]
+    findings, lost = _find(tx, checkout, tip, doubtful), []
+    for card in doubtful:
+        assert card.work
+        if finding := findings.get(card.id):
+            cards.change(tx, card, work={**card.work, "landed": finding.into})
+            continue
+        into = card.work["landed"] or ""
+        cards.change(tx, card, landed_at=None, work={**card.work, "landed": None, "lost": into})
+        commits.change_state(tx, card, "landed", "open")
+        tx.log("lost", card.id, f"{base} no longer has {into[:12]}")
+        lost.append(card)
+    if lost:
+        mail.tell_lead(tx, lost[0], f"{base} has lost the work of {card_list([card.id for card in lost])}.")

@@ -1,0 +1,60 @@
+"""Sending a done card back to its author, with the evidence."""
+
+from __future__ import annotations
+
+from shlex import quote
+from typing import TYPE_CHECKING
+
+from teamrpc.board import home
+from teamrpc.board.cards import cards, moves
+from teamrpc.board.mail import mail
+from teamrpc.board.model import Card
+from teamrpc.board.tx import Tx
+from teamrpc.protocol.remedies import Remedy, call, mention, run
+from teamrpc.protocol.text import gist
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+    from teamrpc.protocol.vocabulary import ReturnCause
+
+MOST_RETURNS = 3
+_LONGEST_EVIDENCE = 4000
+
+_WHY: dict[ReturnCause, str] = {
+    "conflict": "It conflicts with {base}. Run `git merge {base}` on its branch, resolve these files, and commit:",
+    "red": "Its check failed on top of {base}. Run `git merge {base}` on its branch, mend it, and commit. The output ends:",
+    "rewritten": "The commit that was submitted is no longer on its branch:",
+    "stacked": "It carries work that will not land:",
+    "rejected": "It was rejected:",
+}
+
+
+def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
+    """A gated card needs its review again. Only a conflict or a red check counts towards `MOST_RETURNS`."""
+    assert card.work
+    author, why = moves.author(tx, card), _WHY[cause].format(base=quote(home.base_of(tx, card) or "HEAD"))
+    text = f"{why}\n{evidence[-_LONGEST_EVIDENCE:].strip()}"
+    returns = card.work.get("returns", 0) + (cause in ("conflict", "red"))
+    work: stored.Work = {**cards.trail(card.work), "returns": returns % MOST_RETURNS, "warned": False}
+    work["returned"] = {"cause": cause, "text": text}
+    changes: stored.CardChanges = {"work": work, "holder": author and author.id, "done_by": None, "review": None}
+    detail = f"{cause}: {gist(evidence[-300:] if cause == 'red' else evidence, 300)}"
+    if returns < MOST_RETURNS:
+        moves.move(tx, card, "reject done" if cause == "rejected" else "return", detail, **changes)
+        step = f"{mention(call('next'))} resumes it, and {mention(call('done', card=card.id))} submits it again"
+    else:
+        note = f"it came back {MOST_RETURNS} times, last for {detail}"
+        changes["block"] = {"kind": "decision", "note": note, "by": None, "lane": "execute" if author else "backlog"}
+        moves.move(tx, card, "return for good", detail, **changes)
+        unblock = mention(call("unblock", card=card.id))
+        mail.tell_lead(tx, card, f"#{card.id} ({gist(card.title)}) is blocked: {note}. {unblock} frees it.")
+        step = "it is now blocked for the lead"
+    if author:
+        mail.post(tx, author, "event", f"#{card.id} has come back; {step}. {text}", card=card, passing=True)
+
+
+def unstack(tx: Tx, card: Card) -> Remedy:
+    """The command that leaves a stacked card with only its own commits."""
+    assert card.work
+    words = [home.base_of(tx, card) or "BASE", (card.work.get("start") or "")[:12], card.work["branch"]]
+    return run(f"git rebase --onto {' '.join(quote(word) for word in words if word)}")
