@@ -1,0 +1,69 @@
+"""Whether the base has taken a card's work: its commit, or its changes after a squash, a rebase or a cherry-pick.
+
+This runs whenever the base moves, in the server too. So git is asked about all cards at once, and only to read.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from teamrpc.workspace.landed import objects, rewriting, squashes
+from teamrpc.workspace.landed.changes import Work
+from teamrpc.workspace.landed.history import History
+
+
+class Submission(NamedTuple):
+    commit: str
+    branch: str | None
+    """Its author's branch, if that is in this clone."""
+    start: str | None
+    """The commit that its own changes follow: another card's, if it is stacked. None stands for the merge base."""
+
+
+class Finding(NamedTuple):
+    outcome: Literal["landed", "rewritten"]
+    commit: str
+    """The card's commit, as submitted or in the rewritten form that landed. For `rewritten`, the branch's new tip."""
+    into: str | None
+    """For `landed`, the commit on the base's first-parent line that took it."""
+
+
+def find(folder: str, tip: str, submissions: Mapping[str, Submission]) -> dict[str, Finding]:
+    """What has become of each card, with the base at the commit `tip`. A card that still waits has no finding."""
+    if not submissions:
+        return {}
+    branches = objects.branch_tips(folder)
+    heads = {card: branches[each.branch] for card, each in submissions.items() if each.branch in branches}
+    works = {card: Work(each.commit, each.start) for card, each in submissions.items()}
+    history = History(folder, tip, [*heads.values(), *(commit for work in works.values() for commit in work if commit)])
+    taken = _taken(history, works, heads)
+    found = {card: Finding("landed", works[card].commit, into) for card, into in taken.items()}
+    for card, head in heads.items():
+        work, branch = works[card], submissions[card].branch
+        if card in found or not history.sees(work.commit, head) or history.contains(head, work.commit):
+            continue
+        found[card] = Finding("rewritten", head, None)
+        if branch and (form := rewriting.new_form(history, work, branch, head)):
+            anew = History(folder, tip, [head, form.commit, form.start or head])
+            if into := _taken(anew, {card: form}, {card: head}).get(card):
+                found[card] = Finding("landed", form.commit, into)
+    return found
+
+
+def _taken(history: History, works: Mapping[str, Work], heads: Mapping[str, str]) -> dict[str, str]:
+    """The commit of the base that took each card's work, for those that it has."""
+    merged = {card: into for card, work in works.items() if (into := history.merged_by(work.commit))}
+    rest = {card: work for card, work in works.items() if card not in merged and history.sees(work.commit)}
+    later = {heads[card] for card in rest if card in heads}
+    squashed = squashes.find(history, set(rest.values()), later)
+    return merged | {card: squashed[work] for card, work in rest.items() if work in squashed}
+
+
+def lost(folder: str, old_tip: str, tip: str) -> set[str] | None:
+    """The commits that the base had at `old_tip` and no longer has.
+
+    None if git cannot tell: it no longer knows `old_tip`, or the clone is too shallow.
+    """
+    history = History(folder, tip, [old_tip])
+    if history.merged_by(old_tip):
+        return set()
+    return history.unmerged() if history.sees(old_tip) else None

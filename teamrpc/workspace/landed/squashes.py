@@ -1,0 +1,103 @@
+"""Finding a card's changes in the base when its commit is not there."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from teamrpc.workspace.landed import changes
+from teamrpc.workspace.landed.changes import Work, reverse, with_source
+from teamrpc.workspace.landed.history import History
+from teamrpc.workspace.landed.objects import Change, Changes, File
+from teamrpc.workspace.landed.versions import Versions
+
+_State = tuple[File | None, ...]
+"""The base's version of each of a card's files, in the order of the card's changes."""
+
+
+def find(history: History, works: Collection[Work], later: Collection[str]) -> dict[Work, str]:
+    """The base's commit that took each work's changes. `later` are the tips of their branches."""
+    if not works:
+        return {}
+    own = changes.own(history, [*works, *(Work(commit) for commit in later if history.sees(commit))])
+    found = _search(history, own)
+
+    # A squash of a whole branch also takes the earlier cards on it, even where the later commits changed their lines.
+    waiting = [work for work in works if work not in found and own.get(work)]
+    tops = {work.commit for work in found}
+    below = {top: [work for work in waiting if history.contains(top, work.commit)] for top in tops}
+    wholes = changes.own(history, [Work(top) for top, carried in below.items() if carried])
+    for whole, into in _search(history, wholes).items():
+        for work in below[whole.commit]:
+            if work not in found and (work.commit == whole.commit or _keeps(history, wholes[whole], own[work])):
+                found[work] = into
+    return found
+
+
+def _keeps(history: History, whole: Changes, part: Changes) -> bool:
+    """Whether a branch still changes every file that an earlier part of it did, and has undone none of that."""
+    if not part.keys() <= whole.keys():
+        return False
+    undoing = [(reverse(change), whole[path].after) for path, change in part.items()]
+    return not changes.present(history.folder, undoing)
+
+
+def _search(history: History, own: Mapping[Work, Changes]) -> dict[Work, str]:
+    forks = {work: fork for work in own if own[work] and (fork := history.fork(work.commit))}
+    if not forks:
+        return {}
+    versions = Versions(history, set(forks.values()), {path for work in forks for path in own[work]})
+    states = {work: each for work, fork in forks.items() if (each := _states(versions, fork, own[work]))}
+    wanted = {work: [with_source(own[work], path) for path in own[work]] for work in states}
+    questions = {
+        (way, file)
+        for work in states
+        for state in states[work].values()
+        for change, file in zip(wanted[work], state, strict=True)
+        for way in (change, reverse(change))
+    }
+    present = changes.present(history.folder, questions)
+    taken = {work: _taken_at(wanted[work], states[work], present) for work in states}
+    return {work: history.line[position] for work, position in taken.items() if position is not None}
+
+
+def _states(versions: Versions, fork: str, own: Changes) -> dict[int, _State]:
+    """The card's files in the base: at the fork, as -1, and after each commit that changes one, by its position.
+
+    Empty if the base has not touched them all.
+    """
+    state: list[File | None] = []
+    steps: dict[int, dict[int, File | None]] = defaultdict(dict)
+    for index, path in enumerate(own):
+        trail = list(versions.since(fork, path, own))
+        if not trail:
+            return {}
+        state.append(trail[0][1].before)
+        for position, change in trail:
+            steps[position][index] = change.after
+    found = {-1: tuple(state)}
+    for position in sorted(steps):
+        for index, file in steps[position].items():
+            state[index] = file
+        found[position] = tuple(state)
+    return found
+
+
+def _taken_at(
+    wanted: list[Change], states: Mapping[int, _State], present: Collection[tuple[Change, File | None]]
+) -> int | None:
+    """The position at which the base came to have every change, unless it has undone them since."""
+    taken = None
+    without: set[_State] = set()
+    old_files: set[tuple[Change, File | None]] = set()
+    for position, state in states.items():
+        files = list(zip(wanted, state, strict=True))
+        if all(each in present for each in files):
+            taken = position if taken is None and without else taken
+        elif (
+            taken is None
+            or state in without
+            or all((change, file) in old_files or (reverse(change), file) in present for change, file in files)
+        ):
+            taken = None
+            without.add(state)
+            old_files.update(each for each in files if each not in present)
+    return taken
