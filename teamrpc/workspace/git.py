@@ -46,7 +46,10 @@ def readable(text: str) -> str:
 
 
 def commit_of(folder: str, name: str = "HEAD") -> str | None:
+    """None if there is no such commit, for which git exits with 1. A repository that it cannot read is refused."""
     found = run(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+    if found.returncode not in (0, 1):
+        raise Refusal("git.failed", readable(f"git rev-parse failed in {folder}: {found.stderr.strip()}"), "git status")
     return found.stdout.strip() or None
 
 
