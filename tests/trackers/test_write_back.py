@@ -1,4 +1,4 @@
-"""Claims, blocks and done, posted to the tracker."""
+"""Claims, blocks, done and landings, posted to the tracker."""
 
 import re
 import signal
@@ -28,7 +28,11 @@ def test_a_claim_a_block_and_done_are_posted_in_order(team, tracker, broker):
     member.done(id)
     member.done(member.claim(member.add("The board's own"))["card"])
     broker.says("posted the done")
-    assert headings(tracker, 1) == ["Claimed by `api-core`.", "Blocked by `api-core`:", "Done by `api-core`."]
+    assert headings(tracker, 1) == [
+        "Claimed by `api-core`.",
+        "Blocked by `api-core`:",
+        "Done by `api-core`, and landed.",
+    ]
     assert tracker.comments(1)[1].split("\n")[1:8] == [
         "",
         "````text",
@@ -172,7 +176,7 @@ def test_an_issue_that_refuses_posts_holds_up_no_other_and_gets_its_own_later_in
     broker.once()
     tracker.meddle = None
     assert broker.once("--write-back").code == 0
-    assert headings(tracker, 1) == headings(tracker, 2) == ["Claimed by `lead`.", "Done by `lead`."]
+    assert headings(tracker, 1) == headings(tracker, 2) == ["Claimed by `lead`.", "Done by `lead`, and landed."]
 
 
 @only_github

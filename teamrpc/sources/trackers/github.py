@@ -194,7 +194,7 @@ class GitHub(Tracker):
         self._write("POST", f"{issue.name}/comments", {"body": f"{markdown}\n\n<!-- teamrpc {mark} -->"})
 
     def move(self, issue: Issue, step: Step) -> None:
-        if step == "done" and not issue.closed:
+        if step == "landing" and not issue.closed:
             self._write("PATCH", issue.name, {"state": "closed", "state_reason": "completed"})
 
     def _write(self, method: str, path: str, body: dict[str, str]) -> None:

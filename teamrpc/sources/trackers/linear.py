@@ -18,7 +18,7 @@ Data = TypeVar("Data")
 _PRIORITIES = {1: "urgent", 2: "high", 3: "medium", 4: "low"}
 _CLOSED = ("completed", "canceled", "duplicate")
 # For each step, the type of state that it leads to, and those that it leaves alone.
-_STATES = {"claim": ("started", ("started", *_CLOSED)), "done": ("completed", _CLOSED)}
+_STATES = {"claim": ("started", ("started", *_CLOSED)), "landing": ("completed", _CLOSED)}
 
 # A query is charged for all that it could return, so nested lists and the page of changes are short.
 _WHOLE_PAGE, _CHANGES_PAGE = 100, 25

@@ -5,6 +5,7 @@ crash between posting and moving the cursor posts nothing twice.
 """
 
 import hashlib
+import json
 import os
 import re
 import time
@@ -16,7 +17,6 @@ from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.protocol.text import clip, lines
 from teamrpc.protocol.times import DAY
-from teamrpc.protocol.vocabulary import Lane
 from teamrpc.sources.trackers.api import Fault, PermanentFault, RateLimited, TransientFault, Unauthorized
 from teamrpc.sources.trackers.schedule import Schedule
 from teamrpc.sources.trackers.tracker import Issue, Step, Tracker
@@ -32,11 +32,13 @@ _STEPS: dict[str, tuple[Step, str]] = {
     "assigned": ("claim", "Assigned"),
     "blocked": ("block", "Blocked"),
     "done": ("done", "Done"),
+    "landed": ("landing", "Landed"),
+    "lost": ("loss", "No longer landed"),
 }
 
 
 class Event(TypedDict):
-    """An entry of the log that is to be posted, with its card's present lane and the note written with it."""
+    """An entry of the log that is to be posted, with its card's present work and the note written with it."""
 
     id: int
     at: float
@@ -44,7 +46,10 @@ class Event(TypedDict):
     card: str
     actor: str | None
     detail: str
-    lane: Lane
+    work: str | None
+    """As JSON."""
+    lands: int
+    """1 if the card stands landed, and by this entry: its last `landed`, or a `done` that landed at once."""
     note: str | None
 
 
@@ -70,13 +75,25 @@ def markdown(event: Event) -> str:
     detail = event["detail"]
     if event["note"]:
         detail = detail.partition(": ")[0] if detail.startswith(("to ", "for ")) or event["kind"] == "blocked" else ""
-    heading = _STEPS[event["kind"]][1] + (f" by `{event['actor']}`" if event["actor"] else "")
+    heading = _heading(event)
     body = "\n".join(filter(None, (detail, clip(event["note"] or "", _LONGEST_NOTE))))
     if not body:
         return f"{heading}."
     quote = "\n".join(f"> {line}" for line in lines(body)).replace("@", "@\u2060")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", quote))])
     return f"{heading}:\n\n{fence}text\n{quote}\n{fence}"
+
+
+def _heading(event: Event) -> str:
+    heading = _STEPS[event["kind"]][1]
+    # A landing or a loss is logged by whoever happens to look next.
+    if event["actor"] and event["kind"] not in ("landed", "lost"):
+        heading += f" by `{event['actor']}`"
+    if event["lands"]:
+        heading += ", and landed" if event["kind"] == "done" else ""
+        commit = json.loads(event["work"] or "{}").get("landed") or ""
+        heading += f" in {commit}" if re.fullmatch("[0-9a-f]+", commit) else ""
+    return heading
 
 
 class Outbox:
@@ -139,8 +156,10 @@ class Outbox:
         mark, step = str(uuid.UUID(bytes=digest[:16], version=4)), _STEPS[event["kind"]][0]
         if self._tracker.has_comment(issue, mark, event["at"] - DAY):
             return
-        # The comment goes last, so finding it proves that the state was set too. A reopened card closes nothing.
-        if step != "done" or event["lane"] == "done":
+        # The comment goes last, so finding it proves that the state was set too.
+        if event["lands"]:
+            self._tracker.move(issue, "landing")
+        elif step != "landing":  # A landing that has since been lost or reopened closes nothing.
             self._tracker.move(issue, step)
         self._tracker.comment(issue, mark, markdown(event))
 

@@ -10,7 +10,7 @@ from teamrpc.sources.trackers.api import Api
 if TYPE_CHECKING:
     from teamrpc.board import stored
 
-Step = Literal["claim", "block", "done"]
+Step = Literal["claim", "block", "done", "landing", "loss"]
 
 
 @dataclass(frozen=True)
