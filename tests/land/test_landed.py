@@ -230,7 +230,7 @@ def test_a_shallow_clone_says_only_what_it_can_see(repo, team):
     clone = str(team.folder / "clone")
     repo.git("clone", "--quiet", "--bare", "--depth=2", "--no-single-branch", repo.root.as_uri(), clone)
     assert landed.find(clone, tip, {"card": Submission(commit, "card", None)}) == {}
-    assert landed.lost(clone, old_tip, tip) in (None, set())
+    assert landed.lost(clone, old_tip, tip) == set()
 
 
 def test_a_base_that_was_reset_has_lost_commits(repo):

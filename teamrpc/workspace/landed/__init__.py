@@ -59,11 +59,11 @@ def _taken(history: History, works: Mapping[str, Work], heads: Mapping[str, str]
 
 
 def lost(folder: str, old_tip: str, tip: str) -> set[str] | None:
-    """The commits that the base had at `old_tip` and no longer has.
+    """The commits that the base had at `old_tip` and no longer has. None if git no longer knows `old_tip`.
 
-    None if git cannot tell: it no longer knows `old_tip`, or the clone is too shallow.
+    Where a shallow clone hides the history between the two, nothing is shown to be lost.
     """
     history = History(folder, tip, [old_tip])
-    if history.merged_by(old_tip):
-        return set()
-    return history.unmerged() if history.sees(old_tip) else None
+    if not history.knows(old_tip):
+        return None
+    return history.unmerged() if not history.merged_by(old_tip) and history.sees(old_tip) else set()

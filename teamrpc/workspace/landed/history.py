@@ -38,6 +38,9 @@ class History:
                     self.position[each] = index
                     brought += self._parents[each]
 
+    def knows(self, commit: str) -> bool:
+        return commit in self._parents
+
     def merged_by(self, commit: str) -> str | None:
         return self.line[self.position[commit]] if commit in self.position else None
 
@@ -54,7 +57,7 @@ class History:
 
     def sees(self, commit: str, *others: str) -> bool:
         """Whether this clone has the commit, and all that happened to the base and to `others` since it forked."""
-        if commit not in self._parents:
+        if not self.knows(commit):
             return False
         reached = self._ancestors[self.line[-1]] | self._ancestors[commit]
         for other in others:
