@@ -10,7 +10,7 @@ from teamrpc.workspace.checkout import Checkout
 
 class CheckoutReporter:
     def __init__(self) -> None:
-        self._described: dict[str, object] | None = None
+        self._described: Mapping[str, object] | None = None
         self._warnings: list[str] = []
 
     def server_lost(self) -> None:
@@ -22,7 +22,9 @@ class CheckoutReporter:
             checkout.introduce()
         parts = {"machine": checkout.machine, "root": checkout.root, "main": checkout.main, "branch": checkout.branch()}
         described = {
-            name: part for name, part in {**parts, "commit": checkout.head(), "seat": checkout.is_a_seats}.items() if part
+            name: part
+            for name, part in {**parts, "commit": checkout.head(), "seat": checkout.is_a_seats}.items()
+            if part
         }
         if not answers and described == self._described:
             return None

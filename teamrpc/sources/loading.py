@@ -13,7 +13,6 @@ from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import Remedy, run, spell, step
 from teamrpc.sources.followed_file import Apply, FollowedFile
-from teamrpc.store.base import LOCK_TIMEOUT, Busy
 from teamrpc.workspace import file_stamp
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout, inside
 

@@ -53,6 +53,11 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
     return found.stdout.strip() or None
 
 
+def tip_of(folder: str, base: str) -> str | None:
+    """A branch counts before a tag of the same name, which git itself would prefer."""
+    return commit_of(folder, f"refs/heads/{base}") or commit_of(folder, base)
+
+
 def uncommitted(folder: str, settings: Sequence[str] = ()) -> list[str]:
     options = ["-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"]
     listed = output(folder, *settings, "status", "--porcelain", *options).split("\0")

@@ -38,19 +38,19 @@ CREATE TABLE cards (
   watched INTEGER NOT NULL,
   search TEXT NOT NULL,
   description TEXT -- last, so that reading the others never crosses a long one
-);
-INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562949953486848,0,'8e4f9bf71f475da68b475903','execute',2,1,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/beacon","branch":"main"}',NULL,NULL,NULL,'execute','021 2000000010000',NULL,1,'m1 from the file',NULL);
-INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,'m2 a task',NULL);
-INSERT INTO "cards" VALUES('1','In review','{}','board',1125899906842625,0,NULL,'review',2,0,6,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,'{"goal":"Split it","acceptance":"Three jobs","scope_out":"The UI","verify":"true","rejected":null}',6,'{"member":1,"by":"lead","at":1800000000.0}',NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","home":true}',NULL,NULL,NULL,'review','05 4000000000001',NULL,1,'1 in review','Déjà vu
-in two lines');
-INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","commit":"ed17a88c54d55c8f4ccaa449b9cc19cfe9e70fef","landed":null}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'2 not landed','Déjà vu
-in two lines');
+, unrecorded INTEGER, returned INTEGER);
+INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562949953486848,0,'8e4f9bf71f475da68b475903','execute',2,1,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'execute','021 2000000010000',NULL,1,'m1 from the file',NULL,NULL,NULL);
+INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,'m2 a task',NULL,NULL,NULL);
+INSERT INTO "cards" VALUES('1','In review','{}','board',1125899906842625,0,NULL,'review',2,0,6,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,'{"goal":"Split it","acceptance":"Three jobs","scope_out":"The UI","verify":"true","rejected":null}',6,'{"member":1,"by":"lead","at":1800000000.0}',NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'review','05 4000000000001',NULL,1,'1 in review','Déjà vu
+in two lines',NULL,NULL);
+INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"d92685bc4919dc0bfeddc78d251281411f5ce083","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"ca8ed5d06e4cb0b0e63e599f371f52b5a38615f2","tip":"ca8ed5d06e4cb0b0e63e599f371f52b5a38615f2"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'2 not landed','Déjà vu
+in two lines',NULL,NULL);
 INSERT INTO "cards" VALUES('3','Handed over','{}','board',1125899906842627,0,NULL,'plan',3,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'plan','05 4000000000003',NULL,1,'3 handed over','Déjà vu
-in two lines');
+in two lines',NULL,NULL);
 INSERT INTO "cards" VALUES('4','Blocked','{}','board',1125899906842628,0,NULL,'blocked',NULL,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,'{"kind":"decision","note":"which currency?","by":"lead","lane":"backlog"}',NULL,NULL,NULL,NULL,'blocked','05 4000000000004',NULL,1,'4 blocked','Déjà vu
-in two lines');
+in two lines',NULL,NULL);
 INSERT INTO "cards" VALUES('5','Dropped','{}','board',1125899906842629,0,NULL,'dropped',NULL,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'hidden','05 4000000000005',NULL,0,'5 dropped','Déjà vu
-in two lines');
+in two lines',NULL,NULL);
 CREATE TABLE chatter (
   sender INTEGER NOT NULL,
   recipient INTEGER NOT NULL,
@@ -59,6 +59,8 @@ CREATE TABLE chatter (
   PRIMARY KEY (sender, recipient)
 );
 INSERT INTO "chatter" VALUES(2,3,1,1800000000.0);
+CREATE TABLE commits (id TEXT PRIMARY KEY, card TEXT NOT NULL, mark TEXT NOT NULL, state TEXT NOT NULL);
+INSERT INTO "commits" VALUES('ca8ed5d06e4cb0b0e63e599f371f52b5a38615f2','2','bdb5406de165ba9ae4ef9cb4','open');
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,
   at DOUBLE PRECISION NOT NULL,
@@ -94,15 +96,16 @@ CREATE TABLE facts (id TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('format','2');
 INSERT INTO "facts" VALUES('home','{"path":"/srv/beacon","machine":"box","chosen":false,"clone":null}');
 INSERT INTO "facts" VALUES('settings','{"seats":{},"project":"beacon","session":"beacon","without_effect":[],"source":"file","path":".agents/tasks.yaml"}');
-INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2165031 102 1798914664731440129 1798914664731440129","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
-INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":5,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
+INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2195970 102 1799069329809311591 1799069329809311591","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
+INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":6,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
 INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false}');
-INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2165094 115 1798914664731589489 1798914664731589489","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
+INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2196212 115 1799069329809415716 1799069329809415716","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
 INSERT INTO "facts" VALUES('cycles','[]');
-INSERT INTO "facts" VALUES('started','{"machine here":1798908979,"store":0}');
-INSERT INTO "facts" VALUES('landing','{"stamp":"main [''f0ecfbf18e1748985aafa251a707a34324657e0f'', None, None, None]","unlanded":1}');
-CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, path_key TEXT, any_case INTEGER);
-INSERT INTO "holds" VALUES('src/api',2,1800000000.0,'src/api',NULL);
+INSERT INTO "facts" VALUES('started','{"machine here":1799067733,"store":0}');
+INSERT INTO "facts" VALUES('base','"main"');
+INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''d92685bc4919dc0bfeddc78d251281411f5ce083'', None, None, None]","tip":"d92685bc4919dc0bfeddc78d251281411f5ce083"}},"branches":{"billing":"billing [''ca8ed5d06e4cb0b0e63e599f371f52b5a38615f2'', None, None, None]"}}');
+CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, path_key TEXT, any_case INTEGER, card TEXT);
+INSERT INTO "holds" VALUES('src/api',2,1800000000.0,'src/api',NULL,'m1');
 CREATE TABLE identities (id TEXT PRIMARY KEY, member INTEGER NOT NULL);
 INSERT INTO "identities" VALUES('owner',0);
 INSERT INTO "identities" VALUES('lead',1);
@@ -138,8 +141,9 @@ CREATE TABLE mail (
 INSERT INTO "mail" VALUES(1,'event',2,1,'1',NULL,1800000000.0,NULL,1800000000.0,0,1,4,NULL,1800086400.0,'#1 (In review) has a contract to approve; `team show 1` has it.',0,1);
 INSERT INTO "mail" VALUES(2,'event',1,2,'1',NULL,1800000000.0,NULL,1800000000.0,0,1,4,NULL,1800086400.0,'The contract of #1 is approved: `team start 1`.',0,1);
 INSERT INTO "mail" VALUES(3,'event',2,1,'1',NULL,1800000000.0,NULL,NULL,0,1,4,0.0,1800604800.0,'#1 (In review) awaits review: `team review 1`. three jobs now',0,NULL);
-INSERT INTO "mail" VALUES(4,'handoff',1,3,'3',NULL,1800000000.0,NULL,NULL,0,1,4,0.0,NULL,'start with the tests',0,NULL);
-INSERT INTO "mail" VALUES(5,'ask',2,3,NULL,NULL,1800000000.0,NULL,NULL,1,0,4,0.0,NULL,'what is left?',0,NULL);
+INSERT INTO "mail" VALUES(4,'event',3,1,'2',NULL,1800000000.0,NULL,NULL,0,1,4,0.0,1800604800.0,'#2 (Not landed) is done, and `team land` lands it.',0,NULL);
+INSERT INTO "mail" VALUES(5,'handoff',1,3,'3',NULL,1800000000.0,NULL,NULL,0,1,4,0.0,NULL,'start with the tests',0,NULL);
+INSERT INTO "mail" VALUES(6,'ask',2,3,NULL,NULL,1800000000.0,NULL,NULL,1,0,4,0.0,NULL,'what is left?',0,NULL);
 CREATE TABLE members (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
@@ -158,7 +162,7 @@ CREATE TABLE members (
   released TEXT
 , nudged_at DOUBLE PRECISION);
 INSERT INTO "members" VALUES(0,'owner','owner',1,NULL,0.0,0.0,NULL,NULL,0,NULL,0,NULL,NULL,NULL,NULL);
-INSERT INTO "members" VALUES(1,'lead','lead',1,NULL,1800000000.0,1800000000.0,NULL,NULL,0,NULL,1,NULL,NULL,NULL,NULL);
+INSERT INTO "members" VALUES(1,'lead','lead',1,NULL,1800000000.0,1800000000.0,NULL,NULL,0,NULL,2,NULL,NULL,NULL,NULL);
 INSERT INTO "members" VALUES(2,'api-core','api-core',1,NULL,1800000000.0,1800000000.0,NULL,NULL,0,NULL,0,NULL,NULL,NULL,NULL);
 INSERT INTO "members" VALUES(3,'billing-core','billing-core',1,NULL,1800000000.0,1800000000.0,NULL,NULL,0,NULL,2,NULL,NULL,NULL,NULL);
 CREATE TABLE notes (
@@ -172,11 +176,11 @@ INSERT INTO "notes" VALUES(1,'1','api-core',1800000000.0,'three jobs now');
 INSERT INTO "notes" VALUES(2,'3','lead',1800000000.0,'start with the tests');
 INSERT INTO "notes" VALUES(3,'4','lead',1800000000.0,'which currency?');
 CREATE TABLE replies (id TEXT PRIMARY KEY, at DOUBLE PRECISION NOT NULL, request TEXT NOT NULL, result TEXT NOT NULL);
-INSERT INTO "replies" VALUES('1 In review',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "In review", "title": "In review"}]','{"card":{"id":"1","title":"In review","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
-INSERT INTO "replies" VALUES('1 Not landed',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Not landed", "title": "Not landed"}]','{"card":{"id":"2","title":"Not landed","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
-INSERT INTO "replies" VALUES('1 Handed over',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Handed over", "title": "Handed over"}]','{"card":{"id":"3","title":"Handed over","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
-INSERT INTO "replies" VALUES('1 Blocked',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Blocked", "title": "Blocked"}]','{"card":{"id":"4","title":"Blocked","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
-INSERT INTO "replies" VALUES('1 Dropped',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Dropped", "title": "Dropped"}]','{"card":{"id":"5","title":"Dropped","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
+INSERT INTO "replies" VALUES('1 In review',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "In review", "title": "In review"}]','{"card":{"id":"1","title":"In review","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
+INSERT INTO "replies" VALUES('1 Not landed',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Not landed", "title": "Not landed"}]','{"card":{"id":"2","title":"Not landed","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
+INSERT INTO "replies" VALUES('1 Handed over',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Handed over", "title": "Handed over"}]','{"card":{"id":"3","title":"Handed over","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
+INSERT INTO "replies" VALUES('1 Blocked',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Blocked", "title": "Blocked"}]','{"card":{"id":"4","title":"Blocked","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
+INSERT INTO "replies" VALUES('1 Dropped',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Dropped", "title": "Dropped"}]','{"card":{"id":"5","title":"Dropped","lane":"backlog","holder":null,"priority":null,"waits_on":[],"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
 CREATE INDEX members_idle ON members (idle) WHERE idle IS NOT NULL;
 CREATE INDEX cards_by_stage ON cards (stage, sort_key);
 CREATE INDEX cards_by_pool ON cards (pool, sort_key) WHERE pool IS NOT NULL;
@@ -186,7 +190,6 @@ CREATE INDEX cards_watched ON cards (watched) WHERE watched = 1;
 CREATE INDEX blockers_by_card ON blockers (card);
 CREATE INDEX notes_by_card ON notes (card, id);
 CREATE INDEX events_by_card ON events (card, id) WHERE card IS NOT NULL;
-CREATE INDEX events_outcomes ON events (kind, at) WHERE kind IN ('done', 'verified', 'landed', 'rejected', 'retaken');
 CREATE INDEX mail_unread ON mail (recipient, id) WHERE read_at IS NULL;
 CREATE INDEX mail_unread_by_age ON mail (id) WHERE read_at IS NULL;
 CREATE INDEX mail_waking ON mail (recipient, wake_at, sender) WHERE wake_at IS NOT NULL;
@@ -200,4 +203,11 @@ CREATE INDEX replies_by_age ON replies (at);
 CREATE INDEX mail_in_context ON mail (recipient) WHERE in_context = 1 AND read_at IS NULL;
 CREATE INDEX mail_read ON mail (recipient, id) WHERE read_at IS NOT NULL;
 CREATE INDEX holds_by_key ON holds (path_key);
+CREATE INDEX commits_by_card ON commits (card);
+CREATE INDEX commits_by_mark ON commits (mark) WHERE state <> 'landed';
+CREATE INDEX cards_unrecorded ON cards (unrecorded) WHERE unrecorded = 1;
+CREATE INDEX cards_returned ON cards (holder) WHERE returned = 1;
+CREATE INDEX holds_by_card ON holds (card) WHERE card IS NOT NULL;
+CREATE INDEX events_outcomes ON events (kind, at)
+WHERE kind IN ('done', 'verified', 'landed', 'returned', 'rejected', 'retaken');
 COMMIT;

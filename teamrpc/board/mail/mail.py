@@ -128,7 +128,9 @@ def tell(tx: Tx, member_id: int | None, card: Card | None, text: str) -> None:
 def tell_lead(tx: Tx, card: Card | None, text: str, to_sign: bool = False) -> None:
     """The owner stands in when there is no lead, or when the lead could not sign because it holds the card."""
     lead = members.named(tx, tx.settings.lead)
-    able = lead and presence.of(tx, lead).state in ("live", "quiet") and not (to_sign and card and lead.id == card.holder)
+    able = (
+        lead and presence.of(tx, lead).state in ("live", "quiet") and not (to_sign and card and lead.id == card.holder)
+    )
     tell(tx, lead.id if lead and able else OWNER_ID, card, text)
 
 

@@ -20,7 +20,6 @@ class Finding:
         self.remedies = remedies
         """The first is the usual one."""
 
-
     def about(self, tx: Tx, card: Card) -> "Finding":
         priority = card.fields.get("priority")
         self.card, self.title, self.member = card.id, card.title, members.name_of(tx, card.holder)

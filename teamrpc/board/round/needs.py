@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, get_args
 
-from teamrpc.board import home
-from teamrpc.board.cards import cards, ordering, signatures
+from teamrpc.board.cards import cards, signatures
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID, Card
@@ -24,7 +23,18 @@ if TYPE_CHECKING:
 BANDS: dict[Band, tuple[Cause, ...]] = {
     "signature": ("approval", "review", "unlanded", "question"),
     "unclaimed": ("holder-away", "lease-out", "offered", "unheld"),
-    "stalled": ("red-base", "setup-failed", "lost", "blocked", "handoff-unread", "silent", "no-contract", "unknown-blocker", "cycle", "wake-limit"),
+    "stalled": (
+        "red-base",
+        "setup-failed",
+        "lost",
+        "blocked",
+        "handoff-unread",
+        "silent",
+        "no-contract",
+        "unknown-blocker",
+        "cycle",
+        "wake-limit",
+    ),
 }
 _BAND_OF = {cause: band for band, causes in BANDS.items() for cause in causes}
 _ORDER = {cause: index for index, cause in enumerate(get_args(Cause))}

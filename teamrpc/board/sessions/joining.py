@@ -74,6 +74,8 @@ def _merge(tx: Tx, member: Member, heir: Member) -> None:
         cards.change(tx, card, approval=card.approval and {**card.approval, "member": heir.id})
     has_lease = bool(cards.leased_by(tx, heir))
     for card in cards.held_by(tx, member):
+        if card.work and card.work.get("by") == member.id:
+            cards.change(tx, card, work={**card.work, "by": heir.id})
         cards.change(tx, card, holder=heir.id, leased=int(card.leased and not has_lease))
     members.change(tx, heir, unread=heir.unread + member.unread)
     members.delete(tx, member)

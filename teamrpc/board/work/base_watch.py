@@ -53,8 +53,13 @@ def look(tx: Tx) -> None:
     still = {_branch(tx, card) for card in newest if card.stage == "unlanded"}
     tx.facts.landing = {"bases": bases, "branches": {name: stamp for name, stamp in branches.items() if name in still}}
     if lander := tx.facts.lander:  # What was wrong with a base may not be so at its new tip.
-        moved = {base for base, check in lander["checks"].items() if base in bases and bases[base]["tip"] != check["commit"]}
-        tx.facts.lander = {**lander, "checks": {base: check for base, check in lander["checks"].items() if base not in moved}}
+        moved = {
+            base for base, check in lander["checks"].items() if base in bases and bases[base]["tip"] != check["commit"]
+        }
+        tx.facts.lander = {
+            **lander,
+            "checks": {base: check for base, check in lander["checks"].items() if base not in moved},
+        }
 
 
 def look_at(tx: Tx, card: Card) -> None:

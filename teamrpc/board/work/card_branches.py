@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from teamrpc.board import stored
     from teamrpc.protocol import results
     from teamrpc.workspace.checkout import Unswitched
-    from teamrpc.workspace.switching import Switched
 
 
 def put_on(tx: Tx, id: str) -> results.Card | Refusal:
@@ -31,10 +30,9 @@ def put_on(tx: Tx, id: str) -> results.Card | Refusal:
     branch, base = known or branches.of_card(tx.settings.branch, id), home.base_of(tx, card)
     if not base:
         return _give_back(tx, card, no_base())
-    outcome = tx.outside(f"switch to {branch}", lambda: checkout.switch(branch, base, anew=not known))
-    if "error" in outcome:
-        return _give_back(tx, card, Refusal.from_error(cast("Unswitched", outcome)["error"]))
-    switched = cast("Switched", outcome)
+    switched = tx.outside(f"switch to {branch}", lambda: checkout.switch(branch, base, anew=not known))
+    if "error" in switched:
+        return _give_back(tx, card, Refusal.from_error(cast("Unswitched", switched)["error"]))
     work: stored.Work = {**old, "worktree": here, "base": base, "by": tx.me.id, "left": False, "home": False}
     work["branch"] = work["seat_branch"] = switched["branch"]
     if switched["is_new"]:

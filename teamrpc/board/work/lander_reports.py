@@ -76,7 +76,14 @@ def check(tx: Tx, params: CheckParams) -> results.Result:
         return {}
     checks, told = {name: each for name, each in known["checks"].items() if name != base}, known["told"]
     if state != "ended":
-        checks[base] = {"state": state, "base": base, "commit": commit, "cards": ids[:100], "text": text, "since": tx.now}
+        checks[base] = {
+            "state": state,
+            "base": base,
+            "commit": commit,
+            "cards": ids[:100],
+            "text": text,
+            "since": tx.now,
+        }
     if state in ("red-base", "setup-failed"):
         waiting = [card for id in ids if (card := cards.find(tx, id)) and card.stage == "unlanded"]
         for card in waiting if state == "red-base" else ():

@@ -36,7 +36,16 @@ def close(tx: Tx, card: Card, move: str, work: stored.Work | None, note: str | N
     detail = "" if done_by == tx.me.name else f"for {done_by}"
     landed_at = tx.now if not work or work.get("home") or work.get("empty") else None
     moves.move(
-        tx, card, move, detail, note, work=work, contract_rev=card.rev + 1, holder=None, done_by=done_by, landed_at=landed_at
+        tx,
+        card,
+        move,
+        detail,
+        note,
+        work=work,
+        contract_rev=card.rev + 1,
+        holder=None,
+        done_by=done_by,
+        landed_at=landed_at,
     )
     if landed_at is None:
         from teamrpc.board.work import merge_queue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from teamrpc.board import home, source_status, worktrees
+from teamrpc.board import home, source_status
 from teamrpc.board.cards import cards, moves, preconditions, signatures, views
 from teamrpc.board.mail import mail
 from teamrpc.board.members import admission, members
@@ -14,7 +14,7 @@ from teamrpc.board.work import assignment, takeable
 from teamrpc.protocol.params.pulling import NextParams, check_next
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import call, mention, run
-from teamrpc.protocol.text import card_list, counted, gist, quoted
+from teamrpc.protocol.text import card_list, counted, gist
 
 if TYPE_CHECKING:
     from teamrpc.board import stored

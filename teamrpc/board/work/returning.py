@@ -22,7 +22,7 @@ _LONGEST_EVIDENCE = 4000
 
 _WHY: dict[ReturnCause, str] = {
     "conflict": "It conflicts with {base}. Run `git merge {base}` on its branch, resolve these files, and commit:",
-    "red": "Its check failed on top of {base}. Run `git merge {base}` on its branch, mend it, and commit. The output ends:",
+    "red": "Its check failed on top of {base}. Run `git merge {base}` on its branch, mend it, and commit. It ended:",
     "rewritten": "The commit that was submitted is no longer on its branch:",
     "stacked": "It carries work that will not land:",
     "rejected": "It was rejected:",
@@ -37,7 +37,12 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
     returns = card.work.get("returns", 0) + (cause in ("conflict", "red"))
     work: stored.Work = {**cards.trail(card.work), "returns": returns % MOST_RETURNS, "warned": False}
     work["returned"] = {"cause": cause, "text": text}
-    changes: stored.CardChanges = {"work": work, "holder": author and author.id, "done_by": None, "review": None}
+    changes: stored.CardChanges = {
+        "work": work,
+        "holder": author.id if author else None,
+        "done_by": None,
+        "review": None,
+    }
     detail = f"{cause}: {gist(evidence[-300:] if cause == 'red' else evidence, 300)}"
     if returns < MOST_RETURNS:
         moves.move(tx, card, "reject done" if cause == "rejected" else "return", detail, **changes)

@@ -13,7 +13,7 @@ from teamrpc.board.work import commits, trail
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import counted, gist
-from teamrpc.workspace import git, history
+from teamrpc.workspace import git, history, saved
 from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -64,9 +64,7 @@ def _from_branch(tx: Tx, card: Card, work: stored.Work, may_be_empty: bool) -> s
     folder, branch, base = tx.connection.own.root, work["branch"], home.base_of(tx, card)
 
     def ask_git() -> tuple[str | None, list[Commit]]:
-        from teamrpc.workspace import switching
-
-        if branch and switching.saved_work(folder, branch):
+        if branch and saved.saved_work(folder, branch):
             message = f"#{card.id} has uncommitted work, which was saved when its worktree left it"
             raise Refusal("done.uncommitted", message, {**call("claim", card=card.id), "text": "then commit it"})
         tip = branch and git.commit_of(folder, f"refs/heads/{branch}")
@@ -86,8 +84,7 @@ def _with_commit(
     if may_be_empty:
         return {**work, "empty": True}
     message = f"#{card.id} has no commit of its own on {work['branch'] or 'HEAD'} in {work['worktree']}"
-    remedies = ["commit the work there, then run it again", call("done", card=card.id, empty=True)]
-    raise Refusal("done.empty", message, *remedies)
+    raise Refusal("done.empty", message, "commit the work there", call("done", card=card.id, empty=True))
 
 
 def record_others(tx: Tx, card: Card | None, under_way: bool) -> None:

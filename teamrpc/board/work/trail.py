@@ -1,4 +1,4 @@
-"""A card's trail: what its work left in git when its worktree went on to another card, or the card to another holder."""
+"""A card's trail: what it left in git when its worktree went on to another card, or it to another holder."""
 
 from __future__ import annotations
 
@@ -52,7 +52,11 @@ def on_branch(tx: Tx, work: stored.Work, checkout: Checkout) -> stored.Work:
     """The work, on the checkout's branch. A seat that has made a branch of its own is followed there."""
     branch = checkout.branch()
     is_new = branch not in (None, work.get("base")) and not branches.card_of(tx.settings.branch, branch or "")
-    return {**work, "branch": branch, "seat_branch": branch} if is_new and checkout.is_a_seats else {**work, "branch": branch}
+    return (
+        {**work, "branch": branch, "seat_branch": branch}
+        if is_new and checkout.is_a_seats
+        else {**work, "branch": branch}
+    )
 
 
 def describe(tx: Tx, card: Card) -> str:

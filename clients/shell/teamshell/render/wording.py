@@ -141,7 +141,13 @@ def _list(result: results.CardLines, call: _Call) -> Iterator[Line]:
     for card in cards:
         waits = f"waits on {card_list(card['waits_on'])}" if card["waits_on"] else None
         landing = "not landed" if card["lane"] == "done" and not card["landed"] else None
-        facts = [card["holder"], card["priority"], landing, waits, "no longer in its source" if card["missing"] else None]
+        facts = [
+            card["holder"],
+            card["priority"],
+            landing,
+            waits,
+            "no longer in its source" if card["missing"] else None,
+        ]
         tail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""
         yield [f"{'#' + card['id']:<{width}}  ", (f"{card['lane']:<7}", "dim"), f"  {card['title']}", (tail, "dim")]
     if not cards:
