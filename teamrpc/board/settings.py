@@ -37,6 +37,7 @@ class Settings:
     wip_plan: int | None = None
     wip_execute: int | None = None
     wake_limit = 20
+    rules: list[str] | None = None
     without_effect: list[str] | None = None
 
     def __init__(self, values: Mapping[str, object]) -> None:

@@ -11,9 +11,7 @@ from teamrpc.workspace.checkout import Checkout, inside
 from teamrpc.workspace.git import WorktreeState
 
 if TYPE_CHECKING:
-    from teamrpc.workspace.checkout import Unswitched
     from teamrpc.workspace.history import Commit
-    from teamrpc.workspace.switching import Switched
 
 
 class RemoteCheckout(Checkout):
@@ -47,18 +45,15 @@ class RemoteCheckout(Checkout):
         return relative
 
     def digest(self, path: str) -> str | None:
-        return cast(str | None, self._ask(f"digest {path}"))
+        return cast(str | None, self.ask(f"digest {path}"))
 
     def state(self) -> WorktreeState:
-        return cast(WorktreeState, self._ask("state"))
+        return cast(WorktreeState, self.ask("state"))
 
     def history(self, base: str | None, start: str | None) -> "list[Commit]":
-        return cast("list[Commit]", self._ask(f"history {json.dumps([base, start])}"))
+        return cast("list[Commit]", self.ask(f"history {json.dumps([base, start])}"))
 
-    def switch(self, branch: str, base: str, anew: bool) -> "Switched | Unswitched":
-        return cast("Switched | Unswitched", self._ask(f"switch {json.dumps([branch, base, anew])}"))
-
-    def _ask(self, question: str) -> object:
+    def ask(self, question: str) -> object:
         if self.answers is None or question not in self.answers:
             message = "the server cannot see your checkout, and must be told more of it"
             raise Refusal("checkout.question", message, "answer it in team/checkout", question=question)

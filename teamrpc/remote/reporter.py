@@ -48,8 +48,18 @@ def answer(checkout: Checkout, question: str) -> object:
     if subject == "history":
         return checkout.history(*json.loads(rest))
     if subject == "switch":
-        return checkout.switch(*json.loads(rest)) if checkout.is_a_seats else None
+        return _switch(checkout, *json.loads(rest))
     return checkout.state() if subject == "state" else checkout.digest(rest)
+
+
+def _switch(checkout: Checkout, branch: str, base: str, anew: bool) -> object:
+    """A refusal is passed on too, so that the server gives the card back."""
+    from teamrpc.workspace import switching
+
+    try:
+        return switching.switch(checkout, branch, base, anew)
+    except Refusal as refusal:
+        return {"error": refusal.as_error()}
 
 
 def with_relative_paths(checkout: Checkout, params: Mapping[str, object]) -> dict[str, object]:

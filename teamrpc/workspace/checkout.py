@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import card_list
@@ -12,11 +12,6 @@ from teamrpc.workspace import file_stamp
 if TYPE_CHECKING:
     from teamrpc.workspace.git import WorktreeState
     from teamrpc.workspace.history import Commit
-    from teamrpc.workspace.switching import Switched
-
-    class Unswitched(TypedDict):
-        error: dict[str, object]
-
 
 TEAM_FILE = ".agents/team.yaml"
 # In git's common directory:
@@ -249,14 +244,9 @@ class Checkout:
 
         return history.since(self.root, "HEAD", self.branch(), base, start)
 
-    def switch(self, branch: str, base: str, anew: bool) -> "Switched | Unswitched":
-        """A refusal is returned as a value, since a client on another machine passes it on to its server."""
-        from teamrpc.workspace import switching
-
-        try:
-            return switching.switch(self, branch, base, anew)
-        except Refusal as refusal:
-            return {"error": refusal.as_error()}
+    def ask(self, question: str) -> object:
+        """Only of a checkout on another machine, whose client answers."""
+        raise NotImplementedError
 
     def lacking(self, commits: Mapping[str, str]) -> str | None:
         """A warning if HEAD lacks any of the commits, each of which is mapped to its card."""

@@ -32,6 +32,8 @@ def switch(checkout: Checkout, branch: str, base: str, anew: bool) -> Switched:
 
     Another seat's worktree gives the branch up. If it cannot be made to, the work goes on in `BRANCH+2`.
     """
+    if not checkout.is_a_seats:
+        raise Refusal("switch.checked-out", f"{checkout.root} is not a seat's worktree", "switch it yourself")
     if not anew and not leaving.noted(checkout) and (stayed := _staying(checkout, branch)):
         return stayed
     try:

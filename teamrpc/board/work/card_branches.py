@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 from teamrpc.board import home, worktrees
@@ -11,12 +13,12 @@ from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import assignment
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import branches
+from teamrpc.workspace import branches, switching
+from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
     from teamrpc.protocol import results
-    from teamrpc.workspace.checkout import Unswitched
 
 
 def put_on(tx: Tx, id: str) -> results.Card | Refusal:
@@ -30,9 +32,9 @@ def put_on(tx: Tx, id: str) -> results.Card | Refusal:
     branch, base = known or branches.of_card(tx.settings.branch, id), home.base_of(tx, card)
     if not base:
         return _give_back(tx, card, no_base())
-    switched = tx.outside(f"switch to {branch}", lambda: checkout.switch(branch, base, anew=not known))
-    if "error" in switched:
-        return _give_back(tx, card, Refusal.from_error(cast("Unswitched", switched)["error"]))
+    switched = tx.outside(f"switch to {branch}", partial(_switch, checkout, branch, base, anew=not known))
+    if isinstance(switched, Refusal):
+        return _give_back(tx, card, switched)
     work: stored.Work = {**old, "worktree": here, "base": base, "by": tx.me.id, "left": False, "home": False}
     work["branch"] = work["seat_branch"] = switched["branch"]
     if switched["is_new"]:
@@ -43,6 +45,17 @@ def put_on(tx: Tx, id: str) -> results.Card | Refusal:
     for warning in switched["warnings"]:
         tx.warn(warning)
     return views.card(tx, card)
+
+
+def _switch(checkout: Checkout, branch: str, base: str, anew: bool) -> switching.Switched | Refusal:
+    if checkout.is_remote:
+        answer = checkout.ask(f"switch {json.dumps([branch, base, anew])}")
+        error = answer.get("error") if isinstance(answer, dict) else None
+        return Refusal.from_error(error) if error else cast(switching.Switched, answer)
+    try:
+        return switching.switch(checkout, branch, base, anew)
+    except Refusal as refusal:
+        return refusal
 
 
 def no_base() -> Refusal:

@@ -45,7 +45,10 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
     }
     detail = f"{cause}: {gist(evidence[-300:] if cause == 'red' else evidence, 300)}"
     if returns < MOST_RETURNS:
-        moves.move(tx, card, "reject done" if cause == "rejected" else "return", detail, **changes)
+        if cause == "rejected":
+            moves.move(tx, card, "reject done", "work", evidence, **changes)
+        else:
+            moves.move(tx, card, "return", detail, **changes)
         step = f"{mention(call('next'))} resumes it, and {mention(call('done', card=card.id))} submits it again"
     else:
         note = f"it came back {MOST_RETURNS} times, last for {detail}"

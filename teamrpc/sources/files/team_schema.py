@@ -33,7 +33,7 @@ class Workspace(Section):
     mode: Literal["shared", "worktree"] | None = None
     base: value.Label | None = None
     branch: value.BranchTemplate | None = None
-    setup: value.Commands | None = None
+    setup: value.WholeTexts | None = None
 
     WITHOUT_EFFECT = "path remove protected limit"
 
@@ -124,10 +124,11 @@ class Team(Section):
     coordinator: value.Name | None = None
     operator: value.Name | None = None
     trust: value.Texts | None = None
+    rules: value.WholeTexts | None = None
     store: Literal["local", "remote"] | None = None
     workspace: Workspace = field(default_factory=Workspace)
     tasks: Tasks = field(default_factory=Tasks)
     board: Board = field(default_factory=Board)
     seats: list[Seat] = field(default_factory=list)
 
-    WITHOUT_EFFECT = "rules visibility limits identity machine watch budgets tools releases dialogs delegates"
+    WITHOUT_EFFECT = "visibility limits identity machine watch budgets tools releases dialogs delegates"

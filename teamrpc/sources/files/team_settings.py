@@ -33,6 +33,7 @@ def settings_of(team: Team, without_effect: list[str]) -> Settings:
     settings.project = team.project
     settings.session = team.session or team.project
     settings.trust = team.trust
+    settings.rules = team.rules
     settings.base = team.workspace.base
     settings.setup = team.workspace.setup
     settings.without_effect = without_effect

@@ -39,10 +39,10 @@ def _texts(node: Node) -> list[str]:
     return [item.strip() for item in items if item.strip()]
 
 
-def _commands(node: Node) -> list[str]:
-    """A YAML list, or one command. A comma is part of a command."""
+def _whole_texts(node: Node) -> list[str]:
+    """A YAML list, or one text, of which a comma is a part."""
     items = node.value if isinstance(node.value, list) else [node]
-    return [command for each in items if not each.is_null and (command := _text(each))]
+    return [text for each in items if not each.is_null and (text := _text(each))]
 
 
 def _branch_template(node: Node) -> str:
@@ -102,7 +102,7 @@ def _field_names(node: Node) -> list[str]:
 Text = Annotated[str, _text]
 Label = Annotated[str, _label]
 Texts = Annotated[list[str], _texts]
-Commands = Annotated[list[str], _commands]
+WholeTexts = Annotated[list[str], _whole_texts]
 BranchTemplate = Annotated[str, _branch_template]
 Name = Annotated[str, _name]
 Duration = Annotated[float, _duration]
