@@ -16,7 +16,8 @@ def card(team, tracker, broker):
     broker.once("--write-back")
     folder = team.worktree("work")
     member = team.member("api-core", cwd=folder)
-    id = member.pull()
+    id = member.claim(tracker.id(1))["card"]["id"]
+    member.start(id)
     team.commit("invoice.py", "total = 1\n", cwd=folder)
     member.done(id)
     return id
