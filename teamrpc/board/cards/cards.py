@@ -171,7 +171,8 @@ def _settle(tx: Tx, card: Card) -> None:
 def _apply_standing_rules(tx: Tx, card: Card) -> None:
     """The rules that hold after any change, whoever made it."""
     if card.closed_in_source and card.holder is None and card.lane not in ("done", "dropped"):
-        card.lane, card.landed_at, card.block = "done", tx.now, None
+        came_back = card.work and card.work.get("returned")  # Git has shown that its work is not in the base.
+        card.lane, card.landed_at, card.block = "done", None if came_back else tx.now, None
     elif card.lane == "done" and card.done_by is None and not card.closed_in_source:
         card.lane, card.landed_at = "backlog", None
     if signatures.is_gated(card, tx.settings) and not signatures.is_approved(card):

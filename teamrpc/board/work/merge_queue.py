@@ -72,6 +72,8 @@ def held_back(tx: Tx, card: Card) -> str | None:
     base = home.base_of(tx, card)
     if lost := card.work.get("lost"):
         return f"{base} has lost the commit {lost[:12]}, by which it had landed"
+    if card.work.get("returned"):
+        return "its work came back, and it was closed in its source before that was submitted again"
     if not card.commit:
         return "its commit is known only on the machine where it was made"
     if not base:
