@@ -92,8 +92,10 @@ def test_closing_the_issue_of_a_finished_card_does_not_land_it(team, tracker, br
     tracker.change(1, closed=True)
     broker.once()
     assert not team.owner.card(card)["landed"]
-    team.git("reset", "--quiet", "--hard", "main", cwd=team.folder / "work")
-    team.commit("other.py", "")
-    assert team.owner.card(card)["lane"] == "execute"
+    team.owner.reject(card, reason="The total is wrong")
     team.member("api-core").reclaim(card)
     assert not team.owner.card(card)["landed"]
+    assert f"team landed {card}" in team.shell(id="owner").out
+    tracker.change(1, closed=False)
+    broker.once()
+    assert team.owner.card(card)["lane"] == "backlog"
