@@ -22,7 +22,7 @@ def test_done_in_a_worktree_needs_a_commit_and_records_it(team, folder):
     commit = team.commit("new.py", "", folder)
     result = api.done(1)
     assert (result["card"]["work"]["branch"], result["card"]["work"]["commit"]) == ("api", commit)
-    assert result["card"]["landed_at"] is None and "merge api into main" in result["warnings"][0]
+    assert result["card"]["landed_at"] is None and "the lead or owner runs `team land`" in result["warnings"][0]
 
 
 def test_dependents_wait_for_the_merge(team, folder):
@@ -40,14 +40,25 @@ def test_dependents_wait_for_the_merge(team, folder):
     assert "warnings" not in billing.next()
 
 
-def test_a_squash_lands_by_command(team, folder):
+def test_a_squash_lands_the_card_by_the_commit_that_took_it(team, folder):
     team.member("api-core", folder).done(1)
     team.git("merge", "--quiet", "--squash", "api")
     team.git("commit", "--quiet", "--message", "Squash")
-    assert team.lead.card(2)["waits_on"] == ["1"]
-    landed = team.lead.landed(1)["card"]
+    squash = team.git("rev-parse", "HEAD")
+    team.commit("later", "")
     assert team.lead.card(2)["waits_on"] == []
-    assert team.lead.landed(1)["card"] == landed
+    assert team.lead.landed(1)["card"]["work"]["landed"] == squash
+
+
+def test_landed_is_refused_while_the_base_lacks_the_work_unless_the_lead_gives_a_reason(team, folder):
+    api = team.member("api-core", folder)
+    api.done(1)
+    own = team.worktree("lead")
+    team.git("merge", "--quiet", "api", cwd=own)
+    assert team.member("lead", own).refused("landed", 1) == "landed.unproven"
+    assert api.refused("landed", 1, reason="trust me") == "card.lead-only"
+    assert team.lead.landed(1, reason="merged with changes")["card"]["landed_at"]
+    assert "merged with changes" in team.lead.log(1)["events"][-1]["detail"]
 
 
 def test_work_lands_on_the_base_whichever_branch_home_is_on(team, folder):
@@ -96,13 +107,14 @@ def test_one_idle_member_is_woken_for_each_card_that_lands_free(team, folder):
     idle = [team.member(f"idle-{number}") for number in range(4)]
     assert [member.pull() for member in idle] == [None] * 4
     team.member("api-core", folder).done(1)
-    team.lead.landed(1)
+    team.git("merge", "--quiet", "api")
+    team.lead.round()
     assert sorted(mail["card"] for member in idle for mail in member.mail()) == ["2", "3"]
 
 
 def test_reopening_a_blocker_makes_its_dependents_wait_again(team, folder):
     team.member("api-core", folder).done(1)
-    team.lead.landed(1)
+    team.git("merge", "--quiet", "api")
     assert team.lead.reopen(1)["card"]["landed_at"] is None
     assert team.lead.refused("claim", 2) == "card.waits"
 

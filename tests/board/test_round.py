@@ -42,6 +42,21 @@ def unlanded(team, api):
     team.lead.add(blocked_by=[1])
 
 
+def faulty_base(state):
+    def scene(team, api):
+        unlanded(team, api)
+        team.lead.check(state, base="main", commit=team.git("rev-parse", "main"), cards=[1], text="2 failed")
+
+    return scene
+
+
+def lost(team, api):
+    unlanded(team, api)
+    team.git("merge", "--quiet", "api")
+    assert team.lead.card(1)["landed_at"]
+    team.git("reset", "--quiet", "--hard", "HEAD^")
+
+
 def holder_away(team, api):
     api.claim(1)
     api.leave()
@@ -83,6 +98,9 @@ def wake_limit(team, api):
 
 # For each cause: how it comes about, its band, and what stands for `…` in its command.
 SCENES = {
+    "red-base": (faulty_base("red-base"), "stalled", None),
+    "setup-failed": (faulty_base("setup-failed"), "stalled", None),
+    "lost": (lost, "stalled", None),
     "blocked": (blocked, "stalled", None),
     "approval": (lambda team, api: gated(team, 1), "signature", None),
     "review": (lambda team, api: gated(team, 1, "start", "done"), "signature", None),
@@ -107,12 +125,10 @@ def test_each_cause_has_a_row_whose_command_clears_it(team, cause):
     team.lead.add()
     bring_about(team, team.member("api-core"))
     (row,) = [row for row in rows(team) if row["cause"] == cause]
-    assert (row["band"], row["card"]) == (band, None if cause in ("question", "wake-limit") else "1")
-    program, *words = [{"…": filling, "NAME": "api-core"}.get(word, word) for word in shlex.split(row["command"])]
-    if program == "git":
-        team.git(*words)
-    else:
-        assert team.shell(*words, id="owner").code == 0
+    is_of_a_card = cause not in ("question", "wake-limit", "red-base", "setup-failed")
+    assert (row["band"], row["card"]) == (band, "1" if is_of_a_card else None)
+    _, *words = [{"…": filling, "NAME": "api-core"}.get(word, word) for word in shlex.split(row["command"])]
+    assert team.shell(*words, id="owner").code == 0
     assert cause not in [row["cause"] for row in rows(team)]
 
 
@@ -121,7 +137,7 @@ def test_work_whose_commit_only_another_machine_knows_is_landed_by_command(team)
     unlanded(team, team.member("api-core"))
     elsewhere = re.sub(r'"commit":"\w+",?', "", team.owner.snapshot()["text"])
     team.owner.restore(elsewhere, replace=True)
-    assert [row["command"] for row in rows(team)] == ["team landed 1"]
+    assert [row["command"] for row in rows(team)] == ["team landed 1 reason …"]
 
 
 def test_work_that_goes_well_has_no_row(team):
@@ -224,6 +240,7 @@ def test_since_gives_the_outcome_of_that_time_alone(team):
         "done": [("Gated", "lead")],
         "verified": [("Gated", "lead")],
         "landed": [],
+        "returned": [],
         "rejected": [("Gated", "lead")],
         "retaken": [("Retaken", "billing-core")],
     }

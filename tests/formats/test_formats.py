@@ -79,7 +79,8 @@ def test_a_saved_board_opens_whole_and_carries_on(team, name, store, request):
     assert (first["contract"]["goal"], first["approval"]["by"]) == ("Split it", "lead")
     assert [event["kind"] for event in lead.log(5)["events"]] == ["added", "dropped"]
     assert (lead.card(2)["work"]["branch"], lead.card(2)["landed_at"]) == ("billing", None)
-    assert [(row["card"], row["cause"]) for row in lead.round()["needs_you"]] == [("1", "review"), ("4", "blocked")]
+    needs = [(row["card"], row["cause"]) for row in lead.round()["needs_you"]]
+    assert needs == [("1", "review"), ("2", "unlanded"), ("4", "blocked")]
     assert [mail["text"] for mail in billing.mail()] == ["start with the tests", "what is left?"]
     assert billing.refused("hold", ["src"]) == "path.held"
 

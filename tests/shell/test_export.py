@@ -271,6 +271,8 @@ def test_every_stored_column_is_exported_or_follows_from_those_that_are():
             "pool",
             "watched",
             "search",
+            "unrecorded",
+            "returned",
             "digest",
         },
     }

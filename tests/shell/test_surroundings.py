@@ -41,6 +41,7 @@ def test_a_branch_and_a_worktree_need_not_be_utf8(team):
     worktree = team.worktree(NOT_UTF8)
     team.lead.add()
     assert team.shell("next", id="web", cwd=worktree).code == 0
+    team.commit("a.py", "", worktree)
     assert team.shell("done", 1, id="web", cwd=worktree).code == 0
     work = team.shell("show", 1, "--json").json["card"]["work"]
     assert (work["branch"], work["worktree"]) == (NOT_UTF8, str(worktree))

@@ -124,6 +124,7 @@ def test_done_runs_tasks_verify_first_and_a_failure_refuses(team):
     folder = team.worktree("api")
     api = team.member("api-core", folder)
     before = api.claim(api.add())["card"]
+    team.commit("b.py", "", folder)
     assert api.refused("done", 1) == "done.unverified"
     run = team.shell("done", 1, id="api-core", cwd=folder)
     assert (run.code, run.out) == (1, "") and "\nchecking\n" in run.err and "failed with exit 1" in run.err

@@ -43,8 +43,6 @@ def _of_bases(tx: Tx) -> list[Finding]:
     for check in merge_queue.checks(tx):
         if (state := check["state"]) != "running":
             fault = "is red" if state == "red-base" else "cannot be set up"
-            reason = (
-                f"{check['base']} {fault} at {check['commit'][:12]}, so cards wait: {quoted(check['text'][-400:], 500)}"
-            )
-            findings.append(Finding(state, reason, check["since"], [{**merge_queue.LAND, "text": "once it is mended"}]))
+            reason = f"{check['base']} {fault} at {check['commit'][:12]}, and cards wait until that is mended: {quoted(check['text'][-400:], 500)}"
+            findings.append(Finding(state, reason, check["since"], [merge_queue.LAND]))
     return findings

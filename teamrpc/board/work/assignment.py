@@ -38,6 +38,8 @@ def take(tx: Tx, card: Card, move: str, leased: int, former: Member | None = Non
         _tell_trail(tx, card, f"was held by {former.name}, whose lease ran out")
     else:
         _tell_past(tx, card)
+        if card.note_count:
+            tx.warn(f"#{card.id} has {counted(card.note_count, 'note')} from before", call("show", card=card.id))
     changes: stored.CardChanges = {"holder": tx.me.id, "leased": leased}
     if not tx.connection.checkout.is_a_seats:
         changes["work"] = worktrees.work_in(tx, tx.connection.checkout, card)
@@ -75,8 +77,6 @@ def _tell_past(tx: Tx, card: Card) -> None:
         _tell_trail(tx, card, "was begun before")
     if card.work and (returned := card.work.get("returned")):
         tx.warn(f"#{card.id} came back: {quoted(returned['text'], 5000)}")
-    if card.note_count:
-        tx.warn(f"#{card.id} has {counted(card.note_count, 'note')} from before", call("show", card=card.id))
 
 
 def _tell_trail(tx: Tx, card: Card, what: str) -> None:
