@@ -43,6 +43,7 @@ def _of_bases(tx: Tx) -> list[Finding]:
     for check in merge_queue.checks(tx):
         if (state := check["state"]) != "running":
             fault = "is red" if state == "red-base" else "cannot be set up"
-            reason = f"{check['base']} {fault} at {check['commit'][:12]}, and cards wait until that is mended: {quoted(check['text'][-400:], 500)}"
+            output = quoted(check["text"][-400:], 500)
+            reason = f"{check['base']} {fault} at {check['commit'][:12]}, and cards wait until that is mended: {output}"
             findings.append(Finding(state, reason, check["since"], [merge_queue.LAND]))
     return findings
