@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypedDict
 from teamagents.seats import launches, processes, removal, worktrees
 from teamagents.seats.tmux import Pane, Tmux
 from teamshell.shell import Shell
+from teamshell.worktrees.consent import Consent
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -27,7 +28,7 @@ class Outcome(NamedTuple):
 def down(shell: Shell, params: DownParams) -> int:
     chosen = params.get("seats", [])
     shell.team.seat(seats=chosen, step="look")  # Anybody but the owner is refused before anything is ended.
-    consent = launches.Consent(shell.checkout)
+    consent = Consent(shell.checkout, "down")
     with consent.exclusively():  # Otherwise `team up` could start a seat in a worktree that is about to be removed.
         # With no names, `seat` would leave out those that are marked `stopped`, and they may still be running.
         team = shell.team.seat(seats=chosen or [seat["name"] for seat in shell.team.health()["seats"]], step="look")

@@ -1,13 +1,8 @@
 """What a seat runs and where, and whether the owner has agreed to that."""
 
-import fcntl
-import hashlib
-import json
 import os
 import re
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from teamagents import hosts
@@ -78,37 +73,3 @@ def require_home(team: "results.Seats") -> str:
     """The home checkout; or this one, if the home checkout is on another machine."""
     home = team["home"]
     return home if home and os.path.isdir(home) else Checkout.require(".", "up").root
-
-
-class Consent:
-    """The launches that the owner has agreed to, kept outside the repository and the store, which agents can write."""
-
-    def __init__(self, checkout: Checkout) -> None:
-        self.team_key = _digest(checkout.common_dir)
-        self._folder = f"{os.environ.get('XDG_STATE_HOME') or os.path.expanduser('~/.local/state')}/teamrpc"
-        self._path = f"{self._folder}/launches-{self.team_key}"
-
-    @contextmanager
-    def exclusively(self) -> Iterator[None]:
-        """Lock and read the record. Without the lock, two runs of `team up` could both start the same seat."""
-        try:
-            os.makedirs(self._folder, 0o700, exist_ok=True)
-            self._file = open(self._path, "a+")  # noqa: SIM115 (only this error is to be explained)
-        except OSError as error:
-            message = f"{self._path} cannot be written: {error.strerror}"
-            raise Refusal("up.state", message, "set XDG_STATE_HOME to a writable folder") from None
-        with self._file:
-            fcntl.flock(self._file, fcntl.LOCK_EX)
-            self._file.seek(0)
-            self._seen = dict(line.partition(" ")[::2] for line in self._file.read().splitlines())
-            yield
-
-    def covers(self, seat: str, command: str, folder: str) -> bool:
-        return self._seen.get(seat) == _digest([command, folder])
-
-    def give(self, seat: str, command: str, folder: str) -> None:
-        print(seat, _digest([command, folder]), file=self._file, flush=True)
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]

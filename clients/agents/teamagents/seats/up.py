@@ -16,6 +16,7 @@ from teamrpc.protocol.params.sessions import Home, Seats
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.workspace.environment import without_repository, without_tokens
 from teamshell.shell import Shell
+from teamshell.worktrees import consent
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -42,11 +43,11 @@ def up(shell: Shell, params: UpParams) -> int:
         seats = [_row(seat) for seat in shell.team.seat(seats=chosen)["seats"]]
         shell.report({"seats": seats}, lambda: [f"{seat['name']}  TEAM_ID={seat['identity']}" for seat in seats])
         return 0
-    consent = launches.Consent(shell.checkout)
+    record = consent.Consent(shell.checkout, "up")
     shell.team.seat(seats=chosen, step="look")  # Anybody but the owner is refused before a file is written.
-    with consent.exclusively():
+    with record.exclusively():
         team = shell.team.seat(seats=chosen, step="look")
-        tmux = Tmux(team["project"], consent.team_key, _environ(team))
+        tmux = Tmux(team["project"], record.team_key, _environ(team))
         for seat in team["seats"]:
             # A pane outlives its connection if a shared store restarts, and is not to be killed for that.
             seat["running"] = seat["running"] or any(each.pid for each in tmux.panes(seat["name"]))
@@ -56,7 +57,9 @@ def up(shell: Shell, params: UpParams) -> int:
         elif due:
             tmux.require()
         planned = {seat["name"]: (launches.command_of(seat), launches.folder_of(team, seat)) for seat in due}
-        _ask(shell, consent, planned, params.get("yes", False))
+        consent.require(
+            shell, [consent.launch(name, *each) for name, each in planned.items()], yes=params.get("yes", False)
+        )
         # An agent can outlive a pane that was killed, and would work on beside its successor.
         if left := processes.end([tmux.tag(name) for name in planned]):
             raise Refusal("up.running", f"an earlier launch still runs, as {processes.listed(left)}", "end it yourself")
@@ -80,20 +83,6 @@ def _require_one(team: "results.Seats") -> None:
         raise Refusal("up.running", f"{seat['name']} is running already", f"team down {seat['name']}")
     if not seat["launch"]:
         raise Refusal("up.launch", f"seat {seat['name']} has no launch", "give it one in the team file")
-
-
-def _ask(shell: Shell, consent: launches.Consent, planned: dict[str, tuple[str, str]], yes: bool) -> None:
-    new = {name: launch for name, launch in planned.items() if not consent.covers(name, *launch)}
-    if new and not shell.as_json:
-        shell.say(line for name, (command, folder) in new.items() for line in (f"{name}, in {folder}:", f"  {command}"))
-    if new and not yes:
-        if shell.as_json or not os.isatty(0):
-            message = f"the launch of {', '.join(new)} is new or changed, and nobody can be asked"
-            raise Refusal("up.unconfirmed", message, "read it in the team file, then: team up --yes")
-        if not shell.confirm("Run these commands?" if len(new) > 1 else "Run this command?"):
-            raise Refusal("up.declined", "nothing was started", "edit the team file")
-    for name, launch in new.items():
-        consent.give(name, *launch)
 
 
 def _environ(team: "results.Seats") -> dict[str, str]:
