@@ -5,9 +5,10 @@ import time
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypedDict
 
-from teamagents.seats import launches, processes, removal, worktrees
-from teamagents.seats.tmux import Pane, Tmux
+from teamagents.seats import launches, processes, removal
+from teamagents.seats.tmux import LANDER, Pane, Tmux
 from teamshell.shell import Shell
+from teamshell.worktrees import making
 from teamshell.worktrees.consent import Consent
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def down(shell: Shell, params: DownParams) -> int:
         tmux = Tmux(team["project"], consent.team_key, os.environ)
         panes = {seat["name"]: tmux.panes(seat["name"]) for seat in team["seats"]}
         others = set() if chosen else {pane.seat for pane in tmux.all_panes()} - {name.lower() for name in panes}
-        panes |= {name: tmux.panes(name) for name in sorted(others)}  # They were taken out of the team file.
+        panes |= {name: tmux.panes(name) for name in sorted(others)}  # The lander, and seats no longer declared.
         ended, outcomes = _end_launches(tmux, panes), {}
         for name in panes:
             if left := processes.find([tmux.tag(name)]):
@@ -44,11 +45,16 @@ def down(shell: Shell, params: DownParams) -> int:
                 outcomes[name] = Outcome("stopped")
             else:
                 outcomes[name] = _vacate(shell, launches.require_home(team), name, panes[name], name in ended)
-    rows = [{"name": name, "status": outcome.status} for name, outcome in outcomes.items()]
-    warnings = [outcome.warning for outcome in outcomes.values() if outcome.warning]
-    lines = [f"{row['name']}  {row['status']}" for row in rows]
-    shell.report({"seats": rows, **({"warnings": warnings} if warnings else {})}, lambda: lines)
-    return int(any(row["status"] == "running" for row in rows))
+    result: dict[str, object] = {
+        "seats": [{"name": name, "status": outcome.status} for name, outcome in outcomes.items() if name != LANDER]
+    }
+    if LANDER in outcomes:
+        result["lander"] = {"status": outcomes[LANDER].status}
+    if warnings := [outcome.warning for outcome in outcomes.values() if outcome.warning]:
+        result["warnings"] = warnings
+    lines = [f"{'the lander' if name == LANDER else name}  {outcome.status}" for name, outcome in outcomes.items()]
+    shell.report(result, lambda: lines)
+    return int(any(outcome.status == "running" for outcome in outcomes.values()))
 
 
 def _end_launches(tmux: Tmux, panes: dict[str, list[Pane]]) -> set[str]:
@@ -73,7 +79,7 @@ def _vacate(shell: Shell, home: str, name: str, panes: list[Pane], was_ended: bo
         leave = f"if it has ended, run: TEAM_ID={seat['identity']} team leave"
         return Outcome("running", f"{name} is at work outside tmux; end it in its own terminal, or {leave}")
     shell.team.seat(seats=[name], step="down")
-    path = worktrees.path_of(home, name)
+    path = making.path_of(home, name)
     if seat["state"] in ("live", "quiet") and not any(pane.pid for pane in panes) and os.path.exists(path):
         why: str | None = f"{name} was {seat['state']} with no pane running, so an agent may be using it"
     else:

@@ -1,17 +1,17 @@
-"""What a seat runs and where, and whether the owner has agreed to that."""
+"""What a seat runs and where."""
 
 import os
 import re
 import shlex
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from teamagents import hosts
 from teamagents.hosts.host import with_options
 from teamagents.hosts.settings import Access
-from teamagents.seats import worktrees
-from teamclient import location
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout, inside
+from teamshell.worktrees import making
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -44,28 +44,29 @@ def command_of(seat: "results.Seat") -> str:
     return hosts.load(name).launch(command, words[words.index(program) :])
 
 
-def with_commit_access(team: "results.Seats", seat: "results.Seat", command: str, folder: str) -> str:
-    """The command, with the options that let a sandboxed seat commit. Its worktree has to be there by now."""
-    program = program_of(seat)
-    if not team["worktrees"] or not program or (name := os.path.basename(program)) not in hosts.NAMES:
+def with_sandbox_options(seat: "results.Seat", command: str, folder: str, access: Callable[[], Access]) -> str:
+    """The command, with the options that give this access to the sandbox of its host, if that has one."""
+    program, words = program_of(seat), _words(command)
+    if not program or (name := os.path.basename(program)) not in hosts.NAMES:
         return command
-    home, words = require_home(team), _words(command)
-
-    def access() -> Access:
-        return worktrees.commit_access(home, seat["name"], team["base"], location.store_folder(Checkout.require(home)))
-
     options = hosts.load(name).sandbox_options(folder, words[words.index(program) :], access)
     return with_options(command, program, options)
 
 
 def folder_of(team: "results.Seats", seat: "results.Seat") -> str:
     home = require_home(team)
-    top = worktrees.path_of(home, seat["name"]) if team["worktrees"] else home
+    top = making.path_of(home, seat["name"]) if team["worktrees"] else home
     folder = os.path.realpath(os.path.join(top, os.path.expanduser(seat["cwd"] or ".")))
     trusted = [os.path.realpath(os.path.join(home, os.path.expanduser(each))) for each in team["trust"] or ()]
     if team["trust"] is not None and not any(inside(each, folder) for each in trusted):
         message = f"seat {seat['name']} would start in {folder}, which is under no folder of `trust`"
         raise Refusal("up.trust", message, "add it to `trust` in the team file")
+    return folder
+
+
+def require_folder(team: "results.Seats", seat: "results.Seat") -> str:
+    if not os.path.isdir(folder := folder_of(team, seat)):
+        raise Refusal("up.cwd", f"seat {seat['name']} would start in {folder}, which is not there", "mend its `cwd`")
     return folder
 
 

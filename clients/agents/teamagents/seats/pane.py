@@ -9,11 +9,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import TypedDict
 
 from teamagents.seats import processes
 from teamclient import Client, Refusal
+from teamrpc.protocol.identity import OWNER
+from teamshell.worktrees import watcher
 
 _SECONDS_TO_FAIL = 0.3
 _STOP_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
@@ -33,9 +35,11 @@ class _Stopped(BaseException):
 def run(launch: Launch, on_started: Callable[[], None] = lambda: None) -> int:
     """Run the launch, and return its exit code. A hang-up or SIGTERM ends it, with all that it has started."""
     environ = launch["environ"]
-    with Client(launch["home"], environ["TEAM_ID"], environ=environ) as client:
-        client.typed.listen(mode="off")
-        processes.adopt_orphans()
+    with ExitStack() as connection:
+        if environ["TEAM_ID"] != OWNER:  # The lander has a connection of its own.
+            client = connection.enter_context(Client(launch["home"], environ["TEAM_ID"], environ=environ))
+            client.typed.listen(mode="off")
+        watcher.adopt_orphans()
         try:
             for number in _STOP_SIGNALS:
                 signal.signal(number, _stop)

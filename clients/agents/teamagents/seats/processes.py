@@ -1,9 +1,7 @@
 """Finding and ending all that a seat's launch has started, however it has detached itself."""
 
-import ctypes
 import os
 import signal
-import sys
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -17,13 +15,6 @@ MARK = "TEAM_PANE"
 
 # Each signal, and the seconds that it is given to work. A suspended process acts on a signal only once it continues.
 _STEPS = ((signal.SIGHUP, 0), (signal.SIGCONT, 2), (signal.SIGTERM, 3), (signal.SIGKILL, 5))
-_PR_SET_CHILD_SUBREAPER = 36
-
-
-def adopt_orphans() -> None:
-    """Have a descendant whose parent ends become this process's child, so that it stays in the tree. Linux only."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
 
 
 def find(marks: Collection[str], pids: Collection[int] = ()) -> set[psutil.Process]:

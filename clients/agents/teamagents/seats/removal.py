@@ -16,7 +16,8 @@ from teamagents.seats import processes
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
 from teamrpc.workspace import git
-from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.checkout import SEAT_MARK, Checkout
+from teamshell.worktrees import notes, submodules
 
 # What git keeps for a worktree in which nothing is under way. A rebase, a merge, a lock or a submodule adds to it.
 _ORDINARY_STATE = (
@@ -48,21 +49,28 @@ def _reasons_to_keep(home: str, path: str) -> Iterator[str]:
         yield f"it is in use by {processes.listed(users)}"
     if state := sorted(name for name in os.listdir(checkout.git_dir) if not _is_ordinary(checkout.git_dir, name)):
         yield f"git keeps state for it that would be lost ({gist(', '.join(state))})"
-    if not checkout.branch():
-        yield "it is on no branch"
+    if commit := git.output(path, "rev-list", "--max-count=1", "HEAD", "--not", "--glob=refs/*", "--"):
+        yield f"no branch has its commit {commit[:12]}"
     if ref := git.output(path, "for-each-ref", "--count=1", "--format=%(refname)", "refs/worktree", "refs/rewritten"):
         yield f"it has a ref of its own ({ref})"
     if commit := _stray_commit(path):
         yield f"only its own reflog has the commit {commit[:12]}"
+    if any(notes.read(checkout.git_dir, name) for name in (notes.SET_UP, notes.COPIED)) or any(submodules.of(path)):
+        changed = git.uncommitted(path)
+        yield _not_committed(changed) if changed else "it is set up, and the next `team up` reuses it"
     staged = git.output(path, "diff-index", "--cached", "--name-only", "--ignore-submodules=none", "HEAD", "--")
     if names := staged.splitlines() or _uncommitted(path):
-        yield f"it has files that are not committed ({gist(', '.join(names))})"
+        yield _not_committed(names)
+
+
+def _not_committed(names: list[str]) -> str:
+    return f"it has files that are not committed ({gist(', '.join(names))})"
 
 
 def _is_ordinary(git_dir: str, name: str) -> bool:
     if name == "config.worktree":
         return not os.path.getsize(f"{git_dir}/{name}")  # `team up` makes an empty one, for a sandbox to close.
-    return bool(re.fullmatch(_ORDINARY_STATE, name))
+    return name in (SEAT_MARK, notes.PORT, notes.SET_UP, notes.COPIED) or bool(re.fullmatch(_ORDINARY_STATE, name))
 
 
 def _stray_commit(path: str) -> str:

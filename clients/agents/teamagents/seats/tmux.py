@@ -9,6 +9,8 @@ from typing import NamedTuple
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
 
+LANDER = "_land"
+"""The name of the lander's window, which no seat can have."""
 _TAG = "@team_seat"
 
 
@@ -46,6 +48,9 @@ class Tmux:
 
     def panes(self, seat: str) -> list[Pane]:
         return [pane for pane in self.all_panes() if pane.seat == seat.lower()]
+
+    def is_running(self, seat: str) -> bool:
+        return any(pane.pid for pane in self.panes(seat))
 
     def all_panes(self) -> list[Pane]:
         """The panes of this team's seats, in whichever session they now are."""

@@ -1,73 +1,90 @@
-"""Running a verify command: on the submitted work, with its output streaming, and never past its time limit."""
+"""Running a verify command on the submitted work: in its author's worktree, or else in one that is set up for it."""
 
-import codecs
 import os
-import select
-import signal
-import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.protocol.refusal import Cancelled, Refusal
-from teamrpc.protocol.text import gist, lines
-from teamrpc.protocol.times import span
+from teamrpc.protocol.text import gist
 from teamrpc.workspace import git
-from teamrpc.workspace.environment import without_repository, without_tokens
+from teamrpc.workspace.checkout import Checkout
 from teamshell.shell import Shell
+from teamshell.worktrees import commands, making, reviews, setup
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
-TIMED_OUT = 124
-_TAIL = 4000
+
+class Checked(NamedTuple):
+    code: int
+    tail: str
+    commit: str | None
+    counts: bool = True
+    """Not if the files changed during the run."""
 
 
-def check(shell: Shell, run: "results.Run") -> tuple[int, str, str | None]:
-    """Run what the board has asked for, on the submitted work: the exit code, the output's end, and the commit."""
-    worktree, commit = run["worktree"], run["commit"]
-    if worktree and os.path.isabs(worktree) and os.path.exists(f"{worktree}/.git"):
-        head = git.commit_of(worktree)
+def check(shell: Shell, run: "results.Run", *, in_place: bool = True) -> Checked:
+    """Run what the board has asked for. With `in_place` off, the author's worktree is not used."""
+    folder, commit, workspace = run["worktree"], run["commit"], shell.team.workspace()
+    is_here = folder and os.path.isabs(folder) and os.path.exists(f"{folder}/.git")
+    authors = Checkout.innermost(folder) if folder and is_here else None
+    home = making.home_of(shell.checkout, workspace)
+    try:
+        if authors and in_place:
+            head = git.commit_of(authors.root)
+            if not commit or (head == commit and not git.uncommitted(authors.root)):
+                ran = _verify(shell, run, making.Worktree(home, authors), workspace)
+                # A seat that awaits its review is free, and may have gone on to its next card meanwhile.
+                if has_changed := bool(commit and git.run(authors.root, "diff", "--quiet", commit, "--").returncode):
+                    shell.warn([f"{authors.root} changed during the run, so that result does not count"])
+                return Checked(*ran, head, counts=not has_changed)
         if not commit:
-            return *_execute(shell, run, worktree), head
-        if head == commit and not git.uncommitted(worktree):
-            code, tail = _execute(shell, run, worktree)
-            # A seat that awaits its review is free, and may have gone on to its next card meanwhile.
-            if not git.run(worktree, "diff", "--quiet", commit, "--").returncode:
-                return code, tail, commit
-            shell.warn([f"{worktree} changed during the run, so that result does not count"])
-    if not commit:
-        message = f"the work cannot be checked here: {worktree} is not on this machine"
-        raise Refusal(f"{shell.command}.work", message, "run it where the work is")
-    with _temporary_worktree(shell, commit) as folder:
-        return *_execute(shell, run, folder), commit
+            message = f"the work cannot be checked here: {folder} is not on this machine"
+            raise Refusal(f"{shell.command}.work", message, "run it where the work is")
+        with reviews.borrowed(home, git.commit_of(home, commit) or _fetch(shell, home, commit)) as worktree:
+            _set_up(shell, worktree, workspace)
+            ran = _verify(shell, run, worktree, workspace)
+            if ran.code and authors and not workspace["setup"]:
+                _require_ignored_files(shell, worktree, authors.root)
+            return Checked(*ran, commit)
+    except Cancelled as stopped:
+        raise Cancelled(f"{shell.command}.cancelled", stopped.message) from None
 
 
-@contextmanager
-def _temporary_worktree(shell: Shell, commit: str) -> Iterator[str]:
-    """A worktree that the repository does not list, since a sandbox keeps that list read-only."""
-    root = shell.checkout.root
-    if not git.commit_of(root, commit):
-        _fetch(shell, root, commit)
-    with tempfile.TemporaryDirectory(prefix="team-review-", ignore_cleanup_errors=True) as scratch:
-        work, own, common = Path(scratch, "work"), Path(scratch, "git"), shell.checkout.common_dir
-        work.mkdir()
-        own.mkdir()
-        (work / ".git").write_text(f"gitdir: {own}\n")
-        (own / "commondir").write_bytes(os.fsencode(f"{common}\n"))
-        (own / "HEAD").write_text(f"{git.commit_of(root, commit)}\n")
-        if os.path.isdir(f"{common}/reftable"):  # In that format, a worktree's HEAD is in a table of its own.
-            (own / "reftable").mkdir()
-            git.output(str(work), "update-ref", "--no-deref", "--end-of-options", "HEAD", commit)
-        git.output(str(work), "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
-        yield str(work)
+def _verify(
+    shell: Shell, run: "results.Run", worktree: making.Worktree, workspace: "results.Workspace"
+) -> commands.Ran:
+    shell.warn([f"running `{gist(run['command'], 300)}` in {worktree.path}"])
+    return commands.run(run["command"], worktree.path, worktree.environ(workspace), run["limit"], **_watching(shell))
 
 
-def _fetch(shell: Shell, root: str, commit: str) -> None:
+def _watching(shell: Shell) -> commands.Watching:
+    def show(text: str) -> None:
+        print(text, end="", file=sys.stderr, flush=True)
+
+    return {"on_output": None if shell.as_json else show, "stop": shell.catch_stop_signals()}
+
+
+def _set_up(shell: Shell, worktree: making.Worktree, workspace: "results.Workspace") -> None:
+    if failed := setup.prepare(worktree, workspace, **_watching(shell)):
+        said = failed.tail[-400:] if shell.as_json else failed.tail.splitlines()[-1]
+        message = f"{worktree.path} could not be set up, so nothing was recorded: {gist(said, 400)}"
+        raise Refusal(f"{shell.command}.setup", message, "have the owner mend workspace.setup, then run this again")
+
+
+def _require_ignored_files(shell: Shell, worktree: making.Worktree, authors: str) -> None:
+    if names := reviews.lacking(worktree, authors):
+        message = (
+            f"verify failed, but in a worktree that lacks the author's {gist(git.readable(', '.join(names)), 200)}, "
+            "so nothing was recorded"
+        )
+        repair = (
+            "have the owner declare workspace.setup in the team file; or, if the work is at fault, `team reject` it"
+        )
+        raise Refusal(f"{shell.command}.not-set-up", message, repair)
+
+
+def _fetch(shell: Shell, root: str, commit: str) -> str:
     """From the clone's own remotes: nothing on a card chooses where git connects to."""
     faults = []
     for remote in git.output(root, "remote").split():
@@ -78,62 +95,8 @@ def _fetch(shell: Shell, root: str, commit: str) -> None:
             faults.append(f"{remote} could not be fetched: {gist(branches.stderr, 200)}")
         elif commit.isalnum() and not git.commit_of(root, commit):
             git.run(root, "fetch", "--quiet", "--no-tags", "--end-of-options", remote, commit)
-        if git.commit_of(root, commit):
-            return
+        if found := git.commit_of(root, commit):
+            return found
     why = "; ".join(faults) or "it has not been pushed"
     message = f"the work cannot be checked here: commit {commit[:12]} is not in this clone, and {why}"
     raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
-
-
-def _execute(shell: Shell, run: "results.Run", folder: str) -> tuple[int, str]:
-    """The exit code, and the end of the output. Nothing that the command started outlives it."""
-    command, limit, source = run["command"], run["limit"], run["source"]
-    shell.warn([f"running `{gist(command, 300)}` in {folder}"])
-    signals, deadline = shell.catch_stop_signals(), time.monotonic() + limit
-    environ = without_repository(without_tokens(os.environ, source))
-    process = subprocess.Popen(
-        command,
-        shell=True,
-        cwd=folder,
-        env={name: value for name, value in environ.items() if not name.startswith("TEAM_")},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    )
-    assert process.stdout
-    output, tail, ended = process.stdout.fileno(), "", False
-    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
-    try:
-        while (left := deadline - time.monotonic()) > 0:
-            if not ended and process.poll() is not None:
-                _end_group(process)  # A child left in the background would keep the pipe open.
-                ended = True
-            ready = select.select([signals, output], [], [], min(left, 0.05))[0]
-            if signals in ready:
-                raise Cancelled(f"{shell.command}.cancelled", "stopped; nothing was recorded")
-            if data := os.read(output, 65536) if ready else b"":
-                text = _plain(decode(data))
-                tail = (tail + text)[-_TAIL:]
-                if not shell.as_json:
-                    print(text, end="", file=sys.stderr, flush=True)
-            elif ended:
-                return (process.returncode if process.returncode >= 0 else 128 - process.returncode), tail
-            elif ready:
-                time.sleep(0.005)
-    finally:
-        _end_group(process)
-        process.stdout.close()
-    shell.warn([notice := f"ended after {span(limit)} (board.verify-limit)"])
-    return TIMED_OUT, f"{tail}\n{notice}"
-
-
-def _plain(text: str) -> str:
-    """The output is the holder's text too, so it does not get to drive the reviewer's terminal."""
-    return "\n".join("".join(lines(line)) for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n"))
-
-
-def _end_group(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

@@ -10,20 +10,35 @@ from teamshell.shell import Shell
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
+_RUNS = 3
+
 
 def done(shell: Shell, params: DoneParams) -> None:
-    try:
-        shell.call_and_print(params)
-    except Refusal as refusal:
-        run = _run_asked_for(refusal)
-        from teamshell.commands import running
+    """The board asks for another run if HEAD has moved since the last."""
+    passed: DoneParams = params
+    for runs in range(_RUNS + 1):
+        try:
+            return shell.call_and_print(passed)
+        except Refusal as refusal:
+            run = _run_asked_for(refusal)
+        if runs < _RUNS:
+            passed = _after_verify(shell, params, run)
+    message = f"the work changed during each of {_RUNS} runs of tasks.verify"
+    raise Refusal("done.moving", message, "stop whatever commits in this worktree, then run `team done` again")
 
-        code, tail, _ = running.check(shell, run)
-        if code:
-            said = f": {gist(tail[-400:], 400)}" if shell.as_json and tail else ""
-            message = f"tasks.verify (`{run['command']}`) failed with exit {code}{said}"
-            raise Refusal("done.verify", message, "mend it, then run `team done` again") from None
-        shell.call_and_print({**params, "verified": run["command"]})
+
+def _after_verify(shell: Shell, params: DoneParams, run: "results.Run") -> DoneParams:
+    from teamshell.commands import running
+
+    code, tail, _, counts = running.check(shell, run)
+    if code:
+        said = f": {gist(tail[-400:], 400)}" if shell.as_json and tail else ""
+        message = f"tasks.verify (`{run['command']}`) failed with exit {code}{said}"
+        raise Refusal("done.verify", message, "mend it, then run `team done` again")
+    if not counts:
+        return params
+    passed: DoneParams = {**params, "verified": run["command"]}
+    return {**passed, "commit": run["commit"]} if run["commit"] else passed
 
 
 def review(shell: Shell, params: ReviewParams) -> int:
@@ -33,7 +48,9 @@ def review(shell: Shell, params: ReviewParams) -> int:
         run = _run_asked_for(refusal)
         from teamshell.commands import running
 
-        code, tail, commit = running.check(shell, run)
+        code, tail, commit, counts = running.check(shell, run)
+        if not counts:
+            code, tail, commit, _ = running.check(shell, run, in_place=False)
         outcome: ReviewParams = {**params, "exit": code, "output": tail, "rev": run["rev"]}
         if commit:
             outcome["commit"] = commit

@@ -53,6 +53,12 @@ class Worktree:
         check_out(self.path, commit)
 
 
+def home_of(checkout: Checkout, workspace: "results.Workspace") -> str:
+    """The home checkout; or this clone's main one, if the home checkout is in another clone."""
+    home = workspace["home"]
+    return home if home and workspace["is_home_clone"] and os.path.isdir(home) else checkout.main or checkout.root
+
+
 def path_of(home: str, name: str) -> str:
     return f"{home}/{FOLDER}/{name}"
 

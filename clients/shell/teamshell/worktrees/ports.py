@@ -15,5 +15,5 @@ def first(checkout: Checkout) -> int:
     git_dirs = glob.glob(f"{glob.escape(checkout.common_dir)}/worktrees/*")
     taken = {notes.read(each, notes.PORT) for each in git_dirs if each != checkout.git_dir}
     start, noted = zlib.crc32(os.fsencode(checkout.root)) % len(_FIRSTS), notes.read(checkout.git_dir, notes.PORT)
-    free = [port for port in (*_FIRSTS[start:], *_FIRSTS[:start]) if str(port) not in taken]
+    free: list[int] = [port for port in (*_FIRSTS[start:], *_FIRSTS[:start]) if str(port) not in taken]
     return next((port for port in free if str(port) == noted), free[0])

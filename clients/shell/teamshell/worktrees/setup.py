@@ -46,7 +46,7 @@ def prepare(worktree: Worktree, workspace: "results.Workspace", **watching: Unpa
     except Cancelled:
         raise
     except (Refusal, OSError) as fault:
-        return Ran(1, fault.message if isinstance(fault, Refusal) else str(fault))
+        return Ran(1, gist(fault.message if isinstance(fault, Refusal) else str(fault), 1000))
     return None
 
 
