@@ -77,9 +77,9 @@ def test_a_sandboxed_seat_pulls_edits_commits_and_finishes_a_card(team, hosts, h
     start(team, host, tasks={"verify": "test -f job.py"})
     work = finished(team, model)["work"]
     assert "has 1 uncommitted change: job.py" in seen[0]
-    assert (work["branch"], work["commit"]) == ("team/api", team.git("rev-parse", "team/api"))
-    assert team.git("diff", "--name-only", base, "team/api").split() == ["job.py", "opened"]
-    assert team.git("show", "team/api:opened") == ""
+    assert (work["branch"], work["commit"]) == ("cards/1", team.git("rev-parse", "cards/1"))
+    assert team.git("diff", "--name-only", base, "cards/1").split() == ["job.py", "opened"]
+    assert team.git("show", "cards/1:opened") == ""
     assert team.git("rev-parse", "main") == base
 
 
@@ -91,7 +91,7 @@ def test_a_sandboxed_seat_that_starts_in_a_subfolder_finishes_a_card(team, hosts
     team.owner.add()
     model.script += [Until("get going"), Shell("team next && echo new > a.py && git commit -m New a.py && team done 1")]
     start(team, host, cwd="web")
-    assert finished(team, model)["work"]["commit"] == team.git("rev-parse", "team/api")
+    assert finished(team, model)["work"]["commit"] == team.git("rev-parse", "cards/1")
 
 
 def test_a_peer_that_starts_to_listen_during_a_sandboxed_command_of_claudes_stays_live(team, hosts):
@@ -125,7 +125,7 @@ def test_claudes_tool_finishes_a_card_while_a_sandboxed_command_is_running(team,
         Act("done", {"card": "1"}),
     ]
     start(team, "claude")
-    assert finished(team, model)["work"]["commit"] == team.git("rev-parse", "team/api")
+    assert finished(team, model)["work"]["commit"] == team.git("rev-parse", "cards/1")
 
 
 @pytest.mark.parametrize("host", ["claude", "codex"])
@@ -152,9 +152,9 @@ def test_setup_opens_the_store_in_the_profile_that_codex_uses(team, hosts):
 
 def test_codex_is_not_started_if_its_branch_cannot_be_opened_without_the_base(team, hosts):
     sandboxed(team, hosts, "codex")
-    team.git("branch", "team/all")
+    team.git("branch", "cards/all")
     seats = [{"name": "api", "launch": INTERACTIVE["codex"]}]
-    team.configure(seats=seats, workspace={"mode": "worktree", "base": "team/all"})
+    team.configure(seats=seats, workspace={"mode": "worktree", "base": "cards/all"})
     refused = team.shell("up", "--yes", id="owner")
-    assert refused.code == 1 and "without opening team/all too" in refused.err
+    assert refused.code == 1 and "without opening cards/all too" in refused.err
     assert not hosts.tmux.windows()

@@ -130,16 +130,63 @@ def test_down_keeps_whatever_is_not_committed_and_every_branch(team, tmux):
     trees = {name: team.root / ".worktrees" / name for name in names}
     assert environment(team, "clean")["PWD"] == str(trees["clean"])
     assert team.git("status", "--porcelain") == "?? .agents/"
+    team.owner.add()
+    assert team.shell("next", id=environment(team, "clean")["TEAM_ID"], cwd=trees["clean"]).code == 0
     commit = team.commit("work", "done\n", cwd=trees["clean"])
     for name, path in (("edited", "README"), ("new", "notes"), ("ignored", "keys.env")):
         (trees[name] / path).write_text("unsaved\n")
-    team.git("checkout", "--detach", cwd=trees["detached"])
+    team.commit("work", "on no branch\n", cwd=trees["detached"])
     run = team.shell("down", id="owner")
     assert (run.code, run.err.count("kept"), tmux.windows()) == (0, 4, {})
     assert [name for name in names if trees[name].exists()] == names[1:]
-    assert up(team, "clean", "edited").code == 0
+    identity = up(team, "clean", "edited", "--json").json["seats"][0]["identity"]
+    assert team.shell("next", id=identity, cwd=trees["clean"]).code == 0
     assert team.git("rev-parse", "HEAD", cwd=trees["clean"]) == commit
     assert (trees["edited"] / "README").read_text() == "unsaved\n"
+
+
+def test_each_seat_starts_once_its_own_worktree_is_set_up_and_a_failure_stops_no_other(team, tmux):
+    team.commit(".gitignore", "port\n")
+    # The second seat's set-up ends only once the first seat runs.
+    wait = 'case $PWD in */api) until test -f ~/web; do sleep 0.05; done; test -f ~/mended || cat no-such;; esac'
+    workspace = {"mode": "worktree", "setup": [wait, "echo $TEAM_PORT >> port"]}
+    team.configure(seats=[{"name": name, "launch": AGENT} for name in ("web", "api", "db")], workspace=workspace)
+    first = up(team, "--yes")
+    assert (first.code, list(tmux.windows())) == (1, ["web", "db"])
+    assert "with your rights" in first.out and "could not be set up" in first.out and "api: cat: no-such" in first.err
+    (team.folder / "home/mended").touch()
+    assert "it is set up" in team.shell("down", id="owner").err
+    assert up(team).code == 0
+    seen = {name: environment(team, name) for name in ("web", "api", "db")}
+    assert len({each["TEAM_PORT"] for each in seen.values()}) == 3
+    for name, each in seen.items():
+        assert (team.root / ".worktrees" / name / "port").read_text().split() == [each["TEAM_PORT"]]
+        assert each["TEAM_HOME"] == str(team.root)
+    team.shell("down", id="owner")
+    team.configure(seats=[{"name": "web", "launch": AGENT}], workspace={**workspace, "setup": ["touch ran"]})
+    assert up(team, "--json").json["error"]["id"] == "up.unconfirmed"
+
+
+def test_a_branch_may_be_named_team_but_not_as_the_folder_of_the_cards_branches(team, tmux):
+    team.configure(seats=[{"name": "web", "launch": AGENT}], workspace={"mode": "worktree"})
+    team.git("branch", "cards")
+    assert up(team, "--yes", "--json").json["error"]["id"] == "up.branch"
+    team.git("branch", "--move", "cards", "team")
+    assert up(team).code == 0
+
+
+def test_the_lander_gets_a_window_once_verify_is_approved_and_goes_down_with_the_team(team, tmux):
+    team.configure(seats=[{"name": "web", "launch": AGENT}], tasks={"verify": "true"})
+    up(team, "--yes")
+    assert up(team, "--land", "--json").json["error"]["id"] == "up.unconfirmed"
+    assert up(team, "--land", "--yes", "--json").json["lander"] == {"status": "started"}
+    author = team.member("author", folder := team.worktree("author"))
+    author.start(author.claim(author.add())["card"])
+    team.commit("work", "", folder)
+    assert team.shell("done", 1, id="author", cwd=folder).code == 0
+    eventually((team.root / "work").exists)
+    assert up(team, "--land").lines == ["web  running already", "the lander  running already"]
+    assert (team.shell("down", id="owner").lines, tmux.windows()) == (["web  stopped", "the lander  stopped"], {})
 
 
 def test_here_runs_one_seat_in_this_terminal_and_passes_on_its_exit(team, tmux):

@@ -26,6 +26,8 @@ KEPT = {
     "a file in a submodule's empty folder": "mkdir library; "
     f'git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),library"; {COMMIT} link; echo x > library/notes',
     "a commit made while detached": f"git checkout -q --detach; {COMMIT} lost; git checkout -q -",
+    "detached, on a commit with no ref": "git config core.logAllRefUpdates false; git checkout -q --detach; "
+    f'{COMMIT} lost; : > "$(git rev-parse --git-path logs/HEAD)"',
     "a ref of its own": 'git update-ref refs/worktree/mine "$(git commit-tree -m mine HEAD^{tree})"',
     "a rebase": f"{COMMIT} one; GIT_SEQUENCE_EDITOR='echo break >' git rebase -q -i HEAD~; git checkout -q team/web",
     "a merge": 'git merge -q --no-ff --no-commit "$(git commit-tree -p HEAD -m other HEAD^{tree})"',
@@ -36,6 +38,7 @@ KEPT = {
 REMOVED = {
     "untouched": "true",
     "committed": f"mkdir a; echo x > 'a/é \"b'; ln -s missing link; chmod +x README; git add -A; {COMMIT} work",
+    "detached, on a branch's commit": f"{COMMIT} work; git checkout -q --detach",
     "amended": f"{COMMIT} first; {COMMIT} second --amend",
     "stashed": "echo x > README; git stash -q",
     "line ends converted": "git config core.autocrlf true; rm README; git checkout -q README",

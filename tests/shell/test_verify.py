@@ -41,7 +41,7 @@ def has_ended(pid):
 def test_review_runs_in_the_holders_worktree_without_the_callers_team_variables(team):
     folder = team.worktree("api")
     commit = team.commit("a.py", "", folder)
-    submit(team, 'echo "in $(pwd -P)"; test -f a.py && ! env | grep ^TEAM_', folder)
+    submit(team, 'echo "in $(pwd -P)"; test -f a.py && ! env | grep ^TEAM_ | grep -vE "^TEAM_(HOME|PORT)="', folder)
     run = team.shell("review", 1, id="lead")
     assert (run.code, run.out) == (0, "#1 passed; it is in done\n")
     assert f"in {folder}\n" in run.err
@@ -58,9 +58,8 @@ def test_review_checks_the_submitted_commit_when_the_worktree_has_moved_on(team,
         team.commit("a.py", "later", folder)
     elif since == "removed":
         team.git("worktree", "remove", "--force", str(folder))
-    worktrees = team.git("worktree", "list")
     assert team.shell("review", 1, "--json", id="lead").json["card"]["lane"] == "done"
-    assert team.git("worktree", "list") == worktrees
+    assert (team.root / ".worktrees/.review-1/leftover").exists()
     assert not (folder / "leftover").exists()
 
 
@@ -76,6 +75,55 @@ def test_a_run_does_not_count_if_the_holder_moves_on_during_it(team):
     (team.folder / "go").touch()
     assert process.wait(4 * PATIENCE) == 1
     assert team.lead.card(1)["review"]["exit"] == 1
+
+
+def submit_and_move_on(team, verify, **workspace):
+    """Card 1 in review, from an author who has the ignored file `deps/check`, and has begun other work."""
+    team.configure(workspace=workspace)
+    team.commit(".gitignore", "deps\n")
+    team.commit("a.py", "", folder := team.worktree("api"))
+    submit(team, verify, folder)
+    (folder / "deps").mkdir()
+    for name in ("deps/check", "later"):
+        (folder / name).touch()
+
+
+def test_a_review_blames_no_card_for_a_set_up_that_is_missing_or_fails(team):
+    def review(*setup):
+        team.configure(workspace={"setup": setup})
+        return team.shell("review", 1, "--json", id="lead").json
+
+    submit_and_move_on(team, f'test -f deps/check && test "$TEAM_HOME" = {team.root} && test "$TEAM_PORT"')
+    missing = review()["error"]
+    assert missing["id"] == "review.not-set-up" and "author's deps," in missing["message"]
+    assert review("false")["error"]["id"] == "review.setup"
+    assert (team.lead.card(1)["lane"], team.lead.card(1)["review"]) == ("review", None)
+    assert review("mkdir deps", "touch deps/check")["card"]["lane"] == "done"
+
+
+def test_reviews_at_once_have_a_worktree_each_and_later_ones_reuse_those(team):
+    submit_and_move_on(team, "echo under' 'way; sleep 600", setup=['basename "$PWD" >> "$TEAM_HOME/set-up"'])
+    for _ in range(2):
+        reviews = [team.spawn([TEAM, "review", "1"], id="lead") for _ in range(2)]
+        for each in reviews:
+            read_until(each.stderr.fileno(), b"under way")
+        for each in reviews:
+            each.kill()
+            each.wait()
+    assert sorted((team.root / "set-up").read_text().split()) == [".review-1", ".review-2"]
+
+
+@pytest.mark.parametrize(("commits", "refusal"), [(2, None), (3, "done.moving")])
+def test_done_runs_verify_again_while_head_moves(team, commits, refusal):
+    log = team.folder / "runs"
+    verify = f"git rev-parse HEAD >> {log}; test $(wc -l < {log}) -gt {commits} || git commit --allow-empty -m Again"
+    team.configure(tasks={"verify": verify})
+    api = team.member("api-core", folder := team.worktree("api"))
+    api.claim(api.add())
+    team.commit("a.py", "", folder)
+    result, runs = team.shell("done", 1, "--json", id="api-core", cwd=folder).json, log.read_text().split()
+    assert (result.get("error", {}).get("id"), len(runs)) == (refusal, 3)
+    assert refusal or result["card"]["work"]["commit"] == runs[-1]
 
 
 def test_work_done_at_home_is_checked_as_it_stands_and_a_failure_mails_its_tail(team):

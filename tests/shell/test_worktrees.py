@@ -1,5 +1,7 @@
 """Making worktrees, setting them up, and running commands in them."""
 
+import hashlib
+import json
 import os
 import shutil
 from pathlib import Path
@@ -9,7 +11,8 @@ import pytest
 
 from harness import eventually
 from teamrpc.protocol.refusal import Refusal
-from teamshell.worktrees import commands, making, setup
+from teamshell.shell import Shell
+from teamshell.worktrees import commands, consent, making, setup
 
 DETACHES = 'python -c \'import os, time; os.setsid(); print(os.getpid(), file=open("pid", "w")); time.sleep(99)\' &'
 DETACHED = f"{DETACHES} until test -s pid; do sleep 0.02; done"
@@ -158,3 +161,28 @@ def test_submodules_are_filled_from_the_home_checkout_and_follow_a_reset(team):
     assert (Path(lander.path, "lib/file").read_text(), team.git("status", "--short", cwd=lander.path)) == ("1", "")
     team.git("submodule", "deinit", "--force", "lib")
     assert "submodule update" in prepare(ensure(team, "api")).tail
+
+
+def test_only_the_owner_approves_and_the_lead_may_use_what_is_approved(team, monkeypatch):
+    def refusal(who, verify, **options):
+        monkeypatch.setenv("TEAM_ID", who)
+        try:
+            wanted = consent.setup_and_verify({"setup": ["make"], "verify": verify})
+            return consent.require(Shell("land", True, {}), wanted, **options)
+        except Refusal as refused:
+            return refused.id
+
+    monkeypatch.chdir(team.root)
+    assert [refusal("lead", "a"), refusal("lead", "a", yes=True)] == ["land.unapproved"] * 2
+    assert [refusal("owner", "a"), refusal("owner", "a", yes=True)] == ["land.unconfirmed", None]
+    assert [refusal("lead", "a"), refusal("lead", "b")] == [None, "land.unapproved"]
+
+
+def test_a_launch_that_an_earlier_release_recorded_is_still_approved(team):
+    def digest(value):
+        return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+
+    (state := team.folder / "home/.local/state/teamrpc").mkdir(parents=True)
+    (state / f"launches-{digest(str(team.root / '.git'))}").write_text(f"web {digest(['exit 7', str(team.root)])}\n")
+    team.configure(seats=[{"name": "web", "launch": "exit 7"}])
+    assert team.shell("up", "--here", id="owner").code == 7

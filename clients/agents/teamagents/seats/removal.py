@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from teamagents.seats import processes
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamrpc.workspace import git
+from teamrpc.workspace import git, leaving
 from teamrpc.workspace.checkout import SEAT_MARK, Checkout
 from teamshell.worktrees import notes, submodules
 
@@ -70,7 +70,7 @@ def _not_committed(names: list[str]) -> str:
 def _is_ordinary(git_dir: str, name: str) -> bool:
     if name == "config.worktree":
         return not os.path.getsize(f"{git_dir}/{name}")  # `team up` makes an empty one, for a sandbox to close.
-    return name in (SEAT_MARK, notes.PORT, notes.SET_UP, notes.COPIED) or bool(re.fullmatch(_ORDINARY_STATE, name))
+    return name in (SEAT_MARK, notes.PORT, notes.SET_UP, notes.COPIED, leaving.NOTE) or bool(re.fullmatch(_ORDINARY_STATE, name))
 
 
 def _stray_commit(path: str) -> str:
