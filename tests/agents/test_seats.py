@@ -148,7 +148,7 @@ def test_down_keeps_whatever_is_not_committed_and_every_branch(team, tmux):
 def test_each_seat_starts_once_its_own_worktree_is_set_up_and_a_failure_stops_no_other(team, tmux):
     team.commit(".gitignore", "port\n")
     # The second seat's set-up ends only once the first seat runs.
-    wait = 'case $PWD in */api) until test -f ~/web; do sleep 0.05; done; test -f ~/mended || cat no-such;; esac'
+    wait = "case $PWD in */api) until test -f ~/web; do sleep 0.05; done; test -f ~/mended || cat no-such;; esac"
     workspace = {"mode": "worktree", "setup": [wait, "echo $TEAM_PORT >> port"]}
     team.configure(seats=[{"name": name, "launch": AGENT} for name in ("web", "api", "db")], workspace=workspace)
     first = up(team, "--yes")

@@ -30,7 +30,7 @@ def start_commit(home: str, base: str, template: str) -> str:
     if name := next((each for each in folders if git.commit_of(home, f"refs/heads/{each}")), None):
         message = f"git cannot have branches named {template} beside the branch {name}"
         raise Refusal("up.branch", message, f"rename it (git branch -m {name} NEW), or change workspace.branch")
-    if not (commit := git.commit_of(home, base)):
+    if not (commit := git.tip_of(home, base)):
         raise Refusal("up.base", f"{base} has no commit for a worktree to start from", "commit, or mend workspace.base")
     return commit
 

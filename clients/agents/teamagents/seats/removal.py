@@ -70,7 +70,9 @@ def _not_committed(names: list[str]) -> str:
 def _is_ordinary(git_dir: str, name: str) -> bool:
     if name == "config.worktree":
         return not os.path.getsize(f"{git_dir}/{name}")  # `team up` makes an empty one, for a sandbox to close.
-    return name in (SEAT_MARK, notes.PORT, notes.SET_UP, notes.COPIED, leaving.NOTE) or bool(re.fullmatch(_ORDINARY_STATE, name))
+    return name in (SEAT_MARK, notes.PORT, notes.SET_UP, notes.COPIED, leaving.NOTE) or bool(
+        re.fullmatch(_ORDINARY_STATE, name)
+    )
 
 
 def _stray_commit(path: str) -> str:
