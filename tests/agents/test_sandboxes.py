@@ -94,6 +94,35 @@ def test_a_sandboxed_seat_that_starts_in_a_subfolder_finishes_a_card(team, hosts
     assert finished(team, model)["work"]["commit"] == team.git("rev-parse", "cards/1")
 
 
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_a_sandboxed_seat_gets_its_unfinished_work_back_after_another_card(team, hosts, host):
+    model = sandboxed(team, hosts, host)
+    team.git("branch", "team")
+    team.owner.add(), team.owner.add()
+    model.script += [
+        Until("get going"),
+        Shell("team next && echo half > job.py && team block 1 reason later && team next"),
+        Shell("test ! -e job.py && touch other && git add other && git commit -m Other && team done 2"),
+        lambda: team.owner.unblock(1) and team.git("gc", "--quiet"),
+        Shell("team next && git add job.py && git commit -m Job && team done 1"),
+    ]
+    start(team, host)
+    finished(team, model)
+    assert [team.git("diff", "--name-only", "main", f"cards/{id}") for id in (1, 2)] == ["job.py", "other"]
+
+
+def test_a_sandboxed_seat_finishes_a_card_that_is_under_way_on_a_branch_of_its_own_name(team, hosts):
+    model = sandboxed(team, hosts, "codex")
+    team.git("worktree", "add", "--quiet", "-b", "team/api", worktree := team.root / ".worktrees/api")
+    team.configure(seats=[{"name": "api"}])
+    api = team.connect(team.owner.seat()["seats"][0]["identity"], worktree, transient=True)
+    api.start(api.claim(api.add())["card"])
+    api.leave()
+    model.script += [Until("get going"), Shell("team next && touch a && git add a && git commit -m A && team done 1")]
+    start(team, "codex")
+    assert finished(team, model)["work"]["commit"] == team.git("rev-parse", "team/api")
+
+
 def test_a_peer_that_starts_to_listen_during_a_sandboxed_command_of_claudes_stays_live(team, hosts):
     model = sandboxed(team, hosts, "claude")
     model.script += [

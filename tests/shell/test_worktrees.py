@@ -90,6 +90,8 @@ def test_a_reset_keeps_only_the_commit_and_ignored_files(team):
     for name in ("README", "stray", "cache", f"{lander.checkout.git_dir}/index.lock"):
         Path(lander.path, name).write_text("left")
     lander.reset_to(commit := team.commit("new", ""))
+    lander.reset_to("main~")
+    assert not Path(lander.path, "new").exists()
     assert team.git("status", "--short", "--ignored", cwd=lander.path) == "!! cache"
     Path(lander.path, ".git").unlink()
     (team.root / "README").write_text("the owner's")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.protocol.refusal import Cancelled, Refusal
@@ -41,7 +42,7 @@ def check(shell: Shell, run: "results.Run", *, in_place: bool = True) -> Checked
         if not commit:
             message = f"the work cannot be checked here: {folder} is not on this machine"
             raise Refusal(f"{shell.command}.work", message, "run it where the work is")
-        with reviews.borrowed(home, git.commit_of(home, commit) or _fetch(shell, home, commit)) as worktree:
+        with reviews.borrowed(home, _in_this_clone(shell, home, commit)) as worktree:
             _set_up(shell, worktree, workspace)
             ran = _verify(shell, run, worktree, workspace)
             if ran.code and authors and not workspace["setup"]:
@@ -84,19 +85,24 @@ def _require_ignored_files(shell: Shell, worktree: making.Worktree, authors: str
         raise Refusal(f"{shell.command}.not-set-up", message, repair)
 
 
-def _fetch(shell: Shell, root: str, commit: str) -> str:
-    """From the clone's own remotes: nothing on a card chooses where git connects to."""
+def _in_this_clone(shell: Shell, home: str, commit: str) -> str:
+    if not git.commit_of(home, commit) and (why := fetch(home, commit, lambda text: shell.warn([text]))):
+        message = f"the work cannot be checked here: commit {commit[:12]} is not in this clone, and {why}"
+        raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
+    return git.output(home, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
+
+
+def fetch(root: str, commit: str, say: Callable[[str], None]) -> str | None:
+    """Return why it could not be had. Only the clone's own remotes are asked: no card chooses where git connects to."""
     faults = []
     for remote in git.output(root, "remote").split():
-        shell.warn([f"fetching {commit[:12]} from {remote}"])
+        say(f"fetching {commit[:12]} from {remote}")
         # Its branches first, since a server need not hand out a commit by its id.
         branches = git.run(root, "fetch", "--quiet", "--no-tags", "--end-of-options", remote)
         if branches.returncode:
             faults.append(f"{remote} could not be fetched: {gist(branches.stderr, 200)}")
         elif commit.isalnum() and not git.commit_of(root, commit):
             git.run(root, "fetch", "--quiet", "--no-tags", "--end-of-options", remote, commit)
-        if found := git.commit_of(root, commit):
-            return found
-    why = "; ".join(faults) or "it has not been pushed"
-    message = f"the work cannot be checked here: commit {commit[:12]} is not in this clone, and {why}"
-    raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
+        if git.commit_of(root, commit):
+            return None
+    return "; ".join(faults) or "it has not been pushed"

@@ -94,7 +94,7 @@ def check_out(folder: str, commit: str) -> None:
         Path(checkout.git_dir, lock).unlink(missing_ok=True)
     pinned = (f"--git-dir={checkout.git_dir}", f"--work-tree={folder}")
     git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")
-    git.output(folder, *pinned, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
+    git.output(folder, *pinned, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", "HEAD", "--")
     git.output(folder, *pinned, "clean", "--quiet", "-ffd")
     for each in submodules.of(folder):
         if submodules.has_commit(f"{folder}/{each.path}", each.commit):
