@@ -20,6 +20,10 @@ class Change(NamedTuple):
     new: str
 
     @property
+    def is_addition(self) -> bool:
+        return self.old_mode == _ABSENT
+
+    @property
     def is_removal(self) -> bool:
         return self.new_mode == _ABSENT
 
@@ -65,7 +69,7 @@ def _in_the_way(root: str, changes: list[Change]) -> Iterator[str]:
     tracked = set(going)
     for each in changes:
         whole = Path(root, each.path)
-        if each.old_mode != _ABSENT:
+        if not each.is_addition:
             found = [whole] if whole.is_char_device() else []  # a sandbox's mount point
         elif blocking := [up for up in PurePosixPath(each.path).parents[:-1] if _is_not_a_folder(Path(root, up))]:
             found = [Path(root, blocking[-1])]

@@ -3,7 +3,7 @@
 `saved/BRANCH` is a branch's uncommitted work, for its next holder. `kept/…` is work that nobody gets automatically.
 """
 
-from teamrpc.workspace import git, snapshot
+from teamrpc.workspace import git, merges, snapshot
 
 
 def ref(branch: str) -> str:
@@ -47,9 +47,6 @@ def applied(folder: str, work: str, tip: str) -> tuple[str, str] | None:
     if head == tip:
         return work, staged[0] if staged else tip
     # Given the same parent, the two differ from it by just the saved changes, and by how the branch has moved.
-    sides = [snapshot.commit(folder, f"{each}^{{tree}}", [head], "One side of a merge") for each in (tip, work)]
-    # A merge driver may be a script in the worktree, so each is made to report a conflict instead.
-    drivers = git.run(folder, "config", "-z", "--name-only", "--get-regexp", r"^merge\..*\.driver$").stdout
-    off = [f"--config-env={key}=TEAM_DRIVER" for key in drivers.split("\0") if key]
-    merged = git.run(folder, *off, "merge-tree", "--write-tree", *sides, env={"TEAM_DRIVER": "false"})
-    return None if merged.returncode else (snapshot.commit(folder, merged.stdout.strip(), [tip], snapshot.SUBJECT), tip)
+    ours, theirs = [snapshot.commit(folder, f"{each}^{{tree}}", [head], "Trial merge") for each in (tip, work)]
+    merged = merges.merge(folder, ours, theirs)
+    return (snapshot.commit(folder, merged.tree, [tip], snapshot.SUBJECT), tip) if merged.is_clean else None

@@ -1,0 +1,112 @@
+"""Which cards' work would conflict, with the base or with each other. Trial merges tell, so nothing is changed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import card_changes, file_changes, git, merges, snapshot
+from teamrpc.workspace.checkout import Checkout
+
+if TYPE_CHECKING:
+    from teamrpc.protocol.results import CardWork
+
+_AT_ONCE = 4
+
+
+class Overlap(TypedDict):
+    cards: list[str]
+    """One card alone conflicts with its base."""
+    paths: list[str]
+
+
+class Found(TypedDict):
+    overlaps: list[Overlap]
+    warnings: list[str]
+    """The cards that could not be looked at, or not in full."""
+
+
+class _Trial(NamedTuple):
+    """A card's work, merged with its base."""
+
+    card: str
+    changes: card_changes.Changes
+    merged: str
+    conflicts: list[str]
+    touched: list[file_changes.Change]
+    inherited: set[str]
+    """The paths that only the work which it is stacked on changes."""
+
+
+def find(checkout: Checkout, cards: Sequence["CardWork"], pairs: bool = True) -> Found:
+    """`cards` come from the method `works`. Without `pairs`, only conflicts with the base are looked for."""
+    folder = checkout.root
+    found: Found = {"overlaps": [], "warnings": []}
+    by_base: dict[str | None, list[_Trial]] = defaultdict(list)
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        tried = [(each, pool.submit(_try, checkout, each)) for each in cards]
+    for each, future in tried:
+        try:
+            trial = future.result()
+        except Refusal as refusal:
+            if refusal.id != "diff.unseen":
+                raise
+            found["warnings"].append(f"#{each['card']} is left out: {refusal.message}")
+            continue
+        if trial:
+            by_base[each["work"]["base"]].append(trial)
+            found["warnings"] += trial.changes.warnings
+            found["overlaps"] += _overlap([trial], trial.conflicts)
+    for trials in by_base.values() if pairs else ():
+        for one, other in combinations(trials, 2):
+            if _could_conflict(one, other) or _could_conflict(other, one):
+                found["overlaps"] += _overlap([one, other], _conflicts(folder, one, other))
+    return found
+
+
+def _try(checkout: Checkout, card: "CardWork") -> _Trial | None:
+    folder, changes = checkout.root, card_changes.of(checkout, card["card"], card["work"])
+    if isinstance(changes, str) or changes.old == changes.new:
+        return None
+    base, merged = card_changes.base_tip(folder, card["work"]["base"]), changes.new
+    conflicts: list[str] = []
+    if changes.fork != base:
+        tree, conflicts, _ = merges.merge(folder, base, changes.new, with_drivers=True)
+        merged = snapshot.commit(folder, tree, [base, changes.new], "Trial merge")
+    touched, inherited = file_changes.between(folder, base, merged), set()
+    if changes.old != changes.fork:
+        inherited = _paths(folder, changes.fork, changes.old) - _paths(folder, changes.old, changes.new)
+    return _Trial(card["card"], changes, merged, conflicts, touched, inherited)
+
+
+def _paths(folder: str, old: str, new: str) -> set[str]:
+    return {each.path for each in file_changes.between(folder, old, new)}
+
+
+def _could_conflict(one: _Trial, other: _Trial) -> bool:
+    """Whether `other` changes a path of `one`, puts a folder there, or adds to a folder that `one` may have renamed."""
+    paths = {each.path for each in one.touched}
+    emptied = {folder for each in one.touched if each.is_removal for folder in _folders(each.path)} | paths
+    return any(
+        each.path in paths or (each.is_addition and not emptied.isdisjoint(_folders(each.path)))
+        for each in other.touched
+    )
+
+
+def _folders(path: str) -> Iterator[str]:
+    return map(str, PurePosixPath(path).parents[:-1])
+
+
+def _conflicts(folder: str, one: _Trial, other: _Trial) -> list[str]:
+    if one.changes.fork == other.changes.fork:  # What the base has gained since plays no part.
+        return merges.merge(folder, one.changes.new, other.changes.new, with_drivers=True).conflicts
+    conflicts = merges.merge(folder, one.merged, other.merged, with_drivers=True).conflicts
+    return [path for path in conflicts if path not in one.conflicts and path not in other.conflicts]
+
+
+def _overlap(trials: list[_Trial], conflicts: list[str]) -> list[Overlap]:
+    paths = [git.readable(path) for path in conflicts if not any(path in each.inherited for each in trials)]
+    return [{"cards": [each.card for each in trials], "paths": paths}] if paths else []
