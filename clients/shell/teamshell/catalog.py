@@ -32,6 +32,10 @@ _SHELL_ONLY = [
         exit_when_invalid=1),  # Agent hosts take a hook's exit 2 as a veto.
     Command("mcp", "teamagents.mcp.command:mcp",
         "Serve the board as MCP tools, on stdio.", "mcp"),
+    Command("diff", "teamshell.commands.diff:diff",
+        "Show a card's own changes against its base, uncommitted ones too.", "diff 4 --stat"),
+    Command("overlaps", "teamshell.commands.overlaps:overlaps",
+        "List the cards whose work would conflict, with each other or the base.", "overlaps"),
     Command("issues", "teamshell.commands.pull:issues",
         "Print every record of the task source.", "issues"),
     Command("connect", "teamshell.commands.connect:connect",
