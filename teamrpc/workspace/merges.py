@@ -27,4 +27,6 @@ def merge(folder: str, one: str, other: str, with_drivers: bool = False) -> Merg
     if done.returncode not in (0, 1) or not tree or (done.returncode and "error: " in done.stderr):
         way_out = "upgrade git to 2.38 or later" if "usage: " in done.stderr else "git fsck"
         raise Refusal("git.failed", f"git merge-tree --write-tree failed: {gist(done.stderr, 300)}", way_out)
+    # A file that is in a folder's way is listed under the name that git moved it to.
+    paths = [path.removesuffix(f"~{one}").removesuffix(f"~{other}") for path in paths]
     return Merged(tree, [*dict.fromkeys(paths)], not done.returncode)

@@ -2,23 +2,17 @@
 
 import os
 import shutil
-import subprocess
 from itertools import count
-from pathlib import Path
 
 import pytest
 
 from harness import Refusal
+from seat_worktrees import SeatWorktree
 from teamrpc.workspace import git, switching
-from teamrpc.workspace.checkout import SEAT_MARK, Checkout
+from teamrpc.workspace.checkout import Checkout
 
 
-class Seat:
-    def __init__(self, team, name):
-        self.team, self.root = team, team.worktree(name)
-        self.git_dir = Path(Checkout.require(self.root).git_dir)
-        (self.git_dir / SEAT_MARK).touch()
-
+class Seat(SeatWorktree):
     def switch(self, card, anew=False):
         return switching.switch(Checkout.require(self.root), f"cards/{card}", "main", anew)
 
@@ -28,25 +22,6 @@ class Seat:
             self.switch(card)
         assert (self.git("branch", "--show-current"), self.status()) == before
         return raised.value.id
-
-    def git(self, *arguments):
-        return self.team.git(*arguments, cwd=self.root)
-
-    def fails(self, *arguments):
-        assert subprocess.run(["git", *arguments], cwd=self.root, env=self.team.env, capture_output=True).returncode
-
-    def write(self, path, text="text\n"):
-        (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / path).write_text(text)
-
-    def read(self, path):
-        return (self.root / path).read_text()
-
-    def commit(self, path, text="text\n"):
-        return self.team.commit(path, text, cwd=self.root)
-
-    def status(self):
-        return sorted(git.output(str(self.root), "status", "--porcelain", "-z", "-uall").split("\0")[:-1])
 
     def kept(self, result, path):
         """The file, from the ref that a warning names."""
@@ -239,6 +214,17 @@ def test_submodules_follow_and_none_of_their_settings_run(team, one):
     assert one.read("library/code") == "old\n"
     one.switch(1)
     assert one.read("library/code") == "new\n" and not (team.folder / "ran").exists()
+
+
+def test_next_brings_a_released_cards_work_to_the_seat_that_takes_it(team, one, two):
+    team.use_tasks([{"id": "a"}, {"id": "b"}])
+    assert team.shell("next", id="one", cwd=one.root).code == 0
+    one.write("draft")
+    assert team.shell("next", "--release", id="one", cwd=one.root).code == 0
+    assert team.shell("claim", "b", id="one", cwd=one.root).code == 0
+    assert team.shell("next", id="two", cwd=two.root).code == 0
+    assert (one.git("branch", "--show-current"), one.status()) == ("cards/b", [])
+    assert (two.git("branch", "--show-current"), two.status()) == ("cards/a", ["?? draft"])
 
 
 class Killed(BaseException):
