@@ -33,7 +33,7 @@ def of(checkout: Checkout, card: str, work: "Work | None") -> Changes | str:
 
 
 def base_tip(folder: str, base: str | None) -> str:
-    if not (tip := base and (git.commit_of(folder, f"refs/heads/{base}") or git.commit_of(folder, base))):
+    if not (tip := base and git.tip_of(folder, base)):
         message = f"this clone does not have the base, {base}" if base else "there is no base to compare with"
         raise Refusal("diff.unseen", message, "fetch it, or set workspace.base")
     return tip

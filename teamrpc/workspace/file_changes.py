@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import git, layout, saved, snapshot
-from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace import git, layout, leaving, saved, snapshot
+from teamrpc.workspace.checkout import Checkout, inside
 
 _ABSENT, _SUBMODULE = "000000", "160000"
 
@@ -96,7 +96,7 @@ def _is_respelled(root: str, one: str, other: str) -> bool:
 
 def make(checkout: Checkout, index: str, old: str, new: str, changes: list[Change]) -> list[str]:
     """Change the files, and `index`, which must be an index of `old`. Returns warnings."""
-    if not changes:
+    if old == new:
         return []
     root, env = checkout.root, snapshot.environment(checkout, index)
     command = ["read-tree", "-m", "-u", "--no-recurse-submodules", old, new]
@@ -106,23 +106,35 @@ def make(checkout: Checkout, index: str, old: str, new: str, changes: list[Chang
         git.output(root, *command, env=env)
     return [
         git.readable(f"the submodule {path} is not at the commit that the branch records; git submodule update --init")
-        for path in _update_submodules(root, changes)
+        for path in _update_submodules(checkout, root, changes)
     ]
 
 
-def _update_submodules(root: str, changes: list[Change]) -> Iterator[str]:
+def _update_submodules(top: Checkout, root: str, changes: list[Change]) -> Iterator[str]:
     """Yields those that would need the network. An agent can write their settings, so these may run nothing."""
     for each in (each for each in changes if each.new_mode == _SUBMODULE):
         path = f"{root}/{each.path}"
-        if not _is_filled(root, path) or not (head := git.commit_of(path)):
+        found = Checkout.innermost(path) if _is_filled(root, path) else None
+        is_ours = found and found.root == path and any(inside(own, found.common_dir) for own in (top.git_dir, path))
+        if not found or not is_ours or not (head := git.commit_of(path)):
             yield each.path
             continue
         saved.keep(path, head)  # It may have been made here, on no branch.
         env = {"GIT_WORK_TREE": path, "GIT_ALLOW_PROTOCOL": "none"}
+        if git.run(path, "cat-file", "-e", each.new, env=env).returncode:
+            _borrow(top, found, f"{each.new}\n^{head}\n", env)
         options = ["--quiet", "--detach", "--no-overwrite-ignore", "--no-recurse-submodules"]
         if git.run(path, *git.no_own_filters(path), "checkout", *options, each.new, env=env).returncode:
             yield each.path
         else:
-            yield from (
-                f"{each.path}/{inner}" for inner in _update_submodules(path, between(path, head, each.new, env))
-            )
+            inner = _update_submodules(top, path, between(path, head, each.new, env))
+            yield from (f"{each.path}/{name}" for name in inner)
+
+
+def _borrow(top: Checkout, submodule: Checkout, revisions: str, env: dict[str, str]) -> None:
+    """Copy commits from other worktrees' clones of the submodule. Unlike a fetch, this obeys none of their settings."""
+    place = os.path.relpath(submodule.git_dir, top.git_dir)
+    stores = [f"{each.git_dir}/{place}/objects" for each in leaving.worktrees(top.common_dir)]
+    env = {**env, "GIT_ALTERNATE_OBJECT_DIRECTORIES": os.pathsep.join(filter(os.path.isdir, stores))}
+    pack = f"{submodule.git_dir}/objects/pack/pack"
+    git.run(submodule.root, "pack-objects", "--revs", "--quiet", pack, input=revisions, env=env)

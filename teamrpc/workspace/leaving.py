@@ -142,4 +142,5 @@ def give_up(checkout: Checkout, command: str) -> None:
             with suppress(FileNotFoundError):
                 os.unlink(f"{checkout.git_dir}/{name}")
     else:
-        git.output(checkout.git_dir, command, "--quit", env={"GIT_DIR": checkout.git_dir, "GIT_WORK_TREE": "."})
+        env = {"GIT_DIR": checkout.git_dir, "GIT_WORK_TREE": ".", **snapshot.IDENTITY}  # `git am` wants a name.
+        git.output(checkout.git_dir, command, "--quit", env=env)

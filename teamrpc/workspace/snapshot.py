@@ -11,6 +11,12 @@ from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
 
 SUBJECT = "Uncommitted work"
+IDENTITY = {
+    "GIT_AUTHOR_NAME": "team",
+    "GIT_AUTHOR_EMAIL": "team@localhost",
+    "GIT_COMMITTER_NAME": "team",
+    "GIT_COMMITTER_EMAIL": "team@localhost",
+}
 
 
 class Snapshot(NamedTuple):
@@ -83,10 +89,5 @@ def of_index(checkout: Checkout) -> Snapshot:
 
 def commit(folder: str, tree: str, parents: Sequence[str], subject: str) -> str:
     """A commit that is on no branch, and so needs neither the user's name nor a signature."""
-    who = {
-        f"GIT_{role}_{key}": value
-        for role in ("AUTHOR", "COMMITTER")
-        for key, value in (("NAME", "team"), ("EMAIL", "team@localhost"))
-    }
     options = [word for parent in parents for word in ("-p", parent)]
-    return git.output(folder, "commit-tree", "--no-gpg-sign", *options, "-m", subject, tree, env=who)
+    return git.output(folder, "commit-tree", "--no-gpg-sign", *options, "-m", subject, tree, env=IDENTITY)

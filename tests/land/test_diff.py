@@ -26,7 +26,7 @@ def test_uncommitted_and_saved_changes_are_shown_and_the_bases_are_not(team, sea
     assert (seat.git_dir / "index").read_bytes() == index
     assert team.shell("diff", card, "--stat").lines[-1] == " 2 files changed, 2 insertions(+)"
 
-    seat.member.release(card)
+    seat.member.next(release=True)
     other = seat.begin()
     seat.write("other")
     assert (changed(team, card), changed(team, other)) == (["committed", "draft"], ["other"])

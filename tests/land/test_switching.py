@@ -196,7 +196,7 @@ def test_work_goes_on_beside_a_worktree_that_cannot_be_detached(one, two):
     assert one.git("branch", "--show-current") == "cards/1"
 
 
-def test_submodules_follow_and_none_of_their_settings_run(team, one):
+def test_submodules_follow_and_none_of_their_settings_run(team, one, two):
     library = team.folder / "library"
     team.git("init", str(library))
     team.commit(".gitattributes", "* filter=own\n", cwd=library)
@@ -213,7 +213,10 @@ def test_submodules_follow_and_none_of_their_settings_run(team, one):
     one.switch(2)
     assert one.read("library/code") == "old\n"
     one.switch(1)
-    assert one.read("library/code") == "new\n" and not (team.folder / "ran").exists()
+    two.switch(3)
+    two.git("-c", "protocol.file.allow=always", "submodule", "update", "--init")
+    two.switch(1)  # Only the first seat's clone of the library has the new commit.
+    assert one.read("library/code") == two.read("library/code") == "new\n" and not (team.folder / "ran").exists()
 
 
 def test_next_brings_a_released_cards_work_to_the_seat_that_takes_it(team, one, two):
