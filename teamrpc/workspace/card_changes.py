@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class Changes(NamedTuple):
     old: str
     new: str
+    base: str
     fork: str
     """The newest commit of the base that `new` has. It differs from `old` only for a stacked card."""
     warnings: list[str]
@@ -29,10 +30,10 @@ def of(checkout: Checkout, card: str, work: "Work | None") -> Changes | str:
     new, warnings = _newest(checkout, card, work) if work else (None, [])
     if not work or not new:
         return f"#{card} has no work yet"
-    return _own(folder, card, base_tip(folder, work["base"]), work["start"], new)._replace(warnings=warnings)
+    return _own(folder, card, _base_tip(folder, work["base"]), work["start"], new)._replace(warnings=warnings)
 
 
-def base_tip(folder: str, base: str | None) -> str:
+def _base_tip(folder: str, base: str | None) -> str:
     if not (tip := base and git.tip_of(folder, base)):
         message = f"this clone does not have the base, {base}" if base else "there is no base to compare with"
         raise Refusal("diff.unseen", message, "fetch it, or set workspace.base")
@@ -78,12 +79,12 @@ def _own(folder: str, card: str, base: str, start: str | None, new: str) -> Chan
         message = f"git finds no commit that #{card} shares with its base"
         raise Refusal("diff.unseen", message, "in a shallow clone, git fetch --unshallow")
     if not start or start == fork or start not in git.output(folder, "rev-list", f"{base}..{new}").split():
-        return Changes(fork, new, fork, [])
+        return Changes(fork, new, base, fork, [])
     if git.contained(folder, start, [fork]):
-        return Changes(start, new, fork, [])
+        return Changes(start, new, base, fork, [])
     # A stacked card has merged the base since, and what that brought is not its own either.
     both = snapshot.commit(folder, merges.merge(folder, start, fork).tree, [start, fork], "What a card follows")
-    return Changes(both, new, fork, [])
+    return Changes(both, new, base, fork, [])
 
 
 def _landed(folder: str, card: str, work: "Work", into: str) -> Changes:
@@ -96,4 +97,4 @@ def _landed(folder: str, card: str, work: "Work", into: str) -> Changes:
         return _own(folder, card, f"{last_merge}^2" if last_merge else start, start, into)
     if commit and commit != into and (merged != [commit] or (start and not git.contained(folder, before, [start]))):
         return _own(folder, card, before, start, commit)
-    return Changes(before, into, before, [])
+    return Changes(before, into, before, before, [])

@@ -6,6 +6,7 @@ is safe elsewhere. A worktree is detached before any of its files change, and pu
 """
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -59,7 +60,7 @@ def branch_of(checkout: Checkout) -> str | None:
 def can_be_detached(checkout: Checkout) -> bool:
     """Not from inside another seat's sandbox, which shows only when a write is tried."""
     try:
-        Path(checkout.git_dir, NOTE).touch()
+        tempfile.TemporaryFile(dir=checkout.git_dir).close()
     except OSError:
         return False
     return not os.path.exists(f"{checkout.git_dir}/HEAD.lock")

@@ -71,7 +71,7 @@ def _try(checkout: Checkout, card: "CardWork") -> _Trial | None:
     folder, changes = checkout.root, card_changes.of(checkout, card["card"], card["work"])
     if isinstance(changes, str) or changes.old == changes.new:
         return None
-    base, merged = card_changes.base_tip(folder, card["work"]["base"]), changes.new
+    base, merged = changes.base, changes.new
     conflicts: list[str] = []
     if changes.fork != base:
         tree, conflicts, _ = merges.merge(folder, base, changes.new, with_drivers=True)
