@@ -19,6 +19,8 @@ def run(
     Input and output are spelled as Python spells file names, so any bytes survive. Show them through `readable`.
     """
     safe = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]
+    if os.path.isfile(f"{folder}/commondir") and not os.path.lexists(f"{folder}/.git"):
+        safe += ["-c", "safe.bareRepository=all"]  # Before 2.44, git takes a worktree's git directory for a bare one.
     try:
         done = subprocess.run(
             ["git", "-C", folder, *safe, *arguments],

@@ -36,6 +36,7 @@ def nameless_user(team, monkeypatch):
     monkeypatch.setenv("HOME", team.env["HOME"])
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     team.git("config", "user.useConfigOnly", "true")
+    team.git("config", "--global", "safe.bareRepository", "explicit")
 
 
 @pytest.fixture
