@@ -7,6 +7,7 @@ from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import Remedy, run
+from teamrpc.store.base import storable
 from teamrpc.workspace.checkout import Checkout, given_machine
 
 if TYPE_CHECKING:
@@ -144,7 +145,7 @@ def _is_a_cards(tx: Tx, branch: str) -> bool:
     from teamrpc.workspace import branches
 
     works = (Card(row).work for query in ("cards.watched", "cards.unlanded") for row in tx.store.rows(query))
-    return bool(branches.card_of(tx.settings.branch, branch)) or any(
+    return bool(tx.store.row("cards.by_id", id=storable(branches.card_of(tx.settings.branch, branch)))) or any(
         work["branch"] == branch != work.get("base") and not work.get("home") for work in works if work
     )
 

@@ -11,12 +11,11 @@ def template_fault(template: str) -> str | None:
         return f"must have {_SLOT} in it once, such as cards/{_SLOT}"
     if re.search(_NOT_IN_A_BRANCH, template.replace(_SLOT, "1")):
         return f"must be a name that git allows for a branch, with no placeholder but {_SLOT}"
-    # A sandbox is opened to a folder of branches, which must not be the one that has the base.
-    return None if folder(template) else f"must have a folder before {_SLOT}, such as cards/{_SLOT}"
+    return None
 
 
 def folder(template: str) -> str:
-    """The folder under `refs/heads` that has every card's branch."""
+    """The folder under `refs/heads` that has every card's branch; empty if they have none of their own."""
     return template.partition(_SLOT)[0].rpartition("/")[0]
 
 

@@ -34,6 +34,8 @@ def switch(checkout: Checkout, branch: str, base: str, anew: bool) -> Switched:
     """
     if not checkout.is_a_seats:
         raise Refusal("switch.checked-out", f"{checkout.root} is not a seat's worktree", "switch it yourself")
+    if branch == base:
+        raise Refusal("switch.name", f"the card's branch would be the base, {base}", "change workspace.branch")
     if not anew and not leaving.noted(checkout) and (stayed := _staying(checkout, branch)):
         return stayed
     try:

@@ -33,7 +33,7 @@ def test_every_problem_is_reported_in_the_files_order():
 
 
 def test_only_what_the_file_gives_is_stored_and_it_is_stored_flat():
-    text = b"format: 1\nproject: p\nrules: x\ntasks: {lease: 30m}\nboard: {grace: 0s, wip: {plan: 0, execute: 2}}\n"
+    text = b"format: 1\nproject: p\ntools: x\ntasks: {lease: 30m}\nboard: {grace: 0s, wip: {plan: 0, execute: 2}}\n"
     assert TeamFile(text).settings == {
         "project": "p",
         "session": "p",
@@ -41,5 +41,5 @@ def test_only_what_the_file_gives_is_stored_and_it_is_stored_flat():
         "lease": 1800,
         "grace": 0,
         "wip_execute": 2,
-        "without_effect": ["rules"],
+        "without_effect": ["tools"],
     }

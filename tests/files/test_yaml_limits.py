@@ -67,7 +67,7 @@ def test_aliases_that_multiply(team):
     assert "with its aliases expanded it is over 64 MiB" in pull(team)
     team.write_tasks("- &self [*self]")
     assert "names no anchor" in pull(team)
-    (team.root / ".agents/team.yaml").write_text(f"{TEAM_FILE}rules: [{', '.join(levels)}]")
+    (team.root / ".agents/team.yaml").write_text(f"{TEAM_FILE}tools: [{', '.join(levels)}]")
     assert "with its aliases expanded it is over 64 MiB" in pull(team)
 
 

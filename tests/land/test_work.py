@@ -83,6 +83,18 @@ def test_each_card_of_a_seat_starts_at_the_bases_tip_on_its_own_branch(team):
     assert branch(team, folder) == "cards/v1%2E.2%2Elock"
 
 
+@pytest.mark.parametrize(
+    ("template", "name"), [("{kind}/{task}", "cards/1"), ("{task}-wip", "1-wip"), ("{seat}", None)]
+)
+def test_the_team_file_names_the_branches(team, template, name):
+    api, folder = seat(team, "api")
+    team.configure(workspace={"branch": template})
+    if name:
+        assert api.pull() == "1" and branch(team, folder) == name
+    else:
+        assert "must have {task} in it" in api.refusal("next").message
+
+
 @pytest.mark.parametrize("takeover", ["reclaim", "lease"])
 def test_unfinished_work_follows_the_card_to_its_next_holder(team, takeover):
     (api, old), (web, new) = seat(team, "api"), seat(team, "web")

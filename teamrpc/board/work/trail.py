@@ -10,6 +10,7 @@ from teamrpc.board.cards import cards
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import commits
+from teamrpc.protocol.card_fields import is_id
 from teamrpc.protocol.text import quoted
 from teamrpc.workspace import branches
 from teamrpc.workspace.checkout import Checkout
@@ -51,7 +52,8 @@ def record(tx: Tx, card: Card, work: stored.Work) -> stored.Work:
 def on_branch(tx: Tx, work: stored.Work, checkout: Checkout) -> stored.Work:
     """The work, on the checkout's branch. A seat that has made a branch of its own is followed there."""
     branch = checkout.branch()
-    is_new = branch not in (None, work.get("base")) and not branches.card_of(tx.settings.branch, branch or "")
+    named_for = branches.card_of(tx.settings.branch, branch or "").partition("+")[0]
+    is_new = branch not in (None, work.get("base")) and not (is_id(named_for) and cards.find(tx, named_for))
     return (
         {**work, "branch": branch, "seat_branch": branch}
         if is_new and checkout.is_a_seats

@@ -46,7 +46,8 @@ def _whole_texts(node: Node) -> list[str]:
 
 
 def _branch_template(node: Node) -> str:
-    if fault := branches.template_fault(template := _label(node)):
+    template = _label(node).replace("{kind}", "cards")  # TeamCLI's files name a kind of task, and we have one kind.
+    if fault := branches.template_fault(template):
         raise ValueError(fault)
     return template
 

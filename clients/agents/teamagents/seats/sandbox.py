@@ -25,6 +25,9 @@ def branch_folders(workspace: "results.Workspace", works: "results.Works") -> li
 def commit_access(worktree: Worktree, base: str, folders: list[str]) -> Access:
     """These folders of branches, and unfinished work's refs; not the base's ref, the hooks or git's settings."""
     common, own, seat = worktree.checkout.common_dir, worktree.checkout.git_dir, os.path.basename(worktree.path)
+    if not all(folders):
+        message = f"the sandbox of seat {seat} can be opened only to a folder of branches"
+        raise Refusal("up.sandbox", message, "give workspace.branch one, as in cards/{task}")
     has_base = any(base.removeprefix("refs/heads/").startswith(f"{folder}/") for folder in folders)
     if has_base or os.path.isdir(f"{common}/reftable"):
         message = f"the sandbox of seat {seat} cannot be opened to its branches without opening {base} too"
