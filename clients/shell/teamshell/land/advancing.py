@@ -1,0 +1,197 @@
+"""Moving the base, and the files of each worktree that has it checked out.
+
+The files and the index move first and the branch last, all under git's own lock on the index. So no commit is ever made
+from the old files on top of the new base, which would undo the landing. A journal says what was begun: if the branch
+has not moved, `recover` takes the files back, and the landing is done again from the start.
+"""
+
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist
+from teamrpc.workspace import git, layout
+from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.file_stamp import text_of
+from teamshell.land import changes
+
+_JOURNAL = "team-land.json"
+_DRAFT = "team-land.index"
+_LOCK_PATIENCE = 2
+_UNDER_WAY = {
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "sequencer": "a cherry-pick or revert",
+    "rebase-apply": "git am",
+    "BISECT_START": "a bisect",
+}
+# These detach HEAD, and name here the branch that they will go back to.
+_AWAY = {
+    "rebase-merge/head-name": "a rebase",
+    "rebase-merge/update-refs": "a rebase",
+    "rebase-apply/head-name": "a rebase",
+    "BISECT_START": "a bisect",
+}
+
+
+def worktrees(clone: Checkout) -> list[Checkout]:
+    linked = [Checkout(root, git_dir) for root, git_dir in layout.linked_worktrees(clone.common_dir)]
+    main = None if clone.is_bare else clone.main
+    return [Checkout(main, clone.common_dir), *linked] if main else linked
+
+
+def is_away_from(worktree: Checkout, branch: str) -> str | None:
+    """The operation that has left the branch, and will come back to it."""
+    names = {branch, f"refs/heads/{branch}"}
+    found = (what for file, what in _AWAY.items() if names & set(text_of(f"{worktree.git_dir}/{file}").split()))
+    return next(found, None)
+
+
+def checkouts_of(clone: Checkout, base: str) -> list[Checkout]:
+    """The worktrees that are on the base. It is refused while one of them is in the middle of something."""
+    found = []
+    for each in worktrees(clone):
+        busy = is_away_from(each, base)
+        if each.branch() == base:
+            found.append(each)
+            busy = next((what for file, what in _UNDER_WAY.items() if os.path.exists(f"{each.git_dir}/{file}")), busy)
+        if busy:
+            raise Refusal("land.busy", f"{busy} is under way on {base} in {each.root}", "finish it or abort it")
+    return found
+
+
+def tip_of(clone: Checkout, base: str) -> str | None:
+    return git.commit_of(clone.root, f"refs/heads/{base}")
+
+
+def blocked_by(worktree: Checkout, file: str) -> str:
+    return f"{git.readable(file)} is in the way in {worktree.root}: commit it, or move it away"
+
+
+def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
+    """Move the base from `old` to `new`. False if it is no longer at `old`; refused if it cannot be moved now."""
+    checkouts, journal = checkouts_of(clone, base), Path(clone.common_dir, _JOURNAL)
+    with ExitStack() as locks:
+        for each in checkouts:
+            locks.enter_context(_index_lock(each))
+        on_base = [each.git_dir for each in checkouts_of(clone, base)]
+        if tip_of(clone, base) != old or on_base != [each.git_dir for each in checkouts]:
+            return False
+        changed = changes.between(clone.root, old, new) if checkouts else {}
+        for each in checkouts:
+            # `read-tree` itself would overwrite an ignored file.
+            for file in changes.in_the_way(each.root, [changed]).values():
+                raise Refusal("land.in-the-way", blocked_by(each, file))
+        draft = journal.with_suffix(".new")
+        draft.write_text(json.dumps({"base": base, "old": old, "new": new, "checkouts": on_base}))
+        draft.replace(journal)
+        try:
+            for each in checkouts:
+                with _draft_index(each) as env:
+                    git.run(each.root, "update-index", "-q", "--unmerged", "--refresh", env=env)
+                    git.output(each.root, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new, env=env)
+            folder = (checkouts or [clone])[0].root
+            moved = git.run(folder, "update-ref", "-m", "team land", f"refs/heads/{base}", new, old)
+        finally:
+            _settle(clone, journal)
+    if moved.returncode and tip_of(clone, base) == old:
+        raise Refusal("land.base", f"git could not move {base}: {gist(moved.stderr, 300)}")
+    return not moved.returncode
+
+
+def recover(clone: Checkout) -> None:
+    """Clear up after a lander that was killed. The caller is the only lander in this clone."""
+    journal = Path(clone.common_dir, _JOURNAL)
+    begun = json.loads(journal.read_text())["checkouts"] if journal.exists() else []
+    with ExitStack() as locks:
+        for each in worktrees(clone):
+            if each.git_dir in begun or _is_ours(f"{each.git_dir}/index.lock"):
+                locks.enter_context(_index_lock(each))
+        if journal.exists():
+            _settle(clone, journal)
+
+
+def _settle(clone: Checkout, journal: Path) -> None:
+    """Make the checkouts agree with the base, wherever that is now. Their indexes are locked."""
+    begun = json.loads(journal.read_text())
+    base, old, new = begun["base"], begun["old"], begun["new"]
+    checkouts = [each for each in worktrees(clone) if each.git_dir in begun["checkouts"]]
+    # Git writes the new commit into the branch's lock, which shows whose it is. It locks HEAD with it, for the reflog.
+    if text_of(lock := f"{clone.common_dir}/refs/heads/{base}.lock").strip() == new:
+        for each in checkouts[:1]:
+            Path(each.git_dir, "HEAD.lock").unlink(missing_ok=True)
+        os.unlink(lock)
+    for each in checkouts:
+        if (head := git.output(each.root, "rev-parse", "--revs-only", "HEAD")) and head != new:
+            _take_back(each, old, new, head)
+    journal.unlink()
+
+
+def _take_back(worktree: Checkout, old: str, new: str, head: str) -> None:
+    """Undo what was written of `new`, but no path that has been committed, staged or edited since."""
+    root = worktree.root
+    committed = changes.between(root, old, head)
+    begun = {path: change for path, change in changes.between(root, old, new).items() if path not in committed}
+    not_old = changes.differing(root, {path: change.old for path, change in begun.items()})
+    not_new = changes.differing(root, {path: change.new for path, change in begun.items()})
+    for path, change in begun.items():
+        file = Path(root, path)
+        is_there = change.new.is_file and (file.is_symlink() or file.is_file()) and file.parent == file.parent.resolve()
+        if is_there and (path in not_old or not change.old.is_file):
+            if path not in not_new or _is_cut_short(root, path, change.new.object):
+                file.unlink()
+                with suppress(OSError):
+                    os.removedirs(file.parent)
+    with _draft_index(worktree) as env:
+        unlike = git.output(root, "diff-index", "--cached", "--name-only", "--no-renames", "-z", new, "--", env=env)
+        staged = {path: begun[path].old for path in begun.keys() - set(unlike.split("\0"))}
+        git.output(root, "update-index", "-z", "--index-info", input=changes.index_lines(staged), env=env)
+        missing = begun.keys() & set(git.output(root, "ls-files", "-z", "--deleted", env=env).split("\0"))
+        git.output(root, "checkout-index", "-u", "-z", "--stdin", input="\0".join(missing), env=env)
+
+
+def _is_cut_short(root: str, path: str, blob: str) -> bool:
+    """Whether the file holds only the start of what git was writing there."""
+    whole = git.run(root, "cat-file", "--filters", f"--path={path}", blob).stdout
+    return not os.path.islink(file := Path(root, path)) and os.fsencode(whole).startswith(file.read_bytes())
+
+
+def _is_ours(lock: str) -> bool:
+    return os.path.islink(lock) and os.path.basename(os.readlink(lock)) == _JOURNAL
+
+
+@contextmanager
+def _index_lock(worktree: Checkout) -> Iterator[None]:
+    """Git's lock, but as a link to the journal: that is made in one step, and cannot be mistaken for another's."""
+    lock, deadline = f"{worktree.git_dir}/index.lock", time.monotonic() + _LOCK_PATIENCE
+    while not _is_ours(lock):
+        try:
+            os.symlink(f"{worktree.common_dir}/{_JOURNAL}", lock)
+        except FileExistsError:
+            if time.monotonic() > deadline:
+                message = f"another git command holds {lock}"
+                raise Refusal("land.busy", message, "let it finish, or remove the file if none is running") from None
+            time.sleep(0.02)
+    try:
+        yield
+    finally:
+        Path(lock).unlink(missing_ok=True)
+
+
+@contextmanager
+def _draft_index(worktree: Checkout) -> Iterator[dict[str, str]]:
+    """The environment for working on a copy of the locked index, which replaces it if all goes well."""
+    index, draft = Path(worktree.git_dir, "index"), Path(worktree.git_dir, _DRAFT)
+    Path(f"{draft}.lock").unlink(missing_ok=True)
+    try:
+        shutil.copy2(index, draft)  # With its time, by which git knows the files that it must read again.
+        yield {"GIT_INDEX_FILE": str(draft)}
+        draft.replace(index)
+    finally:
+        draft.unlink(missing_ok=True)

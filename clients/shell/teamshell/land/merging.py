@@ -1,0 +1,85 @@
+"""Merge commits, made without a worktree or an index."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist
+from teamrpc.workspace import git
+
+OLDEST_GIT = (2, 38)
+"""The first with `merge-tree --write-tree`."""
+
+
+class Merge(NamedTuple):
+    commit: str | None
+    """None if they conflict. The first parent itself, if that has the other already."""
+    conflicts: list[str]
+
+
+def require_git(root: str) -> None:
+    version = git.output(root, "version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        message = f"landing needs git {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later, and this is {gist(version)}"
+        raise Refusal("land.old-git", message, "upgrade git")
+
+
+def contains(root: str, tip: str, commit: str) -> bool:
+    asked = git.run(root, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+    if asked.returncode not in (0, 1):
+        raise Refusal("git.failed", f"git merge-base failed in {root}: {gist(asked.stderr, 300)}", "git fsck")
+    return not asked.returncode
+
+
+def taker(root: str, tip: str, commit: str) -> str:
+    """The first of the base's own commits that has `commit`, which `tip` contains."""
+    descendants = set(git.output(root, "rev-list", "--ancestry-path", f"{commit}..{tip}").split())
+    line = git.output(root, "rev-list", "--first-parent", "--reverse", f"{commit}..{tip}").split()
+    return next((each for each in line if each in descendants), commit)
+
+
+def message(card: str, title: str) -> str:
+    """The title is kept to the first line, where git reads no trailer."""
+    return f"Land #{card}: {gist(title, 200)}\n\nTeam-Card: {card}\n"
+
+
+class Merger:
+    """The same two parents give the same commit each time, so that what is known of its checks still holds."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._made: dict[tuple[str, str], Merge] = {}
+        self._trees: dict[str, str] = {}
+
+    @cached_property
+    def _signing(self) -> list[str]:
+        """`commit-tree` does not read this setting by itself."""
+        is_on = git.output(self._root, "config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
+        return ["--gpg-sign"] if is_on else []
+
+    def merge(self, onto: str, commit: str, message: str) -> Merge:
+        if (onto, commit) not in self._made:
+            self._made[onto, commit] = self._merge(onto, commit, message)
+        return self._made[onto, commit]
+
+    def _merge(self, onto: str, commit: str, message: str) -> Merge:
+        merged = git.run(self._root, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, commit)
+        tree, *paths = merged.stdout.rstrip("\0").split("\0")
+        # Git exits with 1 for some of its own failures too, such as an object that it could not write.
+        if merged.returncode not in (0, 1) or not tree or (merged.returncode and "error: " in merged.stderr):
+            raise Refusal("land.merge", f"git could not merge it: {gist(merged.stderr, 300)}")
+        if merged.returncode:
+            return Merge(None, list(dict.fromkeys(paths)))
+        if tree == self._tree(onto) and contains(self._root, onto, commit):
+            return Merge(onto, [])
+        made = git.run(self._root, "commit-tree", *self._signing, "-p", onto, "-p", commit, tree, input=message)
+        if made.returncode:
+            raise Refusal("land.merge", f"git could not commit its merge: {gist(made.stderr, 400)}")
+        self._trees[made.stdout.strip()] = tree
+        return Merge(made.stdout.strip(), [])
+
+    def _tree(self, commit: str) -> str:
+        if commit not in self._trees:
+            self._trees[commit] = git.output(self._root, "rev-parse", f"{commit}^{{tree}}")
+        return self._trees[commit]
