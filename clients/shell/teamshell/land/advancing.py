@@ -46,18 +46,17 @@ def worktrees(clone: Checkout) -> list[Checkout]:
     return [Checkout(main, clone.common_dir), *linked] if main else linked
 
 
-def is_away_from(worktree: Checkout, branch: str) -> str | None:
-    """The operation that has left the branch, and will come back to it."""
-    names = {branch, f"refs/heads/{branch}"}
-    found = (what for file, what in _AWAY.items() if names & set(text_of(f"{worktree.git_dir}/{file}").split()))
-    return next(found, None)
+def left(worktree: Checkout) -> dict[str, str]:
+    """The branches that an operation has left and will come back to, each with that operation."""
+    named = {file: text_of(f"{worktree.git_dir}/{file}").split() for file in _AWAY}
+    return {name.removeprefix("refs/heads/"): _AWAY[file] for file, names in named.items() for name in names}
 
 
 def checkouts_of(clone: Checkout, base: str) -> list[Checkout]:
     """The worktrees that are on the base. It is refused while one of them is in the middle of something."""
     found = []
     for each in worktrees(clone):
-        busy = is_away_from(each, base)
+        busy = left(each).get(base)
         if each.branch() == base:
             found.append(each)
             busy = next((what for file, what in _UNDER_WAY.items() if os.path.exists(f"{each.git_dir}/{file}")), busy)

@@ -1,0 +1,108 @@
+"""The chain of merges that is to be checked, and why each other card is not in it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import git
+from teamrpc.workspace.checkout import TEAM_FILE, Checkout
+from teamshell.land import advancing, changes, merging, search
+
+if TYPE_CHECKING:
+    from teamrpc.protocol.results import Queued
+
+
+class Link(NamedTuple):
+    commit: str
+    cards: "list[Queued]"
+    """The card that it merges, and then any whose commit it has thereby."""
+
+
+class Batch:
+    """`links` start with the base itself, whose cards are those that it has already."""
+
+    def __init__(self, base: str, tip: str) -> None:
+        self.base = base
+        self.tip = tip
+        self.links = [Link(tip, [])]
+        self.conflicts: dict[str, list[str]] = {}
+        """The files in which a card conflicts with the base."""
+        self.waiting: dict[str, str] = {}
+
+    @property
+    def length(self) -> int:
+        return len(self.links) - 1
+
+    @property
+    def commits(self) -> list[str]:
+        return [link.commit for link in self.links]
+
+    def cards(self, prefix: int) -> "list[Queued]":
+        return [card for link in self.links[1 : prefix + 1] for card in link.cards]
+
+    def ids(self, prefix: int) -> list[str]:
+        return [card["card"] for card in self.cards(prefix)]
+
+
+class Builder:
+    def __init__(self, clone: Checkout, fetch: Callable[[str], None]) -> None:
+        self._clone = clone
+        self._fetch = fetch
+        self.merger = merging.Merger(clone.root)
+
+    def build(self, base: str, tip: str, cards: "Sequence[Queued]") -> Batch:
+        """Merge all that can land. A card that conflicts only with an earlier one is left for the next batch."""
+        by_id, waiting = {card["card"]: card for card in cards}, dict[str, str]()
+        order = search.in_order({id: card["after"] for id, card in by_id.items()})
+        checkouts = advancing.checkouts_of(self._clone, base)
+        while True:
+            batch = Batch(base, tip)
+            for id in order:
+                if id not in waiting and set(by_id[id]["after"]) <= set(batch.ids(batch.length)):
+                    try:
+                        self._add(batch, by_id[id])
+                    except Refusal as refusal:
+                        waiting[id] = refusal.message
+            if not (stuck := dict(self._stuck(batch, checkouts))):
+                batch.waiting = waiting
+                return batch
+            waiting |= stuck
+
+    def _add(self, batch: Batch, card: "Queued") -> None:
+        last = batch.links[-1]
+        merge = self._merge(last.commit, card)
+        if merge.commit == last.commit:
+            next(link for link in batch.links if self._merge(link.commit, card).commit == link.commit).cards.append(card)
+        elif merge.commit:
+            batch.links.append(Link(merge.commit, [card]))
+        elif not card["after"] and not (alone := self._merge(batch.tip, card)).commit:
+            batch.conflicts[card["card"]] = alone.conflicts
+
+    def _merge(self, onto: str, card: "Queued") -> merging.Merge:
+        commit, message = card["commit"], merging.message(card["card"], card["title"])
+        if not commit or not commit.isalnum():
+            raise Refusal("land.merge", "it has no commit to land")
+        try:
+            return self.merger.merge(onto, commit, message)
+        except Refusal:
+            if git.commit_of(self._clone.root, commit):
+                raise
+        self._fetch(commit)
+        return self.merger.merge(onto, commit, message)
+
+    def _stuck(self, batch: Batch, checkouts: Sequence[Checkout]) -> Iterator[tuple[str, str]]:
+        """The cards that merge, but whose changes cannot be let through, each with the reason."""
+        if not (steps := changes.along(self._clone.root, batch.commits)):
+            return
+        guarded = changes.team_file_paths(self._clone.root)
+        obstacles = {
+            path: advancing.blocked_by(each, file)
+            for each in checkouts
+            for path, file in changes.in_the_way(each.root, steps).items()
+        }
+        for link, changed in zip(batch.links[1:], steps, strict=True):
+            id = link.cards[0]["card"]
+            if not link.cards[0]["signed_by_owner"] and any(path.casefold() in guarded for path in changed):
+                yield id, f"it changes {TEAM_FILE}, so the owner must sign it: team review {id}"
+            elif reason := next((obstacles[path] for path in changed if path in obstacles), None):
+                yield id, reason

@@ -1,0 +1,64 @@
+"""Fetching and pushing the branch that the base follows."""
+
+import os
+import shlex
+from typing import TYPE_CHECKING
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist
+from teamrpc.workspace import git
+from teamrpc.workspace.environment import without_repository
+from teamshell.land import merging
+from teamshell.worktrees import commands
+
+if TYPE_CHECKING:
+    from teamshell.worktrees.commands import Watching
+
+_PATIENCE = 600
+
+
+class Upstream:
+    def __init__(self, root: str, base: str, watching: "Watching") -> None:
+        self._root = root
+        self._base = base
+        self._watching = watching
+        fields = "--format=%(upstream:remotename) %(upstream:remoteref) %(upstream) %(upstream:short)"
+        found = git.output(root, "for-each-ref", fields, f"refs/heads/{base}").split()
+        if len(found) != 4 or found[0] == ".":
+            way_out = f"git push --set-upstream REMOTE {shlex.quote(base)}"
+            raise Refusal("land.upstream", f"{base} has no upstream to push to", way_out)
+        self._remote, self._branch, self._tracking, self.name = found
+
+    def fetch(self) -> None:
+        if fault := self._git("fetch", "--no-tags", "--", self._remote, f"+{self._branch}:{self._tracking}"):
+            raise Refusal("land.upstream", f"{self.name} could not be fetched: {fault}")
+
+    def tip(self) -> str:
+        """As last fetched. It is refused if the upstream has dropped commits of the base, which a push would restore."""
+        tip = git.output(self._root, "rev-parse", "--verify", f"{self._tracking}^{{commit}}")
+        shared = git.run(self._root, "merge-base", "--fork-point", self._tracking, f"refs/heads/{self._base}")
+        if (commit := shared.stdout.strip()) and not merging.contains(self._root, tip, commit):
+            message = f"{self.name} was rewritten, and has lost {commit[:12]}, which {self._base} has"
+            raise Refusal("land.upstream", message, f"on {self._base}, git pull --rebase; or push it again yourself")
+        return tip
+
+    def push(self, commit: str) -> bool:
+        """False if the upstream has moved, so that there is more to merge."""
+        before = self.tip()
+        if not (fault := self._git("push", "--no-follow-tags", "--", self._remote, f"{commit}:{self._branch}")):
+            return True
+        self.fetch()
+        if self.tip() != before:
+            return False
+        way_out = "if the branch is protected, set workspace.base to an integration branch"
+        raise Refusal("land.upstream", f"the push to {self.name} was refused: {fault}", way_out)
+
+    def _git(self, action: str, *arguments: str) -> str | None:
+        """What went wrong, if anything. It has a time limit and no terminal, so no prompt can hold up the night."""
+        words = ["git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", action, "--quiet"]
+        command = shlex.join([*words, "--recurse-submodules=no", *arguments])
+        code, tail = commands.run(command, self._root, without_repository(os.environ), _PATIENCE, **self._watching)
+        if code == commands.TIMED_OUT:
+            return "it did not answer"
+        said = [line for line in tail.splitlines() if not line.startswith("hint:")]
+        return gist(" ".join(said) or f"exit {code}", 400) if code else None
