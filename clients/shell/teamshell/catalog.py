@@ -25,6 +25,8 @@ _SHELL_ONLY = [
         "Start the seats in tmux, each with its own identity.", "up api-core", acts=True),
     Command("down", "teamagents.seats.down:down",
         "Stop the seats. Their cards, mail and uncommitted work stay.", "down", acts=True),
+    Command("land", "teamshell.land.command:land",
+        "Merge the done cards into the base, each checked on top of the others.", "land --watch", acts=True),
     Command("doctor", "teamagents.doctor:doctor",
         "Check files, store, seats, hooks, sandbox and broker.", "doctor"),
     Command("hook", "teamagents.hook:hook",
