@@ -142,11 +142,11 @@ def _take_back(worktree: Checkout, old: str, new: str, head: str) -> None:
     for path, change in begun.items():
         file = Path(root, path)
         is_there = change.new.is_file and (file.is_symlink() or file.is_file()) and file.parent == file.parent.resolve()
-        if is_there and (path in not_old or not change.old.is_file):
-            if path not in not_new or _is_cut_short(root, path, change.new.object):
-                file.unlink()
-                with suppress(OSError):
-                    os.removedirs(file.parent)
+        is_written = is_there and (path in not_old or not change.old.is_file)
+        if is_written and (path not in not_new or _is_cut_short(root, path, change.new.object)):
+            file.unlink()
+            with suppress(OSError):
+                os.removedirs(file.parent)
     with _draft_index(worktree) as env:
         unlike = git.output(root, "diff-index", "--cached", "--name-only", "--no-renames", "-z", new, "--", env=env)
         staged = {path: begun[path].old for path in begun.keys() - set(unlike.split("\0"))}

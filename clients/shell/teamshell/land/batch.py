@@ -72,7 +72,9 @@ class Builder:
         last = batch.links[-1]
         merge = self._merge(last.commit, card)
         if merge.commit == last.commit:
-            next(link for link in batch.links if self._merge(link.commit, card).commit == link.commit).cards.append(card)
+            next(link for link in batch.links if self._merge(link.commit, card).commit == link.commit).cards.append(
+                card
+            )
         elif merge.commit:
             batch.links.append(Link(merge.commit, [card]))
         elif not card["after"] and not (alone := self._merge(batch.tip, card)).commit:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import time
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Refusal
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from teamshell.worktrees.commands import Watching
 
 _PATIENCE = 600
+_EVERY = 55
+"""Seconds before the remote is asked the same thing again. Every change on the board wakes a watching lander."""
 
 
 class Upstream:
@@ -28,13 +31,26 @@ class Upstream:
             way_out = f"git push --set-upstream REMOTE {shlex.quote(base)}"
             raise Refusal("land.upstream", f"{base} has no upstream to push to", way_out)
         self._remote, self._branch, self._tracking, self.name = found
+        self._fetched_for: set[str] = set()
+        self._next_fetch = 0.0
+        self._fetch_fault: str | None = None
+        self._refusal: tuple[float, str, str | None] = (0.0, "", None)
+        """When a push was last refused, of which commit, and why."""
 
-    def fetch(self) -> None:
-        if fault := self._git("fetch", "--no-tags", "--", self._remote, f"+{self._branch}:{self._tracking}"):
-            raise Refusal("land.upstream", f"{self.name} could not be fetched: {fault}")
+    def fetch_if_due(self, queued: set[str]) -> None:
+        """Now and then, and for each new submission."""
+        if not queued <= self._fetched_for or time.monotonic() > self._next_fetch:
+            self._fetch()
+        self._fetched_for = queued
+        if self._fetch_fault:
+            raise Refusal("land.upstream", f"{self.name} could not be fetched: {self._fetch_fault}")
+
+    def _fetch(self) -> None:
+        self._fetch_fault = self._git("fetch", "--no-tags", "--", self._remote, f"+{self._branch}:{self._tracking}")
+        self._next_fetch = time.monotonic() + _EVERY
 
     def tip(self) -> str:
-        """As last fetched. It is refused if the upstream has dropped commits of the base, which a push would restore."""
+        """As last fetched. Refused if the upstream has dropped commits of the base, which a push would restore."""
         tip = git.output(self._root, "rev-parse", "--verify", f"{self._tracking}^{{commit}}")
         shared = git.run(self._root, "merge-base", "--fork-point", self._tracking, f"refs/heads/{self._base}")
         if (commit := shared.stdout.strip()) and not merging.contains(self._root, tip, commit):
@@ -44,12 +60,17 @@ class Upstream:
 
     def push(self, commit: str) -> bool:
         """False if the upstream has moved, so that there is more to merge."""
-        before = self.tip()
-        if not (fault := self._git("push", "--no-follow-tags", "--", self._remote, f"{commit}:{self._branch}")):
-            return True
-        self.fetch()
-        if self.tip() != before:
-            return False
+        before, (when, refused, fault) = self.tip(), self._refusal
+        if refused != commit or time.monotonic() - when > _EVERY:
+            fault = self._git("push", "--no-follow-tags", "--", self._remote, f"{commit}:{self._branch}")
+            if not fault:
+                # Git does this too, but only warns if it cannot, and the same push would then be made for ever.
+                git.output(self._root, "update-ref", self._tracking, commit)
+                return True
+            self._fetch()
+            if self.tip() != before:
+                return False
+            self._refusal = (time.monotonic(), commit, fault)
         way_out = "if the branch is protected, set workspace.base to an integration branch"
         raise Refusal("land.upstream", f"the push to {self.name} was refused: {fault}", way_out)
 

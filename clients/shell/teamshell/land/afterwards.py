@@ -1,0 +1,46 @@
+"""What follows a landing: spent branches go, and holders learn that their work now conflicts with the base."""
+
+from collections.abc import Sequence
+
+from teamrpc.protocol.limits import LONGEST_LIST
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import branches, git
+from teamrpc.workspace.checkout import Checkout
+from teamshell.land import advancing
+from teamshell.land.ledger import Ledger, file_list, reason_of
+
+
+def _merged_branches(clone: Checkout, template: str, bases: Sequence[str]) -> dict[str, str]:
+    """The tip of each card's branch that a base has all of, and that no worktree is on."""
+    found: dict[str, str] = {}
+    for base in bases:
+        options = [f"--merged=refs/heads/{base}", "--format=%(refname:lstrip=2) %(objectname)"]
+        listed = git.run(clone.root, "for-each-ref", *options, f"refs/heads/{branches.folder(template)}/").stdout
+        found |= {name: tip for name, _, tip in (line.partition(" ") for line in listed.split("\n") if line)}
+    worktrees = advancing.worktrees(clone) if found else []
+    in_use = {
+        *bases,
+        *(each.branch() for each in worktrees),
+        *(name for each in worktrees for name in advancing.left(each)),
+    }
+    return {name: tip for name, tip in found.items() if branches.is_a_cards(template, name) and name not in in_use}
+
+
+def delete_branches(ledger: Ledger, clone: Checkout, template: str, bases: Sequence[str]) -> None:
+    """If any has moved meanwhile, all stay until the next time."""
+    tips = _merged_branches(clone, template, bases)
+    if spent := tips and ledger.queue(list(tips)[:LONGEST_LIST])["spent"]:
+        lines = "".join(f"delete refs/heads/{name} {tips[name]}\n" for name in spent)
+        git.run(clone.root, "update-ref", "--no-deref", "--stdin", input=lines)
+
+
+def warn_of_overlaps(ledger: Ledger, clone: Checkout) -> None:
+    """It is only advice, so a failure stops nothing."""
+    try:
+        if under_way := [each for each in ledger.team.works()["cards"] if each["holder"] and each["lane"] == "execute"]:
+            from teamshell import overlaps
+
+            for found in overlaps.find(clone, under_way, pairs=False)["overlaps"]:
+                ledger.team.verdict(card=found["cards"][0], outcome="overlap", text=file_list(found["paths"]))
+    except (Refusal, OSError) as fault:
+        ledger.notice(f"the cards under way could not be compared with the base: {reason_of(fault)}")

@@ -1,0 +1,182 @@
+"""The loop: ask the board for its queue, take one step, and ask again. It prints nothing, and stores nothing."""
+
+import fcntl
+import os
+import select
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from teamclient import Client
+from teamrpc.protocol.refusal import Cancelled, Refusal
+from teamrpc.protocol.text import card_list
+from teamrpc.workspace.checkout import Checkout
+from teamshell.land import advancing, afterwards, merging
+from teamshell.land.batch import Builder
+from teamshell.land.checking import Checker
+from teamshell.land.events import Event, Summary
+from teamshell.land.ledger import Ledger, reason_of
+from teamshell.land.steps import Steps
+
+if TYPE_CHECKING:
+    from teamrpc.protocol.results import Queued, Workspace
+    from teamshell.land.upstream import Upstream
+    from teamshell.worktrees.commands import Watching
+
+_LOCK = "team-land.lock"
+_SHORTEST_REST, _LONGEST_REST = 2.0, 60.0
+
+
+class Options(NamedTuple):
+    approve: "Callable[[Workspace], None]"
+    """Refuses unless the owner has approved these commands. It is asked again when they change."""
+    tell: Callable[[Event], None]
+    stop: int
+    """A descriptor. Once it is readable, the lander raises `Cancelled`."""
+    cards: Sequence[str] = ()
+    push: bool = False
+    on_tick: Callable[[], None] = lambda: None
+    """Called a few times a second while a command runs."""
+
+
+class Lander:
+    """`client` is the lander's alone, so that it can run in a thread. Use it inside `running()`."""
+
+    def __init__(self, client: Client, clone: Checkout, options: Options) -> None:
+        self._client = client
+        self._options = options
+        self._ledger = Ledger(client, options.cards, options.tell)
+        self._workspace = client.typed.workspace()
+        home = self._workspace["home"] if self._workspace["is_home_clone"] else None
+        # Not the caller's own worktree, which may be deleted, or have a card's merge attributes.
+        self._clone = Checkout.require(home if home and os.path.isdir(home) else clone.main or clone.root, "land")
+        self._watching: Watching = {"stop": options.stop, "on_tick": self._tick}
+        self._checker = Checker(self._clone.root, client.typed, options.tell, self._watching)
+        self._upstreams: dict[str, Upstream] = {}
+        self._sought: dict[str, tuple[float, Refusal]] = {}
+        self._bases = dict.fromkeys(filter(None, [self._workspace["base"]]))
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._checker.outcomes.clear()
+        self._steps = Steps(
+            self._clone, self._workspace, self._ledger, Builder(self._clone, self._fetch), self._checker
+        )
+
+    @property
+    def summary(self) -> Summary:
+        ledger = self._ledger
+        return {
+            "landed": ledger.landed,
+            "returned": ledger.returned,
+            "waiting": [{"card": id, "reason": why} for id, why in ledger.waiting.items()],
+            "checks": self._checker.count,
+            "unchecked": ledger.unchecked,
+        }
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        if not self._workspace["is_home_clone"] and not self._options.push:
+            message = "this clone is not the home checkout's, so the team would not see what lands here"
+            raise Refusal("land.elsewhere", message, "add --push, or land in the home checkout")
+        merging.require_git(self._clone.root)
+        with open(f"{self._clone.common_dir}/{_LOCK}", "a") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Refusal(
+                    "land.running", "a lander is running in this clone", "leave it to that one, or stop it"
+                ) from None
+            self._client.typed.listen(mode="off", changes=True)
+            yield
+
+    def land(self) -> None:
+        """Land all that can land."""
+        landed = len(self._ledger.landed)
+        while self._step():
+            if len(self._ledger.landed) > landed:
+                landed = len(self._ledger.landed)
+                afterwards.warn_of_overlaps(self._ledger, self._clone)
+        afterwards.delete_branches(self._ledger, self._clone, self._workspace["branch"], list(self._bases))
+
+    def watch(self) -> None:
+        """And keep landing. Git rings no bell, so while cards wait it looks again now and then, ever more rarely."""
+        rest = _SHORTEST_REST
+        while True:
+            self.land()
+            self._options.tell(Event("idle", []))
+            patience = rest if self._ledger.waiting else _LONGEST_REST
+            is_woken = self._client.pump(lambda: bool(self._client.inbound), patience, self._options.stop)
+            rest = _SHORTEST_REST if is_woken else min(2 * rest, _LONGEST_REST / 4)
+
+    def _step(self) -> bool:
+        self._stop_if_asked()
+        self._client.inbound.clear()
+        ledger, queue = self._ledger, self._ledger.queue()["cards"]
+        workspace, self._workspace = self._workspace, ledger.team.workspace()
+        if (workspace["setup"], workspace["verify"]) != (self._workspace["setup"], self._workspace["verify"]):
+            self._start_afresh()
+        self._steps.workspace = self._workspace
+        by_base: dict[str, list[Queued]] = {}
+        for card in queue:
+            if reason := card["held_back"] or (not card["base"] and "it has no base; set workspace.base"):
+                ledger.wait([card], reason, record=False)
+            else:
+                by_base.setdefault(card["base"] or "", []).append(card)
+        self._bases |= dict.fromkeys(by_base)
+        by_base |= {base: [] for base in self._bases if base not in by_base}
+        if any(self._step_on(base, cards) for base, cards in by_base.items()):
+            return True
+        for card in queue:
+            if card["after"] and not card["held_back"]:
+                ledger.wait([card], f"it lands after {card_list(card['after'])}", record=False)
+        if not queue:
+            self._start_afresh()
+        return False
+
+    def _step_on(self, base: str, cards: "list[Queued]") -> bool:
+        try:
+            advancing.recover(self._clone)
+            if not cards and not self._options.push:
+                return False
+            self._options.approve(self._workspace)
+            return self._steps.take(base, cards, self._upstream(base, cards))
+        except (Refusal, OSError) as fault:
+            self._stop_if_asked()  # Ctrl-C also ends git, which is then no reason for a card to wait.
+            if isinstance(fault, BrokenPipeError):
+                raise
+            if cards:
+                self._ledger.wait(cards, reason_of(fault))
+            else:
+                self._ledger.notice(reason_of(fault))
+            return False
+
+    def _upstream(self, base: str, cards: "list[Queued]") -> "Upstream | None":
+        if not self._options.push or not advancing.tip_of(self._clone, base):
+            return None
+        from teamshell.land.upstream import Upstream
+
+        if base not in self._upstreams:
+            self._upstreams[base] = Upstream(self._clone.root, base, self._watching)
+        self._upstreams[base].fetch_if_due({card["commit"] or "" for card in cards})
+        return self._upstreams[base]
+
+    def _fetch(self, commit: str) -> None:
+        from teamshell.commands import running
+
+        when, refusal = self._sought.get(commit, (0.0, None))
+        if refusal and time.monotonic() - when < _LONGEST_REST:
+            raise refusal
+        if why := running.fetch(self._clone.root, commit, self._ledger.notice):
+            refusal = Refusal("land.merge", f"commit {commit[:12]} is not in this clone, and {why}")
+            self._sought[commit] = (time.monotonic(), refusal)
+            raise refusal
+
+    def _tick(self) -> None:
+        self._client.pump(lambda: False, 0)
+        self._options.on_tick()
+
+    def _stop_if_asked(self) -> None:
+        if select.select([self._options.stop], [], [], 0)[0]:
+            raise Cancelled("land.cancelled", "stopped")

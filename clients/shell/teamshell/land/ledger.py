@@ -1,0 +1,108 @@
+"""The lander's dealings with the board, and the account of what it has done."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Literal
+
+from teamclient import Client
+from teamrpc.protocol.refusal import Cancelled, Refusal
+from teamrpc.protocol.text import clip, printable
+from teamrpc.workspace import git
+from teamshell.land.events import Event
+
+if TYPE_CHECKING:
+    from teamrpc.protocol.params.landing import LanderParams
+    from teamrpc.protocol.results import LanderQueue, Queued
+
+_LONGEST = 4000
+_MOST_FILES = 40
+
+
+def reason_of(fault: Refusal | OSError) -> str:
+    if isinstance(fault, OSError):
+        return git.readable(str(fault))
+    return f"{fault.message}; {fault.repair}" if fault.repair else fault.message
+
+
+def file_list(paths: Sequence[str]) -> str:
+    """One to a line, whatever their names hold."""
+    more = [f"and {len(paths) - _MOST_FILES:,} more"] if len(paths) > _MOST_FILES else []
+    return "\n".join([*(printable(git.readable(path)) for path in paths[:_MOST_FILES]), *more])
+
+
+class Ledger:
+    def __init__(self, client: Client, named: Sequence[str], tell: Callable[[Event], None]) -> None:
+        self.team = client.typed
+        self.named = named
+        self._tell = tell
+        self.landed: list[str] = []
+        self.unchecked: list[str] = []
+        self.returned: list[str] = []
+        self.waiting: dict[str, str] = {}
+        self._said: set[str] = set()
+
+    def queue(self, branches: Sequence[str] = ()) -> "LanderQueue":
+        params: LanderParams = {"cards": [*self.named]} if self.named else {}
+        queue = self.team.lander(**params, branches=[*branches])
+        for id in queue["returned"]:
+            work = self.team.card(card=id)["card"]["work"]
+            self._note_return(id, work["returned"]["text"] if work and work["returned"] else "its commit is gone")
+        queued = {card["card"] for card in queue["cards"]}
+        self.waiting = {id: reason for id, reason in self.waiting.items() if id in queued}
+        return queue
+
+    def still_stand(self, cards: "Sequence[Queued]") -> bool:
+        """Whether none has been rejected, dropped, rewritten or made to wait since the board listed it."""
+        now = {card["card"]: card for card in self.queue()["cards"] if not card["held_back"]}
+        ids = {card["card"] for card in cards}
+        return all(
+            (found := now.get(card["card"]))
+            and (found["commit"], found["base"]) == (card["commit"], card["base"])
+            and found["signed_by_owner"] >= card["signed_by_owner"]
+            and ids.issuperset(found["after"])
+            for card in cards
+        )
+
+    def note_landed(self, base: str, cards: "Sequence[Queued]", commit: str, is_checked: bool = True) -> None:
+        if ids := [card["card"] for card in cards]:
+            self.landed += [id for id in ids if id not in self.landed]
+            self.unchecked += [] if is_checked else ids
+            self._tell(Event("landed", ids, base, commit))
+
+    def verdict(self, card: "Queued", outcome: Literal["landed", "conflict", "red"], text: str) -> bool:
+        """False if the board does not take it, as when the card has changed since. It then waits."""
+        try:
+            self.team.verdict(card=card["card"], outcome=outcome, text=text, commit=card["commit"] or "")
+        except Cancelled:
+            raise
+        except Refusal as refusal:
+            self.wait([card], reason_of(refusal), record=False)
+            return False
+        return True
+
+    def give_back(self, card: "Queued", outcome: Literal["conflict", "red"], text: str) -> bool:
+        if is_taken := self.verdict(card, outcome, text):
+            self._note_return(card["card"], "it conflicts with the base" if outcome == "conflict" else "it fails", text)
+        return is_taken
+
+    def _note_return(self, id: str, reason: str, output: str = "") -> None:
+        self.returned += [] if id in self.returned else [id]
+        self._tell(Event("returned", [id], text=reason, output=output))
+
+    def wait(self, cards: "Sequence[Queued]", reason: str, *, record: bool = True, output: str = "") -> None:
+        """`record` is off for a reason that the board knows by itself."""
+        reason = clip(git.readable(reason), _LONGEST)
+        if new := [card["card"] for card in cards if self.waiting.get(card["card"]) != reason]:
+            self.waiting |= dict.fromkeys(new, reason)
+            self._tell(Event("waiting", new, text=reason, output=output))
+        for card in cards:
+            if record and card["waiting"] != reason and card["commit"]:
+                try:
+                    self.team.verdict(card=card["card"], outcome="waiting", text=reason, commit=card["commit"])
+                except Refusal as refusal:
+                    self.notice(refusal.message)
+
+    def notice(self, text: str) -> None:
+        """Once, however often it is found."""
+        if text not in self._said:
+            self._said.add(text)
+            self._tell(Event("notice", [], text=text))

@@ -1,0 +1,165 @@
+"""One step for the cards of one base: a check, a landing, or a return. Each starts from what git shows now."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist
+from teamrpc.workspace import git
+from teamrpc.workspace.checkout import Checkout
+from teamshell.land import advancing, merging, search
+from teamshell.land.batch import Batch, Builder, Link
+from teamshell.land.checking import Checker, Outcome
+from teamshell.land.ledger import Ledger, file_list
+
+if TYPE_CHECKING:
+    from teamrpc.protocol.results import Queued, Workspace
+    from teamshell.land.upstream import Upstream
+
+Search = Callable[[int, Sequence[search.Run]], search.Step]
+
+
+class Steps:
+    """It lasts for as long as the commands of the check stay the same. A method that returns True has made progress."""
+
+    def __init__(
+        self, clone: Checkout, workspace: "Workspace", ledger: Ledger, builder: Builder, checker: Checker
+    ) -> None:
+        self._clone = clone
+        self._root = clone.root
+        self._ledger = ledger
+        self._builder = builder
+        self._checker = checker
+        self.workspace = workspace
+        self._red: dict[str, set[str | None]] = {}
+        """For each commit of a base that is red, the cards' commits that have been tried on it."""
+
+    def take(self, base: str, cards: "list[Queued]", upstream: "Upstream | None") -> bool:
+        if not (tip := advancing.tip_of(self._clone, base)):
+            way_out = f"git branch {shlex.quote(base)} COMMIT makes it"
+            raise Refusal("land.base", f"the base, {base}, is not a branch of this clone", way_out)
+        if upstream and self._level(base, tip, cards, upstream):
+            return True
+        known = [card for card in cards if card["red_on"] == tip]
+        if known and self.workspace["verify"] and not self._checker.last(tip):
+            # An earlier lander found it red, but the owner may have mended the machine since.
+            if not (outcome := self._checker.check(self.workspace, base, tip, tip, [])).passed:
+                self._park(base, outcome, [card for card in known if card["card"] not in self._ledger.named])
+            return True
+        if tip not in self._red:
+            return self._follow(search.step, self._builder.build(base, tip, cards), cards, upstream)
+        return self._try_each_alone(base, tip, cards, upstream)
+
+    def _try_each_alone(self, base: str, tip: str, cards: "list[Queued]", upstream: "Upstream | None") -> bool:
+        after = {card["card"]: card["after"] for card in cards}
+        for card in cards:
+            if card["commit"] in self._red[tip]:
+                self._wait_for_base(base, tip, [card])
+            elif needed := search.with_forerunners(card["card"], after):
+                alone = [each for each in cards if each["card"] in needed]
+                batch = self._builder.build(base, tip, alone)
+                if card not in batch.cards(batch.length):
+                    del batch.links[1:]
+                if self._follow(search.step_on_red_base, batch, alone, upstream):
+                    return True
+        return False
+
+    def _follow(self, choose: Search, batch: Batch, cards: "list[Queued]", upstream: "Upstream | None") -> bool:
+        if self._settle(batch, cards):
+            return True
+        if not batch.length:
+            return False
+        if not self.workspace["verify"]:
+            return self._land(batch, batch.length, upstream)
+        action, prefix = choose(batch.length, self._checker.runs(batch.commits))
+        if action == "check":
+            self._checker.check(self.workspace, batch.base, batch.tip, batch.commits[prefix], batch.ids(prefix))
+            action, prefix = choose(batch.length, self._checker.runs(batch.commits))
+            if action != "land":
+                return True
+        if action == "land":
+            return self._land(batch, prefix, upstream)
+        outcome = self._checker.last(batch.commits[prefix if action == "blame" else 0])
+        assert outcome
+        if action == "blame":
+            return self._ledger.give_back(batch.cards(prefix)[0], "red", outcome.output)
+        self._park(batch.base, outcome, batch.cards(prefix))
+        return True
+
+    def _settle(self, batch: Batch, cards: "list[Queued]") -> bool:
+        """Deal with the cards that need no check."""
+        ledger, settled = self._ledger, False
+        for card in cards:
+            if reason := batch.waiting.get(card["card"]):
+                ledger.wait([card], reason)
+            elif (files := batch.conflicts.get(card["card"])) is not None:
+                settled |= ledger.give_back(card, "conflict", file_list(files))
+            elif card in batch.links[0].cards:
+                commit = merging.taker(self._root, batch.tip, card["commit"] or "")
+                if ledger.verdict(card, "landed", commit):
+                    ledger.note_landed(batch.base, [card] if card["card"] not in ledger.landed else [], commit)
+                    settled = True
+        return settled
+
+    def _park(self, base: str, red: Outcome, cards: "list[Queued]") -> None:
+        self._red.setdefault(red.commit, set()).update(card["commit"] for card in cards)
+        ids: list[str | int] = [card["card"] for card in cards]
+        team = self._ledger.team
+        team.check(
+            state="setup-failed" if red.in_setup else "red-base",
+            base=base,
+            commit=red.commit,
+            cards=ids,
+            text=red.output,
+        )
+        self._wait_for_base(base, red.commit, cards)
+
+    def _wait_for_base(self, base: str, tip: str, cards: "list[Queued]") -> None:
+        red = self._checker.last(tip)
+        assert red
+        reason = f"{'set-up' if red.in_setup else 'the check'} fails on {base} itself, at {tip[:12]}"
+        self._ledger.wait(cards, reason, record=False, output=red.output)
+
+    def _land(self, batch: Batch, prefix: int, upstream: "Upstream | None") -> bool:
+        """Whatever has changed meanwhile is progress too, since the next step merges afresh."""
+        base, cards, commit = batch.base, batch.cards(prefix), batch.commits[prefix]
+        if not self._ledger.still_stand(cards) or advancing.tip_of(self._clone, base) != batch.tip:
+            return True
+        if upstream and not upstream.push(commit):
+            return True
+        self._advance(base, batch.tip, commit, cards, is_pushed=bool(upstream))
+        return True
+
+    def _advance(self, base: str, old: str, new: str, cards: "list[Queued]", is_pushed: bool) -> None:
+        try:
+            if advancing.advance(self._clone, base, old, new):
+                self._ledger.note_landed(base, cards, new, is_checked=bool(self.workspace["verify"]))
+        except Refusal as refusal:
+            refusal.message = f"{base} cannot follow its upstream: " * is_pushed + refusal.message
+            raise
+
+    def _level(self, base: str, tip: str, cards: "list[Queued]", upstream: "Upstream") -> bool:
+        """Make the base and its upstream the same, before anything lands on them."""
+        if (theirs := upstream.tip()) == tip:
+            return False
+        if merging.contains(self._root, tip, theirs):
+            upstream.push(tip)
+        elif merging.contains(self._root, theirs, tip):
+            taken = git.contained(self._root, theirs, [card["commit"] or "" for card in cards])
+            self._advance(base, tip, theirs, [card for card in cards if card["commit"] in taken], is_pushed=True)
+        else:
+            merge = self._builder.merger.merge(tip, theirs, f"Merge {upstream.name} into {base}\n")
+            way_out = f"on {base}, git pull"
+            if not merge.commit:
+                raise Refusal(
+                    "land.upstream",
+                    f"{base} conflicts with {upstream.name} in {gist(', '.join(merge.conflicts))}",
+                    way_out,
+                )
+            batch = Batch(base, tip)
+            batch.links.append(Link(merge.commit, []))
+            if search.step_on_red_base(1, self._checker.runs(batch.commits)).action == "wait":
+                raise Refusal("land.upstream", f"the check fails on {base} merged with {upstream.name}", way_out)
+            self._follow(search.step_on_red_base, batch, [], upstream)
+        return True
