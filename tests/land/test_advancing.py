@@ -5,9 +5,9 @@ import os
 import shutil
 
 import pytest
-from landing import Landing, reasons
 
 from harness import program
+from landing import Landing, reasons
 
 
 @pytest.fixture
@@ -109,9 +109,9 @@ def test_a_lock_of_anothers_is_left_alone(it):
 def test_an_owner_who_commits_at_any_moment_never_undoes_the_landing(it, team):
     id = it.submit({"README": "new", "a": "new"})
     commit = f"env -u GIT_INDEX_FILE $GIT -C {it.root} commit -qa --allow-empty -m Hers >/dev/null 2>&1 </dev/null"
-    script = f'case "$*" in *read-tree*|*update-ref*|*update-index*) {commit}; $GIT "$@"; code=$?; {commit}; exit $code;; esac\nexec $GIT "$@"'
-    # While the lander only looks, her commits go through, and each would make it start again.
-    script = f'test -L {it.root}/.git/index.lock || case "$*" in *--index-info*) exec $GIT "$@";; esac\n{script}'
+    # She tries before and after each command that writes.
+    writes = f'*read-tree*|*update-ref*|*--refresh*) {commit}; $GIT "$@"; code=$?; {commit}; exit $code'
+    script = f'case "$*" in {writes};; esac; exec $GIT "$@"'
     assert it.land(env=wrap_git(it, script))["landed"] == [id]
     team.git("commit", "--quiet", "--all", "--allow-empty", "--message", "Hers")
     assert team.git("show", "main:README") == "new" and it.status() == []
@@ -177,7 +177,8 @@ def test_a_checkout_that_git_left_half_written_is_mended_but_for_later_edits(it,
 
 def test_killed_inside_the_move_of_the_branch_it_clears_its_own_lock(it):
     id = it.submit("a")
-    die = f'case "$*" in *update-ref*) eval echo \\${{$(($# - 1))}} > {it.root}/.git/refs/heads/main.lock; touch {it.root}/.git/HEAD.lock; kill -9 0;; esac'
+    locks = f"echo $new > {it.root}/.git/refs/heads/main.lock; touch {it.root}/.git/HEAD.lock"
+    die = f'case "$*" in *update-ref*) for word; do new=$old; old=$word; done; {locks}; kill -9 0;; esac'
     assert it.start(env=wrap_git(it, f'{die}\nexec $GIT "$@"'), start_new_session=True).wait() == -9
     assert it.land()["landed"] == [id] and leftovers(it) == []
 

@@ -6,9 +6,10 @@ import shlex
 import signal
 
 import pytest
-from landing import Landing, reasons
 
 from harness import eventually, program
+from landing import Landing, reasons
+from teamrpc.workspace.checkout import SEAT_MARK
 
 
 @pytest.fixture
@@ -29,7 +30,6 @@ def test_a_batch_takes_one_check_and_the_very_commit_that_passed_lands(it, team,
     assert it.trailers() == ids
     assert (it.root / "c").exists() and it.status() == []
     assert all(it.card(id)["landed"] for id in ids)
-    assert team.git("branch", "--list", "cards/*", "--format=%(refname:short)") == "cards/3"  # A worktree is on it.
     assert it.run().lines == ["team land: nothing to land"]
 
 
@@ -170,6 +170,32 @@ def test_cards_land_on_their_own_bases_and_a_deleted_base_blames_nobody(it, team
     result = it.land()
     assert (it.trailers("main"), it.trailers("next"), result["returned"]) == ([first], [second], [])
     assert "gone" in reasons(result)[third]
+
+
+def test_a_card_does_not_bring_back_what_the_base_has_dropped_unless_it_is_named(it, team):
+    clean = it.submit("a")
+    team.commit("secret", "")
+    carrier = it.submit("b")
+    team.git("reset", "--quiet", "--hard", "HEAD^")
+    result = it.land()
+    assert (result["landed"], result["returned"]) == ([clean], []) and "has dropped" in reasons(result)[carrier]
+    assert not (it.root / "secret").exists()
+    assert it.land(carrier, clean)["warnings"] == [f"#{clean} has landed already"]
+    assert it.trailers() == [clean, carrier]
+
+
+def test_a_seats_spent_branch_is_deleted_and_its_card_under_way_is_warned_of_a_conflict(it, team):
+    (it.root / ".git/worktrees/work" / SEAT_MARK).touch()
+    first, second, third = (team.lead.add()["id"] for _ in range(3))
+    for id, path in ((first, "a"), (second, "b")):
+        it.author.claim(id)
+        it.finish(id, {path: "done"})
+    it.author.claim(third)
+    (it.work / "a").write_text("under way")
+    team.git("worktree", "add", "--quiet", str(team.folder / "look"), f"cards/{second}")
+    assert it.land()["landed"] == [first, second]
+    assert team.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/cards").split() == [second, third]
+    assert [each["card"] for each in it.author.mail() if "conflicts with" in each["text"]] == [third]
 
 
 def test_it_is_refused_to_a_worker_without_approval_and_with_an_old_git(it, team):

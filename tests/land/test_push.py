@@ -1,9 +1,9 @@
 """`team land --push`, with a bare repository beside the clone as its remote."""
 
 import pytest
-from landing import Landing, reasons
 
 from harness import SERVER
+from landing import Landing, reasons
 
 
 @pytest.fixture

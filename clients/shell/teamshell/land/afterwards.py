@@ -1,12 +1,13 @@
 """What follows a landing: spent branches go, and holders learn that their work now conflicts with the base."""
 
+import os
 from collections.abc import Sequence
 
 from teamrpc.protocol.limits import LONGEST_LIST
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import branches, git
 from teamrpc.workspace.checkout import Checkout
-from teamshell.land import advancing
+from teamshell.land import advancing, changes
 from teamshell.land.ledger import Ledger, file_list, reason_of
 
 
@@ -23,7 +24,7 @@ def _merged_branches(clone: Checkout, template: str, bases: Sequence[str]) -> di
         *(each.branch() for each in worktrees),
         *(name for each in worktrees for name in advancing.left(each)),
     }
-    return {name: tip for name, tip in found.items() if branches.is_a_cards(template, name) and name not in in_use}
+    return {name: tip for name, tip in found.items() if branches.card_of(template, name) and name not in in_use}
 
 
 def delete_branches(ledger: Ledger, clone: Checkout, template: str, bases: Sequence[str]) -> None:
@@ -44,3 +45,13 @@ def warn_of_overlaps(ledger: Ledger, clone: Checkout) -> None:
                 ledger.team.verdict(card=found["cards"][0], outcome="overlap", text=file_list(found["paths"]))
     except (Refusal, OSError) as fault:
         ledger.notice(f"the cards under way could not be compared with the base: {reason_of(fault)}")
+
+
+def warn_of_submodules(ledger: Ledger, clone: Checkout, base: str, old: str, new: str) -> None:
+    """As after a merge by hand, they stay at their old commits, which `git commit --all` would record again."""
+    for each in advancing.worktrees(clone):
+        if os.path.exists(f"{each.root}/.gitmodules") and each.branch() == base:
+            for path, change in changes.between(each.root, old, new).items():
+                if change.new.mode == changes.SUBMODULE:
+                    way_out = "run git submodule update --init before you commit there"
+                    ledger.notice(f"the submodule {git.readable(path)} is behind in {each.root}: {way_out}")

@@ -1,15 +1,18 @@
 """The chain of merges that is to be checked, and why each other card is not in it."""
 
+import shlex
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import git
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 from teamshell.land import advancing, changes, merging, search
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Queued
+
+_FETCH_EVERY = 55
 
 
 class Link(NamedTuple):
@@ -45,14 +48,16 @@ class Batch:
 
 
 class Builder:
-    def __init__(self, clone: Checkout, fetch: Callable[[str], None]) -> None:
+    def __init__(self, clone: Checkout, named: Sequence[str], say: Callable[[str], None]) -> None:
         self._clone = clone
-        self._fetch = fetch
+        self._named = named
+        self._say = say
+        self._sought: dict[str, tuple[float, str | None]] = {}
         self.merger = merging.Merger(clone.root)
 
     def build(self, base: str, tip: str, cards: "Sequence[Queued]") -> Batch:
         """Merge all that can land. A card that conflicts only with an earlier one is left for the next batch."""
-        by_id, waiting = {card["card"]: card for card in cards}, dict[str, str]()
+        by_id, waiting = {card["card"]: card for card in cards}, self._unfit(base, tip, cards)
         order = search.in_order({id: card["after"] for id, card in by_id.items()})
         checkouts = advancing.checkouts_of(self._clone, base)
         while True:
@@ -81,16 +86,37 @@ class Builder:
             batch.conflicts[card["card"]] = alone.conflicts
 
     def _merge(self, onto: str, card: "Queued") -> merging.Merge:
-        commit, message = card["commit"], merging.message(card["card"], card["title"])
-        if not commit or not commit.isalnum():
-            raise Refusal("land.merge", "it has no commit to land")
-        try:
-            return self.merger.merge(onto, commit, message)
-        except Refusal:
-            if git.commit_of(self._clone.root, commit):
-                raise
-        self._fetch(commit)
-        return self.merger.merge(onto, commit, message)
+        assert card["commit"]
+        return self.merger.merge(onto, card["commit"], merging.message(card["card"], card["title"]))
+
+    def _unfit(self, base: str, tip: str, cards: "Sequence[Queued]") -> dict[str, str]:
+        """The cards whose commits are not to be merged at all, each with the reason."""
+        root, commits = self._clone.root, {card["card"]: card["commit"] or "" for card in cards}
+        lacking = {commit: why for commit in merging.absent(root, [*commits.values()]) if (why := self._fetch(commit))}
+        found = {
+            id: f"commit {commit[:12]} is not in this clone, and {lacking[commit]}"
+            for id, commit in commits.items()
+            if commit in lacking
+        }
+        doubtful = {id: commit for id, commit in commits.items() if id not in found and id not in self._named}
+        for lost in merging.dropped(root, base, tip, [*doubtful.values()]):
+            for id, commit in doubtful.items():
+                if id not in found and merging.contains(root, commit, lost):
+                    found[id] = (
+                        f"it would bring back {lost[:12]}, which {base} has dropped; on its branch, git rebase --onto "
+                        f"{shlex.quote(base)} {lost[:12]} takes that out, or team land {id} lands both"
+                    )
+        return found
+
+    def _fetch(self, commit: str) -> str | None:
+        """Return why it cannot be had. Every change on the board wakes a watcher, so the remotes get a rest."""
+        from teamshell.commands import running
+
+        when, why = self._sought.get(commit, (0.0, None))
+        if not why or time.monotonic() - when > _FETCH_EVERY:
+            why = running.fetch(self._clone.root, commit, self._say)
+            self._sought[commit] = (time.monotonic(), why)
+        return why
 
     def _stuck(self, batch: Batch, checkouts: Sequence[Checkout]) -> Iterator[tuple[str, str]]:
         """The cards that merge, but whose changes cannot be let through, each with the reason."""

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -84,16 +85,25 @@ def in_the_way(root: str, steps: Sequence[Changes]) -> dict[str, str]:
     dirty = {line[3:] for line in listed if line[0] != " " or not os.path.exists(f"{root}/{line[3:]}/.git")}
     dirty |= differing(root, before)
     dirty_folders = {folder: path for path in dirty for folder in folders_of(path)}
-    tracked = {path for path, entry in before.items() if entry.is_file}
+    tracked = {path.casefold(): path for path, entry in before.items() if entry.is_file}
+    tracked |= {path: path for path, entry in before.items() if entry.is_file}
     found = {}
     for path, change in (each for changes in steps for each in changes.items()):
         files = [each for each in (path, *folders_of(path)) if each in dirty]
         files += [dirty_folders[path]] if path in dirty_folders else []
         if not change.new.is_absent and not change.old.mode == change.new.mode == SUBMODULE:
-            files += [each for each in _occupants(root, path) if each not in tracked]
+            files += [each for each in _occupants(root, path) if not _is_among(root, each, tracked)]
         if files:
             found[path] = files[0]
     return found
+
+
+def _is_among(root: str, path: str, tracked: Mapping[str, str]) -> bool:
+    """Where the filesystem ignores case, a file that is renamed by case alone would seem to be in its own way."""
+    twin = tracked.get(path) or tracked.get(path.casefold())
+    with suppress(FileNotFoundError):
+        return bool(twin) and os.path.samestat(os.lstat(f"{root}/{path}"), os.lstat(f"{root}/{twin}"))
+    return False
 
 
 def _occupants(root: str, path: str) -> Iterable[str]:

@@ -74,8 +74,8 @@ def land(shell: Shell, params: LandParams) -> int:
 
 
 def _closing(summary: Summary) -> list[Line]:
-    counts = {"landed": summary["landed"], "returned": summary["returned"], "waiting": summary["waiting"]}
-    if not (parts := [f"{len(cards)} {word}" for word, cards in counts.items() if cards]):
+    counts = {word: len(summary[word]) for word in ("landed", "returned", "waiting")}
+    if not (parts := [f"{count} {word}" for word, count in counts.items() if count]):
         return ["team land: nothing has landed" if summary["checks"] else "team land: nothing to land"]
     checks = (
         "nothing was checked, since there is no tasks.verify"

@@ -3,7 +3,6 @@
 import fcntl
 import os
 import select
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
@@ -54,15 +53,13 @@ class Lander:
         self._watching: Watching = {"stop": options.stop, "on_tick": self._tick}
         self._checker = Checker(self._clone.root, client.typed, options.tell, self._watching)
         self._upstreams: dict[str, Upstream] = {}
-        self._sought: dict[str, tuple[float, Refusal]] = {}
         self._bases = dict.fromkeys(filter(None, [self._workspace["base"]]))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._checker.outcomes.clear()
-        self._steps = Steps(
-            self._clone, self._workspace, self._ledger, Builder(self._clone, self._fetch), self._checker
-        )
+        builder = Builder(self._clone, self._options.cards, self._ledger.notice)
+        self._steps = Steps(self._clone, self._workspace, self._ledger, builder, self._checker)
 
     @property
     def summary(self) -> Summary:
@@ -98,6 +95,7 @@ class Lander:
             if len(self._ledger.landed) > landed:
                 landed = len(self._ledger.landed)
                 afterwards.warn_of_overlaps(self._ledger, self._clone)
+        self._ledger.account_for_named()
         afterwards.delete_branches(self._ledger, self._clone, self._workspace["branch"], list(self._bases))
 
     def watch(self) -> None:
@@ -120,7 +118,7 @@ class Lander:
         self._steps.workspace = self._workspace
         by_base: dict[str, list[Queued]] = {}
         for card in queue:
-            if reason := card["held_back"] or (not card["base"] and "it has no base; set workspace.base"):
+            if reason := card["held_back"]:
                 ledger.wait([card], reason, record=False)
             else:
                 by_base.setdefault(card["base"] or "", []).append(card)
@@ -161,17 +159,6 @@ class Lander:
             self._upstreams[base] = Upstream(self._clone.root, base, self._watching)
         self._upstreams[base].fetch_if_due({card["commit"] or "" for card in cards})
         return self._upstreams[base]
-
-    def _fetch(self, commit: str) -> None:
-        from teamshell.commands import running
-
-        when, refusal = self._sought.get(commit, (0.0, None))
-        if refusal and time.monotonic() - when < _LONGEST_REST:
-            raise refusal
-        if why := running.fetch(self._clone.root, commit, self._ledger.notice):
-            refusal = Refusal("land.merge", f"commit {commit[:12]} is not in this clone, and {why}")
-            self._sought[commit] = (time.monotonic(), refusal)
-            raise refusal
 
     def _tick(self) -> None:
         self._client.pump(lambda: False, 0)

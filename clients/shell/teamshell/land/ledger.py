@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Literal
 
 from teamclient import Client
 from teamrpc.protocol.refusal import Cancelled, Refusal
-from teamrpc.protocol.text import clip, printable
+from teamrpc.protocol.text import gist, printable
 from teamrpc.workspace import git
 from teamshell.land.events import Event
 
 if TYPE_CHECKING:
-    from teamrpc.protocol.params.landing import LanderParams
     from teamrpc.protocol.results import LanderQueue, Queued
 
-_LONGEST = 4000
+_LONGEST_REASON = 500
 _MOST_FILES = 40
 
 
@@ -41,14 +40,20 @@ class Ledger:
         self._said: set[str] = set()
 
     def queue(self, branches: Sequence[str] = ()) -> "LanderQueue":
-        params: LanderParams = {"cards": [*self.named]} if self.named else {}
-        queue = self.team.lander(**params, branches=[*branches])
+        queue = self.team.lander(cards=[*self.named], branches=[*branches])
         for id in queue["returned"]:
             work = self.team.card(card=id)["card"]["work"]
             self._note_return(id, work["returned"]["text"] if work and work["returned"] else "its commit is gone")
         queued = {card["card"] for card in queue["cards"]}
         self.waiting = {id: reason for id, reason in self.waiting.items() if id in queued}
         return queue
+
+    def account_for_named(self) -> None:
+        """Say why a card that was asked for by name was not in the queue."""
+        for id in self.named:
+            if id not in (*self.landed, *self.returned, *self.waiting):
+                card = self.team.card(card=id)["card"]
+                self.notice(f"#{id} has landed already" if card["landed"] else f"#{id} is in {card['lane']}, not done")
 
     def still_stand(self, cards: "Sequence[Queued]") -> bool:
         """Whether none has been rejected, dropped, rewritten or made to wait since the board listed it."""
@@ -90,7 +95,7 @@ class Ledger:
 
     def wait(self, cards: "Sequence[Queued]", reason: str, *, record: bool = True, output: str = "") -> None:
         """`record` is off for a reason that the board knows by itself."""
-        reason = clip(git.readable(reason), _LONGEST)
+        reason = gist(git.readable(reason), _LONGEST_REASON)
         if new := [card["card"] for card in cards if self.waiting.get(card["card"]) != reason]:
             self.waiting |= dict.fromkeys(new, reason)
             self._tell(Event("waiting", new, text=reason, output=output))

@@ -1,12 +1,13 @@
 """Merge commits, made without a worktree or an index."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamrpc.workspace import git
+from teamrpc.workspace import git, merges
 
 OLDEST_GIT = (2, 38)
 """The first with `merge-tree --write-tree`."""
@@ -39,6 +40,18 @@ def taker(root: str, tip: str, commit: str) -> str:
     return next((each for each in line if each in descendants), commit)
 
 
+def absent(root: str, commits: Sequence[str]) -> list[str]:
+    kinds = git.output(root, "cat-file", "--batch-check=%(objecttype)", input="\n".join(commits) + "\n").split("\n")
+    return [commit for commit, kind in zip(commits, kinds, strict=True) if kind != "commit"]
+
+
+def dropped(root: str, base: str, tip: str, commits: Sequence[str]) -> list[str]:
+    """The former tips of the base, newest first, that it has lost by a reset or a rebase and `commits` still have."""
+    brought = set(git.output(root, "rev-list", "--stdin", input="\n".join([f"^{tip}", *commits]) + "\n").split())
+    former = git.output(root, "rev-list", "--walk-reflogs", f"refs/heads/{base}", "--").split()
+    return [commit for commit in former if commit in brought]
+
+
 def message(card: str, title: str) -> str:
     """The title is kept to the first line, where git reads no trailer."""
     return f"Land #{card}: {gist(title, 200)}\n\nTeam-Card: {card}\n"
@@ -64,13 +77,9 @@ class Merger:
         return self._made[onto, commit]
 
     def _merge(self, onto: str, commit: str, message: str) -> Merge:
-        merged = git.run(self._root, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, commit)
-        tree, *paths = merged.stdout.rstrip("\0").split("\0")
-        # Git exits with 1 for some of its own failures too, such as an object that it could not write.
-        if merged.returncode not in (0, 1) or not tree or (merged.returncode and "error: " in merged.stderr):
-            raise Refusal("land.merge", f"git could not merge it: {gist(merged.stderr, 300)}")
-        if merged.returncode:
-            return Merge(None, list(dict.fromkeys(paths)))
+        tree, conflicts, is_clean = merges.merge(self._root, onto, commit, with_drivers=True)
+        if not is_clean:
+            return Merge(None, conflicts)
         if tree == self._tree(onto) and contains(self._root, onto, commit):
             return Merge(onto, [])
         made = git.run(self._root, "commit-tree", *self._signing, "-p", onto, "-p", commit, tree, input=message)

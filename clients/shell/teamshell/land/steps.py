@@ -8,7 +8,7 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
 from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
-from teamshell.land import advancing, merging, search
+from teamshell.land import advancing, afterwards, merging, search
 from teamshell.land.batch import Batch, Builder, Link
 from teamshell.land.checking import Checker, Outcome
 from teamshell.land.ledger import Ledger, file_list
@@ -41,6 +41,8 @@ class Steps:
             raise Refusal("land.base", f"the base, {base}, is not a branch of this clone", way_out)
         if upstream and self._level(base, tip, cards, upstream):
             return True
+        if not cards:
+            return False
         known = [card for card in cards if card["red_on"] == tip]
         if known and self.workspace["verify"] and not self._checker.last(tip):
             # An earlier lander found it red, but the owner may have mended the machine since.
@@ -135,6 +137,7 @@ class Steps:
         try:
             if advancing.advance(self._clone, base, old, new):
                 self._ledger.note_landed(base, cards, new, is_checked=bool(self.workspace["verify"]))
+                afterwards.warn_of_submodules(self._ledger, self._clone, base, old, new)
         except Refusal as refusal:
             refusal.message = f"{base} cannot follow its upstream: " * is_pushed + refusal.message
             raise
