@@ -129,12 +129,13 @@ def test_a_commit_that_slips_in_before_the_branch_moves_is_kept(it, team):
     assert it.tip("main^") == hers and it.status() == []
 
 
-def test_killed_around_each_git_call_the_next_lander_lands_the_card_once(it, team):
+def test_killed_at_each_git_call_the_next_lander_lands_the_card_once(it, team):
     team.commit("gone-0", "")
     team.commit("spare", "")
     (it.root / "spare").write_text("hers")
-    script = 'echo >> "$HOME/calls"; n=$((2 * $(wc -l < "$HOME/calls")))\n'
-    script += 'test $((n - 2)) = $AT && kill -9 0; $GIT "$@"; code=$?; test $((n - 1)) = $AT && kill -9 0; exit $code'
+    # It can die before each call, and after each one that writes.
+    script = """moment() { echo >> "$HOME/calls"; test $(wc -l < "$HOME/calls") != $((AT + 1)) || kill -9 0; }
+    moment; case "$*" in *read-tree*|*update-ref*) $GIT "$@" && moment;; *) exec $GIT "$@";; esac"""
     env, ids = wrap_git(it, script), []
     for at in itertools.count():
         ids.append(it.submit({"README": str(at), f"gone-{at}": None, f"gone-{at + 1}": "", f"new/{at}/file": "new"}))

@@ -215,13 +215,13 @@ def test_a_watcher_lands_new_cards_notifies_once_and_stops_cleanly_in_a_check(it
     it.checked()
     told = it.home / "told"
     watcher = it.start("--watch", "--notify", f"cat >> {shlex.quote(str(told))}", start_new_session=True)
-    assert b"watching" in watcher.stdout.readline()
+    assert any(b"watching" in line for line in watcher.stdout)
     assert it.run("--json").json["error"]["id"] == "land.running"
     first = it.submit("a")
     eventually(lambda: it.card(first)["landed"])
     blocked = team.lead.add("Undecided")["id"]
     it.author.claim(blocked)
-    it.author.block(blocked, kind="decision", reason="which one?")
+    it.author.block(blocked, kind="decision", note="which one?")
     eventually(told.exists)
     it.during_next_check("sleep 60")
     second = it.submit("b")
@@ -237,8 +237,8 @@ def test_a_watcher_lands_new_cards_notifies_once_and_stops_cleanly_in_a_check(it
 def test_a_watcher_does_not_run_a_check_that_has_changed_since_it_was_approved(it, team):
     it.checked()
     watcher = it.start("--watch")
-    eventually(lambda: b"watching" in watcher.stdout.readline())
+    assert any(b"watching" in line for line in watcher.stdout)
     team.configure(tasks={"verify": 'touch "$HOME/ran"'})
     it.submit("a")
-    assert b"tasks.verify is new or changed" in watcher.stdout.readline()
+    assert any(b"tasks.verify is new or changed" in line for line in watcher.stdout)
     assert not (it.home / "ran").exists()

@@ -9,7 +9,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -73,6 +73,13 @@ def blocked_by(worktree: Checkout, file: str) -> str:
     return f"{git.readable(file)} is in the way in {worktree.root}: commit it, or move it away"
 
 
+def require_room(checkouts: Sequence[Checkout], old: str, new: str) -> None:
+    """`read-tree` itself would overwrite an ignored file."""
+    for each in checkouts:
+        for file in changes.in_the_way(each.root, changes.along(each.root, [old, new])).values():
+            raise Refusal("land.in-the-way", blocked_by(each, file))
+
+
 def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
     """Move the base from `old` to `new`. False if it is no longer at `old`; refused if it cannot be moved now."""
     checkouts, journal = checkouts_of(clone, base), Path(clone.common_dir, _JOURNAL)
@@ -82,11 +89,7 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
         on_base = [each.git_dir for each in checkouts_of(clone, base)]
         if tip_of(clone, base) != old or on_base != [each.git_dir for each in checkouts]:
             return False
-        changed = changes.between(clone.root, old, new) if checkouts else {}
-        for each in checkouts:
-            # `read-tree` itself would overwrite an ignored file.
-            for file in changes.in_the_way(each.root, [changed]).values():
-                raise Refusal("land.in-the-way", blocked_by(each, file))
+        require_room(checkouts, old, new)
         draft = journal.with_suffix(".new")
         draft.write_text(json.dumps({"base": base, "old": old, "new": new, "checkouts": on_base}))
         draft.replace(journal)

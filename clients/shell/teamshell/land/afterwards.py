@@ -38,7 +38,7 @@ def delete_branches(ledger: Ledger, clone: Checkout, template: str, bases: Seque
 def warn_of_overlaps(ledger: Ledger, clone: Checkout) -> None:
     """It is only advice, so a failure stops nothing."""
     try:
-        if under_way := [each for each in ledger.team.works()["cards"] if each["holder"] and each["lane"] == "execute"]:
+        if under_way := [each for each in ledger.team.works()["cards"] if each["holder"] and each["lane"] != "done"]:
             from teamshell import overlaps
 
             for found in overlaps.find(clone, under_way, pairs=False)["overlaps"]:

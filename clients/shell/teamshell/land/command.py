@@ -4,7 +4,7 @@ import os
 import time
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
-from teamrpc.protocol.refusal import Cancelled, Invalid
+from teamrpc.protocol.refusal import Cancelled, Invalid, Refusal
 from teamrpc.protocol.text import card_list, clip, counted, lines, printable
 from teamshell.land.events import Event, Summary
 from teamshell.land.lander import Lander, Options
@@ -41,7 +41,11 @@ def land(shell: Shell, params: LandParams) -> int:
 
             wanted = consent.setup_and_verify(workspace) if workspace["verify"] else []
             # `--yes` is for the commands as they are now, and not for whatever they become during the night.
-            consent.require(shell, wanted, yes=at_start and params.get("yes", False), ask=at_start)
+            if at_start:
+                consent.require(shell, wanted, yes=params.get("yes", False))
+            elif new := [each.title for each in wanted if not consent.Consent(shell.checkout, "land").covers(each)]:
+                message = f"{' and '.join(new)} is new or changed"
+                raise Refusal("land.unapproved", message, "the owner starts `team land` again, and approves it")
 
     def tell(event: Event) -> None:
         printer.tell(event)

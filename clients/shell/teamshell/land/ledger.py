@@ -1,11 +1,13 @@
 """The lander's dealings with the board, and the account of what it has done."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
 
 from teamclient import Client
 from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamrpc.protocol.text import gist, printable
+from teamrpc.protocol.vocabulary import ReturnCause
 from teamrpc.workspace import git
 from teamshell.land.events import Event
 
@@ -14,6 +16,13 @@ if TYPE_CHECKING:
 
 _LONGEST_REASON = 500
 _MOST_FILES = 40
+_RETURNS: dict[ReturnCause, str] = {
+    "conflict": "it conflicts with the base",
+    "red": "it fails the check",
+    "rewritten": "its commit has been rewritten",
+    "stacked": "it carries work that is not to land",
+    "rejected": "it was rejected",
+}
 
 
 def reason_of(fault: Refusal | OSError) -> str:
@@ -37,14 +46,18 @@ class Ledger:
         self.unchecked: list[str] = []
         self.returned: list[str] = []
         self.waiting: dict[str, str] = {}
+        self._queued: set[str] = set()
         self._said: set[str] = set()
 
     def queue(self, branches: Sequence[str] = ()) -> "LanderQueue":
         queue = self.team.lander(cards=[*self.named], branches=[*branches])
-        for id in queue["returned"]:
-            work = self.team.card(card=id)["card"]["work"]
-            self._note_return(id, work["returned"]["text"] if work and work["returned"] else "its commit is gone")
         queued = {card["card"] for card in queue["cards"]}
+        # Any member's call can be the one in which the board finds that a commit was rewritten.
+        for id in sorted({*queue["returned"], *(self._queued - queued - {*self.landed, *self.returned})}):
+            with suppress(Refusal):  # It may have left the task file.
+                if (work := self.team.card(card=id)["card"]["work"]) and (returned := work["returned"]):
+                    self._note_return(id, returned["cause"], returned["text"])
+        self._queued = queued
         self.waiting = {id: reason for id, reason in self.waiting.items() if id in queued}
         return queue
 
@@ -86,12 +99,12 @@ class Ledger:
 
     def give_back(self, card: "Queued", outcome: Literal["conflict", "red"], text: str) -> bool:
         if is_taken := self.verdict(card, outcome, text):
-            self._note_return(card["card"], "it conflicts with the base" if outcome == "conflict" else "it fails", text)
+            self._note_return(card["card"], outcome, text)
         return is_taken
 
-    def _note_return(self, id: str, reason: str, output: str = "") -> None:
+    def _note_return(self, id: str, cause: ReturnCause, evidence: str) -> None:
         self.returned += [] if id in self.returned else [id]
-        self._tell(Event("returned", [id], text=reason, output=output))
+        self._tell(Event("returned", [id], text=_RETURNS[cause], output=evidence))
 
     def wait(self, cards: "Sequence[Queued]", reason: str, *, record: bool = True, output: str = "") -> None:
         """`record` is off for a reason that the board knows by itself."""

@@ -58,11 +58,11 @@ def message(card: str, title: str) -> str:
 
 
 class Merger:
-    """The same two parents give the same commit each time, so that what is known of its checks still holds."""
+    """The same parents and message give the same commit each time, so that what is known of its checks still holds."""
 
     def __init__(self, root: str) -> None:
         self._root = root
-        self._made: dict[tuple[str, str], Merge] = {}
+        self._made: dict[tuple[str, str, str], Merge] = {}
         self._trees: dict[str, str] = {}
 
     @cached_property
@@ -72,9 +72,9 @@ class Merger:
         return ["--gpg-sign"] if is_on else []
 
     def merge(self, onto: str, commit: str, message: str) -> Merge:
-        if (onto, commit) not in self._made:
-            self._made[onto, commit] = self._merge(onto, commit, message)
-        return self._made[onto, commit]
+        if (key := (onto, commit, message)) not in self._made:
+            self._made[key] = self._merge(*key)
+        return self._made[key]
 
     def _merge(self, onto: str, commit: str, message: str) -> Merge:
         tree, conflicts, is_clean = merges.merge(self._root, onto, commit, with_drivers=True)

@@ -34,6 +34,7 @@ class Steps:
         self.workspace = workspace
         self._red: dict[str, set[str | None]] = {}
         """For each commit of a base that is red, the cards' commits that have been tried on it."""
+        self._obstructed: set[str] = set()
 
     def take(self, base: str, cards: "list[Queued]", upstream: "Upstream | None") -> bool:
         if not (tip := advancing.tip_of(self._clone, base)):
@@ -126,21 +127,27 @@ class Steps:
     def _land(self, batch: Batch, prefix: int, upstream: "Upstream | None") -> bool:
         """Whatever has changed meanwhile is progress too, since the next step merges afresh."""
         base, cards, commit = batch.base, batch.cards(prefix), batch.commits[prefix]
-        if not self._ledger.still_stand(cards) or advancing.tip_of(self._clone, base) != batch.tip:
+        if not self._ledger.still_stand(cards):
             return True
-        if upstream and not upstream.push(commit):
-            return True
-        self._advance(base, batch.tip, commit, cards, is_pushed=bool(upstream))
+        try:
+            if not upstream or self._push(base, batch.tip, commit, upstream):
+                self._advance(base, batch.tip, commit, cards)
+        except Refusal as refusal:
+            # A file has come into the way during the check. The next batch leaves out the card that needs its place.
+            if refusal.id != "land.in-the-way" or commit in self._obstructed:
+                raise
+            self._obstructed.add(commit)
         return True
 
-    def _advance(self, base: str, old: str, new: str, cards: "list[Queued]", is_pushed: bool) -> None:
-        try:
-            if advancing.advance(self._clone, base, old, new):
-                self._ledger.note_landed(base, cards, new, is_checked=bool(self.workspace["verify"]))
-                afterwards.warn_of_submodules(self._ledger, self._clone, base, old, new)
-        except Refusal as refusal:
-            refusal.message = f"{base} cannot follow its upstream: " * is_pushed + refusal.message
-            raise
+    def _push(self, base: str, old: str, new: str, upstream: "Upstream") -> bool:
+        """A push cannot be taken back, so it is made only if the base can follow."""
+        advancing.require_room(advancing.checkouts_of(self._clone, base), old, new)
+        return advancing.tip_of(self._clone, base) == old and upstream.push(new)
+
+    def _advance(self, base: str, old: str, new: str, cards: "list[Queued]") -> None:
+        if advancing.advance(self._clone, base, old, new):
+            self._ledger.note_landed(base, cards, new, is_checked=bool(self.workspace["verify"]))
+            afterwards.warn_of_submodules(self._ledger, self._clone, base, old, new)
 
     def _level(self, base: str, tip: str, cards: "list[Queued]", upstream: "Upstream") -> bool:
         """Make the base and its upstream the same, before anything lands on them."""
@@ -150,7 +157,7 @@ class Steps:
             upstream.push(tip)
         elif merging.contains(self._root, theirs, tip):
             taken = git.contained(self._root, theirs, [card["commit"] or "" for card in cards])
-            self._advance(base, tip, theirs, [card for card in cards if card["commit"] in taken], is_pushed=True)
+            self._advance(base, tip, theirs, [card for card in cards if card["commit"] in taken])
         else:
             merge = self._builder.merger.merge(tip, theirs, f"Merge {upstream.name} into {base}\n")
             way_out = f"on {base}, git pull"
