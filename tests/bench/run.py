@@ -16,7 +16,7 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 TOOLS = Path(os.environ.get("BENCH_TOOLS", Path.home() / ".cache/teamrpc-bench"))
-PYTHON_PEERS = ["hcom==0.7.31", "clawteam==0.2.0"]
+PYTHON_PEERS = ["hcom==0.7.31", "clawteam==0.2.0", "mergetrain==3.7.1"]
 NPM_PEERS = ["backlog.md@1.52.0"]
 NOT_SCRIPTS = ("run", "timing", "contenders")
 
@@ -32,8 +32,8 @@ def pip(environment, *arguments):
 
 
 def install():
+    pip(TOOLS / "peers", *PYTHON_PEERS)
     if not (TOOLS / "peers/node_modules").exists():
-        pip(TOOLS / "peers", *PYTHON_PEERS)
         run("npm", "install", "--silent", "--ignore-scripts", "--prefix", TOOLS / "peers", *NPM_PEERS)
     if not shutil.which("task"):
         run(*(["sudo"] if os.geteuid() else []), "apt-get", "install", "-y", "taskwarrior")
