@@ -38,7 +38,9 @@ def delete_branches(ledger: Ledger, clone: Checkout, template: str, bases: Seque
 def warn_of_overlaps(ledger: Ledger, clone: Checkout) -> None:
     """It is only advice, so a failure stops nothing."""
     try:
-        if under_way := [each for each in ledger.team.works()["cards"] if each["holder"] and each["lane"] != "done"]:
+        held = [each for each in ledger.team.works()["cards"] if each["holder"] and each["lane"] != "done"]
+        # One that has come back has been told to merge the base already.
+        if under_way := [each for each in held if not each["work"]["returned"]]:
             from teamshell import overlaps
 
             for found in overlaps.find(clone, under_way, pairs=False)["overlaps"]:

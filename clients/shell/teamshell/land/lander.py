@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from teamshell.worktrees.commands import Watching
 
 _LOCK = "team-land.lock"
+_PASSING = ()
 _SHORTEST_REST, _LONGEST_REST = 2.0, 60.0
 
 
@@ -90,10 +91,10 @@ class Lander:
 
     def land(self) -> None:
         """Land all that can land."""
-        landed = len(self._ledger.landed)
+        landings = self._ledger.landings
         while self._step():
-            if len(self._ledger.landed) > landed:
-                landed = len(self._ledger.landed)
+            if self._ledger.landings > landings:
+                landings = self._ledger.landings
                 afterwards.warn_of_overlaps(self._ledger, self._clone)
         self._ledger.account_for_named()
         afterwards.delete_branches(self._ledger, self._clone, self._workspace["branch"], list(self._bases))
@@ -102,7 +103,12 @@ class Lander:
         """And keep landing. Git rings no bell, so while cards wait it looks again now and then, ever more rarely."""
         rest = _SHORTEST_REST
         while True:
-            self.land()
+            try:
+                self.land()
+            except Refusal as refusal:
+                if refusal.id not in _PASSING:
+                    raise
+                self._ledger.notice(refusal.message)
             self._options.tell(Event("idle", []))
             patience = rest if self._ledger.waiting else _LONGEST_REST
             is_woken = self._client.pump(lambda: bool(self._client.inbound), patience, self._options.stop)
@@ -111,6 +117,7 @@ class Lander:
     def _step(self) -> bool:
         self._stop_if_asked()
         self._client.inbound.clear()
+        self._ledger.explained.clear()
         ledger, queue = self._ledger, self._ledger.queue()["cards"]
         workspace, self._workspace = self._workspace, ledger.team.workspace()
         if (workspace["setup"], workspace["verify"]) != (self._workspace["setup"], self._workspace["verify"]):

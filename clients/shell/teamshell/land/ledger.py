@@ -1,5 +1,6 @@
 """The lander's dealings with the board, and the account of what it has done."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _LONGEST_REASON = 500
 _MOST_FILES = 40
+_QUIET = 300
 _RETURNS: dict[ReturnCause, str] = {
     "conflict": "it conflicts with the base",
     "red": "it fails the check",
@@ -46,6 +48,10 @@ class Ledger:
         self.unchecked: list[str] = []
         self.returned: list[str] = []
         self.waiting: dict[str, str] = {}
+        self.explained: set[str] = set()
+        """The cards that have been given a reason to wait in this step."""
+        self.landings = 0
+        self._quiet_until: dict[str, float] = {}
         self._queued: set[str] = set()
         self._said: set[str] = set()
 
@@ -82,6 +88,7 @@ class Ledger:
 
     def note_landed(self, base: str, cards: "Sequence[Queued]", commit: str, is_checked: bool = True) -> None:
         if ids := [card["card"] for card in cards]:
+            self.landings += 1
             self.landed += [id for id in ids if id not in self.landed]
             self.unchecked += [] if is_checked else ids
             self._tell(Event("landed", ids, base, commit))
@@ -107,15 +114,20 @@ class Ledger:
         self._tell(Event("returned", [id], text=_RETURNS[cause], output=evidence))
 
     def wait(self, cards: "Sequence[Queued]", reason: str, *, record: bool = True, output: str = "") -> None:
-        """`record` is off for a reason that the board knows by itself."""
+        """`record` is off for a reason that the board knows by itself. In one step, a card's first reason stands."""
         reason = gist(git.readable(reason), _LONGEST_REASON)
+        cards = [card for card in cards if card["card"] not in self.explained]
+        self.explained.update(card["card"] for card in cards)
         if new := [card["card"] for card in cards if self.waiting.get(card["card"]) != reason]:
             self.waiting |= dict.fromkeys(new, reason)
             self._tell(Event("waiting", new, text=reason, output=output))
-        for card in cards:
-            if record and card["waiting"] != reason and card["commit"]:
+        for card in cards if record else ():
+            # Git's words can differ each time. Every new reason is mail for the lead, and wakes this lander again.
+            is_due = not card["waiting"] or time.monotonic() > self._quiet_until.get(card["card"], 0)
+            if is_due and card["waiting"] != reason:
+                self._quiet_until[card["card"]] = time.monotonic() + _QUIET
                 try:
-                    self.team.verdict(card=card["card"], outcome="waiting", text=reason, commit=card["commit"])
+                    self.team.verdict(card=card["card"], outcome="waiting", text=reason, commit=card["commit"] or "")
                 except Refusal as refusal:
                     self.notice(refusal.message)
 
