@@ -106,11 +106,11 @@ def make(checkout: Checkout, index: str, old: str, new: str, changes: list[Chang
         git.output(root, *command, env=env)
     return [
         git.readable(f"the submodule {path} is not at the commit that the branch records; git submodule update --init")
-        for path in _update_submodules(checkout, root, changes)
+        for path in update_submodules(checkout, root, changes)
     ]
 
 
-def _update_submodules(top: Checkout, root: str, changes: list[Change]) -> Iterator[str]:
+def update_submodules(top: Checkout, root: str, changes: list[Change]) -> Iterator[str]:
     """Yields those that would need the network. An agent can write their settings, so these may run nothing."""
     for each in (each for each in changes if each.new_mode == _SUBMODULE):
         path = f"{root}/{each.path}"
@@ -127,7 +127,7 @@ def _update_submodules(top: Checkout, root: str, changes: list[Change]) -> Itera
         if git.run(path, *git.no_own_filters(path), "checkout", *options, each.new, env=env).returncode:
             yield each.path
         else:
-            inner = _update_submodules(top, path, between(path, head, each.new, env))
+            inner = update_submodules(top, path, between(path, head, each.new, env))
             yield from (f"{each.path}/{name}" for name in inner)
 
 
