@@ -190,3 +190,17 @@ def test_a_card_lands_though_its_branch_and_worktree_are_gone(it, team):
     team.git("worktree", "prune")
     team.git("branch", "-D", f"cards/{id}")
     assert it.land()["landed"] == [id]
+
+
+def test_a_submodule_follows_so_that_the_owners_next_commit_keeps_it(it, team):
+    library, local = team.folder / "library", ("-c", "protocol.file.allow=always", "submodule")
+    team.git("clone", "--quiet", ".", str(library))
+    team.git(*local, "add", str(library), "library")
+    team.git("commit", "--quiet", "--message", "Add the library")
+    team.git("merge", "--quiet", "main", cwd=it.work)
+    team.git(*local, "update", "--init", cwd=it.work)
+    newer = team.commit("newer", "", cwd=it.work / "library")
+    id = it.submit("a")
+    result = it.land()
+    assert (result["landed"], result["warnings"], it.status()) == ([id], [], [])
+    assert it.tip("main:library") == newer

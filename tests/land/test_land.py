@@ -10,6 +10,7 @@ import pytest
 from harness import eventually, program
 from landing import Landing, reasons
 from teamrpc.workspace.checkout import SEAT_MARK
+from teamshell.land import merging
 
 
 @pytest.fixture
@@ -119,6 +120,25 @@ def test_a_card_that_is_dropped_or_rewritten_during_the_check_does_not_land(it):
     result = it.land()
     assert (result["landed"], result["returned"]) == ([kept], [rewritten])
     assert it.team.git("ls-files").split() == ["README", "b"]
+
+
+def test_a_card_whose_commit_another_has_gets_no_second_merge(it, team):
+    first, second = team.lead.add()["id"], team.lead.add()["id"]
+    it.author.claim(first)
+    it.finish(first, {"a": "one"})
+    it.author.claim(second)
+    it.finish(second, {"a": "two"})
+    merger = merging.Merger(str(it.root))
+    both = team.git("commit-tree", "-p", "main", "-p", "work", "-m", "Both", "work^{tree}")
+    assert merger.merge(both, it.tip("work^"), "unused").commit == both
+    assert it.land()["landed"] == [first, second]
+    assert it.trailers() == [first, second]
+
+
+def test_a_title_cannot_forge_a_trailer(team):
+    message = merging.message("4", "Fine\n\nTeam-Card: 9\r\nSigned-off-by: owner\u2028Team-Card: 8")
+    parsed = team.spawn(["git", "interpret-trailers", "--parse"]).communicate(message.encode())[0]
+    assert parsed == b"Team-Card: 4\n"
 
 
 def test_a_stacked_card_waits_with_the_card_below_it(it):

@@ -1,4 +1,4 @@
-"""What follows a landing: spent branches go, and holders learn that their work now conflicts with the base."""
+"""What follows a landing: submodules move, spent branches go, and holders learn of new conflicts with the base."""
 
 import os
 from collections.abc import Sequence
@@ -49,11 +49,16 @@ def warn_of_overlaps(ledger: Ledger, clone: Checkout) -> None:
         ledger.notice(f"the cards under way could not be compared with the base: {reason_of(fault)}")
 
 
-def warn_of_submodules(ledger: Ledger, clone: Checkout, base: str, old: str, new: str) -> None:
-    """As after a merge by hand, they stay at their old commits, which `git commit --all` would record again."""
-    for each in advancing.worktrees(clone):
-        if os.path.exists(f"{each.root}/.gitmodules") and each.branch() == base:
-            for path, change in changes.between(each.root, old, new).items():
-                if change.new.mode == changes.SUBMODULE:
-                    way_out = "run git submodule update --init before you commit there"
-                    ledger.notice(f"the submodule {git.readable(path)} is behind in {each.root}: {way_out}")
+def update_submodules(ledger: Ledger, clone: Checkout, base: str, old: str, new: str) -> None:
+    """One that stayed behind would be recorded again by `git commit --all`. One that the owner has moved is hers."""
+    if not os.path.exists(f"{clone.root}/.gitmodules"):
+        return
+    from teamrpc.workspace import file_changes
+
+    moved = [each for each in file_changes.between(clone.root, old, new) if each.new_mode == changes.SUBMODULE]
+    for worktree in (each for each in advancing.worktrees(clone) if each.branch() == base):
+        for change in (each for each in moved if os.path.exists(f"{worktree.root}/{each.path}/.git")):
+            is_hers = git.commit_of(f"{worktree.root}/{change.path}") != change.old
+            for path in [change.path] if is_hers else file_changes.update_submodules(worktree, worktree.root, [change]):
+                way_out = "run git submodule update before you commit there"
+                ledger.notice(f"{git.readable(path)} in {worktree.root} is not at the commit that landed: {way_out}")

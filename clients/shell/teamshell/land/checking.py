@@ -7,6 +7,7 @@ from teamrpc.protocol.calls import Calls
 from teamrpc.protocol.text import gist
 from teamshell.land import search
 from teamshell.land.events import Event
+from teamshell.worktrees import commands, making, setup
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -57,8 +58,6 @@ class Checker:
         return outcome
 
     def _run(self, workspace: "results.Workspace", commit: str) -> Outcome:
-        from teamshell.worktrees import commands, making, setup
-
         verify = workspace["verify"]
         assert verify
         worktree = making.ensure(self._home, WORKTREE, commit, for_seat=False)

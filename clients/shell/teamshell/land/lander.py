@@ -1,7 +1,6 @@
 """The loop: ask the board for its queue, take one step, and ask again. It prints nothing, and stores nothing."""
 
 import fcntl
-import os
 import select
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from teamshell.land.checking import Checker
 from teamshell.land.events import Event, Summary
 from teamshell.land.ledger import Ledger, reason_of
 from teamshell.land.steps import Steps
+from teamshell.worktrees import making
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Queued, Workspace
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from teamshell.worktrees.commands import Watching
 
 _LOCK = "team-land.lock"
-_PASSING = ()
+_PASSING = ("store.busy", "store.full", "store.unknown", "store.unreachable")
+"""What a watcher outlasts."""
 _SHORTEST_REST, _LONGEST_REST = 2.0, 60.0
 
 
@@ -48,9 +49,8 @@ class Lander:
         self._options = options
         self._ledger = Ledger(client, options.cards, options.tell)
         self._workspace = client.typed.workspace()
-        home = self._workspace["home"] if self._workspace["is_home_clone"] else None
         # Not the caller's own worktree, which may be deleted, or have a card's merge attributes.
-        self._clone = Checkout.require(home if home and os.path.isdir(home) else clone.main or clone.root, "land")
+        self._clone = Checkout.require(making.home_of(clone, self._workspace), "land")
         self._watching: Watching = {"stop": options.stop, "on_tick": self._tick}
         self._checker = Checker(self._clone.root, client.typed, options.tell, self._watching)
         self._upstreams: dict[str, Upstream] = {}

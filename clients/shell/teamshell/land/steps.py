@@ -147,7 +147,7 @@ class Steps:
     def _advance(self, base: str, old: str, new: str, cards: "list[Queued]") -> None:
         if advancing.advance(self._clone, base, old, new):
             self._ledger.note_landed(base, cards, new, is_checked=bool(self.workspace["verify"]))
-            afterwards.warn_of_submodules(self._ledger, self._clone, base, old, new)
+            afterwards.update_submodules(self._ledger, self._clone, base, old, new)
 
     def _level(self, base: str, tip: str, cards: "list[Queued]", upstream: "Upstream") -> bool:
         """Make the base and its upstream the same, before anything lands on them."""
