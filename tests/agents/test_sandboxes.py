@@ -101,7 +101,7 @@ def test_a_sandboxed_seat_gets_its_unfinished_work_back_after_another_card(team,
     team.owner.add(), team.owner.add()
     model.script += [
         Until("get going"),
-        Shell("team next && echo half > job.py && team block 1 reason later && team next"),
+        Shell("team next && echo half > job.py && team block 1 kind decision note later && team next"),
         Shell("test ! -e job.py && touch other && git add other && git commit -m Other && team done 2"),
         lambda: team.owner.unblock(1) and team.git("gc", "--quiet"),
         Shell("team next && git add job.py && git commit -m Job && team done 1"),

@@ -171,6 +171,7 @@ def test_a_branch_may_be_named_team_but_not_as_the_folder_of_the_cards_branches(
     team.configure(seats=[{"name": "web", "launch": AGENT}], workspace={"mode": "worktree"})
     team.git("branch", "cards")
     assert up(team, "--yes", "--json").json["error"]["id"] == "up.branch"
+    assert "beside the branch cards" in team.shell("doctor").out
     team.git("branch", "--move", "cards", "team")
     assert up(team).code == 0
 

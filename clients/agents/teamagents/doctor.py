@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 
 from teamagents import hosts
 from teamagents.hosts.host import Host
-from teamagents.seats import launches
+from teamagents.seats import launches, places
 from teamagents.setup.installation import SANDBOX, Installation
 from teamclient import location
 from teamrpc.protocol.params import NoParams
@@ -75,6 +75,11 @@ def _examine(shell: Shell) -> Iterator[Finding]:
     yield from _other_boards(checkout, store)
     for seat in team["seats"]:
         yield _seat(team, seat)
+    if team["worktrees"] and team["seats"]:
+        try:
+            places.start_commit(launches.require_home(team), team["base"], shell.team.workspace()["branch"])
+        except Refusal as refusal:
+            yield _found("seats", "fault", refusal.message, refusal.repair)
     if any(seat["launch"] for seat in team["seats"]) and not shutil.which("tmux"):
         yield _found("seats", "note", "tmux is not installed", "install it, or use `team up SEAT --here`")
     seated = {launches.host_of(seat) for seat in team["seats"]}
