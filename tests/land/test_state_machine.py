@@ -34,9 +34,12 @@ exit $code
 """
 
 
+seen = Counter()
+"""How often the rarer things have happened, over all runs."""
+
+
 class Night(RuleBasedStateMachine):
     postgres = None
-    seen = Counter()
 
     @initialize()
     def set_up(self):
@@ -152,7 +155,7 @@ class Night(RuleBasedStateMachine):
                 self.withdrawn.add(own[0])
                 self.new_file(folder, card["id"])
                 self.commit(name, "--amend")
-                self.seen["amended"] += 1
+                seen["amended"] += 1
 
     @rule(number=PICK)
     def review(self, number):
@@ -163,13 +166,13 @@ class Night(RuleBasedStateMachine):
     def reject(self, number):
         if card := self.pick(number, "review", "done"):
             self.team.lead.reject(card, reason="not so")
-            self.seen["rejected"] += 1
+            seen["rejected"] += 1
 
     @rule(number=PICK, drops=st.sampled_from([False, False, False, True]))
     def reclaim(self, number, drops):
         if card := self.pick(number, "execute", "review", "blocked"):
             self.team.lead.drop(card) if drops else self.team.lead.reclaim(card)
-            self.seen["reclaimed"] += 1
+            seen["reclaimed"] += 1
 
     @rule(kill=st.none() | st.tuples(st.sampled_from(["KILL_BEFORE", "KILL_AFTER"]), st.integers(1, 60)))
     def land(self, kill):
@@ -179,7 +182,7 @@ class Night(RuleBasedStateMachine):
         out, err = lander.communicate(timeout=120)
         assert lander.returncode in (0, -9) and not err, (out, err)
         self.is_half_landed = bool(lander.returncode)
-        self.seen["killed"] += self.is_half_landed
+        seen["killed"] += self.is_half_landed
 
     @rule(commits=st.booleans(), is_shared=st.booleans())
     def owner_works(self, commits, is_shared):
@@ -215,7 +218,7 @@ class Night(RuleBasedStateMachine):
         assert landings <= set((self.home / "passed").read_text().split())
         trailers = self.team.git("log", "--format=%(trailers:key=Team-Card,valueonly)", "main").split()
         assert len(trailers) == len(set(trailers))
-        self.seen["landed"] = max(self.seen["landed"], len(trailers))
+        seen["landed"] = max(seen["landed"], len(trailers))
 
     @invariant()
     def no_file_is_lost_and_the_owners_are_untouched(self):
@@ -250,4 +253,4 @@ def test_no_order_of_work_and_landing_breaks_the_invariant(request, monkeypatch)
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(seed(1)(Night), settings=chosen)
-    assert all(Night.seen[each] for each in ("landed", "killed", "rejected", "reclaimed", "amended")), Night.seen
+    assert all(seen[each] for each in ("landed", "killed", "rejected", "reclaimed", "amended")), seen

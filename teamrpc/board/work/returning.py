@@ -58,7 +58,9 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
         mail.tell_lead(tx, card, f"#{card.id} ({gist(card.title)}) is blocked: {note}. {unblock} frees it.")
         step = "it is now blocked for the lead"
     if author:
-        mail.post(tx, author, "event", f"#{card.id} has come back; {step}. {text}", card=card, passing=True)
+        # A check's output is nobody's word, least of all that of the owner whose lander ran it.
+        notice = f"#{card.id} has come back; {step}. {text}"
+        mail.post(tx, author, "event", notice, card=card, passing=True, from_board=cause != "rejected")
 
 
 def unstack(tx: Tx, card: Card) -> Remedy:
