@@ -40,7 +40,8 @@ def test_a_review_fetches_the_submitted_commit_or_says_that_it_is_not_pushed(sha
     commit = shared.commit("job.py", "split\n", other)
     for move in ("start", "done"):
         assert shared.shell(move, 1, id="api-core", cwd=other, env=LAPTOP).code == 0
-    assert lead.card(1)["work"] == {"worktree": f"laptop:{other}", "branch": "job", "commit": commit, "home": False}
+    work = {"worktree": f"laptop:{other}", "branch": "job", "commit": commit, "home": False}
+    assert lead.card(1)["work"].items() >= work.items()
 
     unpushed = shared.shell("review", 1, id="lead")
     assert (unpushed.code, "it has not been pushed" in unpushed.err) == (1, True)

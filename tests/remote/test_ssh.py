@@ -1,9 +1,12 @@
 """The board is on `box`, behind real ssh; the work is in a clone on this machine."""
 
+from pathlib import Path
+
 import pytest
 
 from harness import CONTRACT, TEAM, Member, eventually
 from teamclient import Client, Refusal
+from teamshell.worktrees import making
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +49,30 @@ def test_worktree_commit_paths_and_verify_are_the_clients(team, clone, ssh):
     done = team.shell("done", "m1", id="api-core", cwd=laptop)
     assert (done.code, f"in {laptop}" in done.err, "not landed" in done.err) == (0, True, True)
     work = {"worktree": f"laptop:{laptop}", "branch": "job", "commit": commit, "home": False}
-    assert team.lead.card("m1")["work"] == work
+    assert team.lead.card("m1")["work"].items() >= work.items()
     assert not (laptop / ".git/team").exists()
+
+
+def test_a_seat_on_the_laptop_is_put_on_its_cards_branches_and_lands_by_pushing(team, clone, ssh):
+    team.configure(tasks={"cadence": "1s"})
+    laptop = clone("laptop")
+    team.shell("connect", "server", ssh.command, cwd=laptop)
+    folder = Path(making.ensure(str(laptop), "api", "main", for_seat=True).path)
+    team.lead.add()
+    team.git("bisect", "start", cwd=folder)
+    assert "#1 was not taken" in team.shell("next", id="api", cwd=folder).err
+    assert team.lead.card(1)["lane"] == "backlog"
+    team.git("bisect", "reset", cwd=folder)
+    assert team.shell("next", id="api", cwd=folder).code == 0
+    team.commit("a", "", folder)
+    assert team.shell("done", 1, id="api", cwd=folder).code == 0
+
+    waiting = team.spawn([TEAM, "next", "--wait"], "api", folder)
+    eventually(lambda: b"waiting" in waiting.stdout.readline())
+    team.lead.add(blocked_by=[1])
+    assert team.shell("land", "--push", "--json", id="owner", cwd=laptop).json["landed"] == ["1"]
+    assert waiting.wait(30) == 0
+    assert team.git("branch", "--show-current", cwd=folder) == "cards/2" and (folder / "a").exists()
 
 
 def test_the_plan_file_and_the_head_that_count_are_the_clients(team, clone, far):

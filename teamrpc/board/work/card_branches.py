@@ -39,7 +39,7 @@ def put_on(tx: Tx, id: str) -> results.Card | Refusal:
     work["branch"] = work["seat_branch"] = switched["branch"]
     if switched["is_new"]:
         work["start"], work["tip"] = switched["commit"], None
-    else:
+    if not switched["is_new"] or home.in_another_clone(tx):  # Another clone's base may be behind.
         assignment.warn_if_behind(tx, card)
     cards.change(tx, card, work=work)
     for warning in switched["warnings"]:

@@ -46,6 +46,8 @@ def of(tx: Tx, card: Card, may_be_empty: bool) -> stored.Work:
         found = [each for each in trail.history(tx, checkout, None, work.get("start")) if each["made_here"]]
     elif found[0]["id"] != head:
         raise Refusal("done.uncommitted", f"{checkout.root} got a new commit just now", call("done", card=card.id))
+    # Only beside the home checkout is a card without a commit likely to have been done in the wrong folder.
+    may_be_empty |= checkout.root == checkout.main and not home.is_home(tx, checkout)
     return _with_commit(tx, card, trail.on_branch(tx, work, checkout), head, found, may_be_empty)
 
 
