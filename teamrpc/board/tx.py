@@ -50,6 +50,8 @@ class ConnectionState:
         """What each waiting request waits for."""
         self.member: int | None = None
         """The caller's member id at its last call. It is only used to prefetch."""
+        self.sent_back: list[str] = []
+        """The done cards that its calls have found rewritten, until `lander` reports them."""
         self.link = ""
         """The id of this connection's row, and of its bell."""
         self.bell: Bell | None = None

@@ -146,8 +146,12 @@ def load_landings(connection: ConnectionState) -> str | None:
     """Take in what has landed. If git cannot answer, nothing is stored, and the result says why."""
     from teamrpc.board.work import base_watch
 
+    def look(tx: Tx) -> list[str]:
+        base_watch.look(tx)
+        return base_watch.sent_back(tx)
+
     try:
-        transact(connection, base_watch.look)
+        connection.sent_back += transact(connection, look)
     except Refusal as refusal:
         if not refusal.id.startswith("git."):
             raise

@@ -62,6 +62,10 @@ def look(tx: Tx) -> None:
         }
 
 
+def sent_back(tx: Tx) -> list[str]:
+    return [id for id, before in tx.before.items() if before and before.lane == "done" != tx.cards[id].lane]
+
+
 def look_at(tx: Tx, card: Card) -> None:
     """Ask git about a card that has just become done, and watch its base and its branch from now on."""
     checkout, base, known = home.checkout(tx), home.base_of(tx, card), tx.facts.landing or _NOTHING

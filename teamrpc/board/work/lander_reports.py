@@ -47,7 +47,8 @@ def lander(tx: Tx, params: LanderParams) -> results.LanderQueue:
         if evidence := _carries_dead_work(tx, card):
             returning.send_back(tx, card, "stacked", evidence)
     listed = [card for card in named or cards.select(tx, "cards.unlanded") if card.stage == "unlanded"]
-    returned = [id for id, before in tx.before.items() if before and before.lane == "done" != tx.cards[id].lane]
+    returned = [*tx.connection.sent_back, *base_watch.sent_back(tx)]
+    tx.afterwards.append(tx.connection.sent_back.clear)
     spent = [branch for branch in params.get("branches", ()) if _is_spent(tx, branch)]
     return {**merge_queue.view(tx, listed, is_named=bool(named)), "returned": returned, "spent": spent}
 
