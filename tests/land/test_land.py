@@ -9,8 +9,9 @@ import pytest
 
 from harness import eventually, program
 from landing import Landing, reasons
-from teamrpc.workspace.checkout import SEAT_MARK
+from teamrpc.workspace.checkout import SEAT_MARK, Checkout
 from teamshell.land import merging
+from teamshell.land.batch import Builder
 
 
 @pytest.fixture
@@ -122,17 +123,18 @@ def test_a_card_that_is_dropped_or_rewritten_during_the_check_does_not_land(it):
     assert it.team.git("ls-files").split() == ["README", "b"]
 
 
-def test_a_card_whose_commit_another_has_gets_no_second_merge(it, team):
-    first, second = team.lead.add()["id"], team.lead.add()["id"]
-    it.author.claim(first)
-    it.finish(first, {"a": "one"})
-    it.author.claim(second)
-    it.finish(second, {"a": "two"})
-    merger = merging.Merger(str(it.root))
-    both = team.git("commit-tree", "-p", "main", "-p", "work", "-m", "Both", "work^{tree}")
-    assert merger.merge(both, it.tip("work^"), "unused").commit == both
-    assert it.land()["landed"] == [first, second]
-    assert it.trailers() == [first, second]
+def test_a_card_that_was_rewritten_before_the_lander_began_is_reported_as_returned(it, team):
+    id = it.submit("a")
+    team.git("commit", "--quiet", "--amend", "--message", "Another", cwd=it.work)
+    assert it.land()["returned"] == [id] and it.trailers() == []
+
+
+def test_a_card_whose_commit_an_earlier_one_has_gets_no_second_merge(it, team):
+    below = it.submit("a")
+    above = it.submit("b", start=f"cards/{below}")
+    cards = [{**card, "after": []} for card in reversed(team.owner.queue()["cards"])]
+    batch = Builder(Checkout.require(str(it.root)), (), print).build("main", it.tip(), cards)
+    assert (batch.length, batch.ids(1), it.trailers(batch.commits[1])) == (1, [above, below], [above])
 
 
 def test_a_title_cannot_forge_a_trailer(team):
@@ -220,7 +222,7 @@ def test_a_seats_spent_branch_is_deleted_and_its_card_under_way_is_warned_of_a_c
 
 def test_it_is_refused_to_a_worker_without_approval_and_with_an_old_git(it, team):
     it.submit("a")
-    assert team.shell("land", id="author").code == 1
+    assert team.shell("land", "--json", id="author").json["error"]["id"] == "land.caller"
     it.checked()
     assert team.shell("land", "--json", id="lead").json["error"]["id"] == "land.unapproved"
     (it.home / "git").write_text(
@@ -242,7 +244,7 @@ def test_a_watcher_lands_new_cards_notifies_once_and_stops_cleanly_in_a_check(it
     blocked = team.lead.add("Undecided")["id"]
     it.author.claim(blocked)
     it.author.block(blocked, kind="decision", note="which one?")
-    eventually(told.exists)
+    eventually(lambda: told.exists() and "which one?" in told.read_text())
     it.during_next_check("sleep 60")
     second = it.submit("b")
     eventually((it.home / "doing").exists)
@@ -250,7 +252,8 @@ def test_a_watcher_lands_new_cards_notifies_once_and_stops_cleanly_in_a_check(it
     assert watcher.wait() == 0, watcher.stderr.read()
     assert it.trailers() == [first] and it.card(second)["lane"] == "done"
     *rows, end = map(json.loads, told.read_text().splitlines())
-    assert [each["row"]["card"] for each in rows] == [blocked]
+    # Each new card is unheld for a moment, which the lander may or may not see.
+    assert [each["row"]["card"] for each in rows if each["row"]["cause"] != "unheld"] == [blocked]
     assert (end["event"], end["result"]["landed"]) == ("end", [first])
 
 

@@ -97,7 +97,10 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
             for each in checkouts:
                 with _draft_index(each) as env:
                     git.run(each.root, "update-index", "-q", "--unmerged", "--refresh", env=env)
-                    git.output(each.root, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new, env=env)
+                    written = git.run(each.root, "read-tree", "-m", "-u", "--no-recurse-submodules", old, new, env=env)
+                    if written.returncode:
+                        message = f"the files in {each.root} could not be brought forward: {gist(written.stderr, 250)}"
+                        raise Refusal("land.base", message, "see that they can be written, and that the disk has room")
             folder = (checkouts or [clone])[0].root
             moved = git.run(folder, "update-ref", "-m", "team land", f"refs/heads/{base}", new, old)
         finally:

@@ -31,7 +31,7 @@ _SHORTEST_REST, _LONGEST_REST = 2.0, 60.0
 
 class Options(NamedTuple):
     approve: "Callable[[Workspace], None]"
-    """Refuses unless the owner has approved these commands. It is asked again when they change."""
+    """Refuses unless the owner has approved these commands. It is asked before each step."""
     tell: Callable[[Event], None]
     stop: int
     """A descriptor. Once it is readable, the lander raises `Cancelled`."""
@@ -41,26 +41,41 @@ class Options(NamedTuple):
     """Called a few times a second while a command runs."""
 
 
-class Lander:
-    """`client` is the lander's alone, so that it can run in a thread. Use it inside `running()`."""
+@contextmanager
+def running(client: Client, clone: Checkout, options: Options) -> "Iterator[Lander]":
+    """The clone's one lander. `client` is its alone, so that it can run in a thread."""
+    merging.require_git(clone.root)
+    with open(f"{clone.common_dir}/{_LOCK}", "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            message = "a lander is running in this clone"
+            raise Refusal("land.running", message, "leave it to that one, or stop it") from None
+        yield Lander(client, clone, options)
 
+
+class Lander:
     def __init__(self, client: Client, clone: Checkout, options: Options) -> None:
         self._client = client
         self._options = options
         self._ledger = Ledger(client, options.cards, options.tell)
-        self._workspace = client.typed.workspace()
+        self.workspace = client.typed.workspace()
+        if not self.workspace["is_home_clone"] and not options.push:
+            message = "this clone is not the home checkout's, so the team would not see what lands here"
+            raise Refusal("land.elsewhere", message, "add --push, or land in the home checkout")
+        client.typed.listen(mode="off", changes=True)
         # Not the caller's own worktree, which may be deleted, or have a card's merge attributes.
-        self._clone = Checkout.require(making.home_of(clone, self._workspace), "land")
+        self._clone = Checkout.require(making.home_of(clone, self.workspace), "land")
         self._watching: Watching = {"stop": options.stop, "on_tick": self._tick}
         self._checker = Checker(self._clone.root, client.typed, options.tell, self._watching)
         self._upstreams: dict[str, Upstream] = {}
-        self._bases = dict.fromkeys(filter(None, [self._workspace["base"]]))
+        self._bases = dict.fromkeys(filter(None, [self.workspace["base"]]))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._checker.outcomes.clear()
         builder = Builder(self._clone, self._options.cards, self._ledger.notice)
-        self._steps = Steps(self._clone, self._workspace, self._ledger, builder, self._checker)
+        self._steps = Steps(self._clone, self.workspace, self._ledger, builder, self._checker)
 
     @property
     def summary(self) -> Summary:
@@ -73,31 +88,17 @@ class Lander:
             "unchecked": ledger.unchecked,
         }
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        if not self._workspace["is_home_clone"] and not self._options.push:
-            message = "this clone is not the home checkout's, so the team would not see what lands here"
-            raise Refusal("land.elsewhere", message, "add --push, or land in the home checkout")
-        merging.require_git(self._clone.root)
-        with open(f"{self._clone.common_dir}/{_LOCK}", "a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise Refusal(
-                    "land.running", "a lander is running in this clone", "leave it to that one, or stop it"
-                ) from None
-            self._client.typed.listen(mode="off", changes=True)
-            yield
-
     def land(self) -> None:
         """Land all that can land."""
-        landings = self._ledger.landings
+        landings = at_first = self._ledger.landings
         while self._step():
             if self._ledger.landings > landings:
                 landings = self._ledger.landings
                 afterwards.warn_of_overlaps(self._ledger, self._clone)
+        if landings > at_first and not self._ledger.waiting:
+            self._start_afresh()  # Nothing that it remembers is of use any more.
         self._ledger.account_for_named()
-        afterwards.delete_branches(self._ledger, self._clone, self._workspace["branch"], list(self._bases))
+        afterwards.delete_branches(self._ledger, self._clone, self.workspace["branch"], list(self._bases))
 
     def watch(self) -> None:
         """And keep landing. Git rings no bell, so while cards wait it looks again now and then, ever more rarely."""
@@ -119,10 +120,10 @@ class Lander:
         self._client.inbound.clear()
         self._ledger.explained.clear()
         ledger, queue = self._ledger, self._ledger.queue()["cards"]
-        workspace, self._workspace = self._workspace, ledger.team.workspace()
-        if (workspace["setup"], workspace["verify"]) != (self._workspace["setup"], self._workspace["verify"]):
+        workspace, self.workspace = self.workspace, ledger.team.workspace()
+        if (workspace["setup"], workspace["verify"]) != (self.workspace["setup"], self.workspace["verify"]):
             self._start_afresh()
-        self._steps.workspace = self._workspace
+        self._steps.workspace = self.workspace
         by_base: dict[str, list[Queued]] = {}
         for card in queue:
             if reason := card["held_back"]:
@@ -136,8 +137,6 @@ class Lander:
         for card in queue:
             if card["after"] and not card["held_back"]:
                 ledger.wait([card], f"it lands after {card_list(card['after'])}", record=False)
-        if not queue:
-            self._start_afresh()
         return False
 
     def _step_on(self, base: str, cards: "list[Queued]") -> bool:
@@ -145,7 +144,7 @@ class Lander:
             advancing.recover(self._clone)
             if not cards and not self._options.push:
                 return False
-            self._options.approve(self._workspace)
+            self._options.approve(self.workspace)
             return self._steps.take(base, cards, self._upstream(base, cards))
         except (Refusal, OSError) as fault:
             self._stop_if_asked()  # Ctrl-C also ends git, which is then no reason for a card to wait.

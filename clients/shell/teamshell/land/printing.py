@@ -71,6 +71,9 @@ class Printer:
             case "idle":
                 self._say("watching", "dim", "for done cards; Ctrl-C stops")
 
+    def notice(self, text: str) -> None:
+        self.tell(Event("notice", [], text=text))
+
     def _say(self, word: str, style: str, text: str, output: str = "") -> None:
         self._output = output or self._output
         shown = lines(output)[-_SHOWN_OUTPUT:] if output else []
