@@ -321,6 +321,8 @@ class Wake(Result):
 class Me(Result):
     name: str | None
     role: Role
+    duty: str | None
+    rules: list[str]
     project: str
     peers: list[Member]
     paused_until: str | None

@@ -255,3 +255,14 @@ def test_the_hook_before_a_tool_loads_only_its_own_host_and_no_set_up_code(team,
     ours = {module.removeprefix("teamagents.") for module in loaded if module.startswith("teamagents.")}
     assert ours == {"hook", "sessions", "hosts", "hosts.host", "hosts.event", f"hosts.{host}"}
     assert not loaded & {"cattrs", "subprocess", "teamrpc.protocol.results"}
+
+
+def test_the_briefing_has_the_teams_rules_and_the_seats_role(team):
+    rules = ["No new dependencies.", "Write the test first.\nKeep it quick."]
+    team.configure(rules=rules, seats=[{"name": "api", "role": "Owns the HTTP layer"}, {"name": "web"}])
+    api, web = (seat["identity"] for seat in team.owner.seat()["seats"])
+    me = team.shell("me", "--json", id=web).json
+    assert (me["role"], me["duty"], me["rules"]) == ("seat", None, rules)
+    briefing = context(hook(team, "SessionStart", id=api))
+    assert "Your role: Owns the HTTP layer" in briefing
+    assert "  - No new dependencies.\n  - Write the test first.\n    Keep it quick." in briefing

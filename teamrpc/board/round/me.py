@@ -29,6 +29,8 @@ def me(tx: Tx, params: NoParams) -> results.Me:
     return {
         "name": tx.caller_name,
         "role": _role(tx),
+        "duty": tx.settings.seats[member.name_key].get("role") if member and tx.is_seat(member) else None,
+        "rules": tx.settings.rules or [],
         "project": home.project(tx),
         "peers": _peers(tx),
         "paused_until": rfc3339(member.paused_until) if member and presence.is_paused(tx, member) else None,

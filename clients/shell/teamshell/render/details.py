@@ -73,10 +73,17 @@ def me(result: "results.Me", line_of: LineOf = command_of) -> Iterator[str]:
         yield f"You are not on team {result['project']} yet; your first action joins you."
     else:
         yield f"You are {'' if result['role'] == 'owner' else result['name'] + ', '}{role} team {result['project']}."
+    if result["duty"]:
+        yield f"Your role: {result['duty']}"
     if result["peers"]:
         yield f"Your peers: {', '.join(map(_peer, result['peers']))}."
     if result["paused_until"]:
         yield f"You are paused until {_clock(result['paused_until'])}."
+    if result["rules"]:
+        yield from ("", "The team's rules:")
+        for rule in result["rules"]:
+            first, *rest = rule.strip().splitlines() or [""]
+            yield from (f"  - {first}", *(f"    {line}" for line in rest))
     if result["cards"]:
         yield from ("", f"You hold {counted(len(result['cards']), 'card')}:")
         for each in result["cards"]:
