@@ -11,6 +11,8 @@ OWNER = "owner"
 NAME_RULE = "a name is 1 to 40 letters, digits, dots, dashes or underscores, and starts with a letter or digit"
 RESERVED = ("owner", "all")
 PROCESS_PREFIX = "process:"
+UNDER_RUN = "TEAM_RUN"
+"""The variable that marks an agent which `team run` has started."""
 
 # A Codex subagent has a thread of its own, in its parent's session.
 _SESSION_VARIABLES = {
@@ -87,7 +89,15 @@ def of_session(session_id: str) -> str:
     return session_id if is_uuid(session_id) else f"session:{session_id}"
 
 
+def of_run(environ: Mapping[str, str]) -> str | None:
+    """Under `team run`, each of a seat's sessions is the seat itself, since the runner starts only one at a time."""
+    given = environ.get("TEAM_ID", "").strip()
+    return given if environ.get(UNDER_RUN) and given not in ("", OWNER) else None
+
+
 def from_environment(environ: Mapping[str, str]) -> str | None:
+    if seat := of_run(environ):
+        return seat
     given, ids = environ.get("TEAM_ID", "").strip(), session_ids(environ)
     if passed_on := session_in(given):  # by a host whose shell cannot name its session
         if set(ids) <= {*passed_on.ids, _SOME_GEMINI}:

@@ -10,6 +10,7 @@ from teamagents import hosts
 from teamagents.hosts.event import NEW_CONTEXT, HookEvent
 from teamagents.hosts.host import Answer, Host
 from teamclient import Client
+from teamrpc.protocol import identity
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist, quoted
 from teamrpc.protocol.vocabulary import HostEvent
@@ -34,7 +35,7 @@ def hook(shell: Shell, params: HookParams) -> int:
     host = hosts.load(params["host"])
     try:
         if params.get("wait"):
-            return host.wait(shell.folder, params.get("session"))
+            return 0 if _is_under_run() else host.wait(shell.folder, params.get("session"))
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(_SECONDS_TO_ANSWER)
         answer = _answer(host, host.read_event(), params.get("wake", False))
@@ -44,6 +45,11 @@ def hook(shell: Shell, params: HookParams) -> int:
     if answer:
         print(json.dumps(answer))
     return 0
+
+
+def _is_under_run() -> bool:
+    """`team run` briefs its agents, brings their mail and ends them, so their hooks only guard held paths."""
+    return bool(identity.of_run(os.environ))
 
 
 def _said(fault: Exception) -> str:
@@ -59,7 +65,7 @@ def _give_up(number: int, frame: object) -> None:
 def _answer(host: Host, event: HookEvent, wake: bool) -> Answer | None:
     if event.kind == "before":
         return _before_tool(host, event)
-    if not event.kind or not (client := host.connect(event)):
+    if not event.kind or _is_under_run() or not (client := host.connect(event)):
         return None
     with client:
         if event.kind == "tool" and not client.typed.guard(**event.planning)["news"]:
@@ -118,7 +124,7 @@ def _before_tool(host: Host, event: HookEvent) -> Answer | None:
                 return host.deny_tool(event, why)
         elif event.planning and guard["mode_differs"]:
             client.typed.turn(event="tool", **event.planning)
-        return host.allow_tool(event, client)
+        return None if _is_under_run() else host.allow_tool(event, client)
 
 
 def _in_repository(root: str, event: HookEvent, edited: list[str]) -> list[str]:

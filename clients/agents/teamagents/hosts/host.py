@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict
 from teamagents import sessions
 from teamagents.hosts.event import HookEvent, Kind, parse
 from teamclient import Client, location
+from teamrpc.protocol import identity
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 
@@ -109,7 +110,8 @@ class Host:
             return None
         if not event.session:
             raise Refusal("hook.input", "its input has no session_id", run(f"team setup {self.name}"))
-        return Client(folder, sessions.of_hook(self.name, event.session, self.own_pid(event)).identity, transient=True)
+        who = identity.of_run(os.environ) or sessions.of_hook(self.name, event.session, self.own_pid(event)).identity
+        return Client(folder, who, transient=True)
 
     # Answering it
 

@@ -13,7 +13,7 @@ from teamagents.mcp import calls
 from teamagents.mcp.worktree import Worktrees
 from teamclient import AsyncClient, Client
 from teamrpc import __version__
-from teamrpc.protocol import remedies
+from teamrpc.protocol import identity, remedies
 from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import for_model, gist
@@ -83,10 +83,11 @@ class McpServer:
     def _client(self, meta: Mapping[str, object], root: str) -> AsyncClient:
         """The caller's client. Some hosts name the session in each call; the others start a server for each session."""
         named = [value for key in self._session_keys if isinstance(value := meta.get(key), str)]
-        who = sessions.alone(named[0]).identity if named else self._session_identity(root)
+        seat = identity.of_run(os.environ)
+        who = seat or (sessions.alone(named[0]).identity if named else self._session_identity(root))
         if (who, root) not in self._clients:
-            # A subagent has a server of its own, whose end is not the session's.
-            self._clients[who, root] = AsyncClient(root, who, transient=len(set(named)) > 1)
+            # A subagent has a server of its own, whose end is not the session's. Nor is a session's end its seat's.
+            self._clients[who, root] = AsyncClient(root, who, transient=bool(seat) or len(set(named)) > 1)
         return self._clients[who, root]
 
     def _session_identity(self, root: str) -> str:

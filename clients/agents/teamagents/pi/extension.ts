@@ -61,10 +61,12 @@ class Member {
       return content ? { message: { customType: "team", content, display: true } } : undefined;
     });
     pi.on("tool_call", async ({ toolName, input }) => {
-      if ((!this.team && !this.startFailed) || (toolName !== "write" && toolName !== "edit")) return undefined;
+      // Under `team run` the session is not made a member here, but its edits are still guarded.
+      const isMember = Boolean(this.team ?? process.env.TEAM_RUN);
+      if ((!isMember && !this.startFailed) || (toolName !== "write" && toolName !== "edit")) return undefined;
       const answer = await this.hook("PreToolUse", { tool_name: toolName, tool_input: input });
       const unchecked = answer.fault && `the team's board cannot say whether a peer holds this file: ${answer.fault}`;
-      const reason = answer.hookSpecificOutput?.permissionDecisionReason ?? (this.team && unchecked);
+      const reason = answer.hookSpecificOutput?.permissionDecisionReason ?? (isMember && unchecked);
       return reason ? { block: true, reason } : undefined;
     });
     pi.on("tool_result", async ({ content }) => {
