@@ -3,16 +3,23 @@
 import json
 import os
 import shlex
+import shutil
+import signal
 import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from harness import eventually, program
+from harness import PATIENCE, Team, eventually, program
 from models import HOST_PATIENCE, Model
 
 TOOLS = Path(os.environ.get("CI_TOOLS", Path.home() / ".cache/teamrpc-ci"))
 PROGRAMS = TOOLS / "hosts/node_modules/.bin"
+AGENT_PROGRAMS = TOOLS / "agents/node_modules/.bin"
+"""The hosts' ACP adapters, and the agents that only `team run` drives."""
 
 INTERACTIVE = {
     "claude": "claude --permission-mode default --allowedTools=Bash,Write",
@@ -41,6 +48,37 @@ notice.model_migrations."gpt-5.5" = "gpt-6-sol"
 """
 
 
+@contextmanager
+def scratch_team():
+    """Not under /tmp, which Codex's sandbox lets anything write, and with a path short enough for a socket."""
+    team = Team(tempfile.mkdtemp(prefix="team-", dir="/var/tmp"))
+    yield team
+    team.close()
+    deadline = time.monotonic() + PATIENCE
+    while (left := _working_in(team.folder)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    for pid in left:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+    shutil.rmtree(team.folder, ignore_errors=True)
+    ours = [
+        command
+        for command in left.values()
+        if b"/team\0" in command or b"teamagents" in command or b"teamrpc.server" in command
+    ]
+    assert not ours, "these outlived their host"
+
+
+def _working_in(folder):
+    """The command lines of the test's own processes, known by the scratch folder that they work in."""
+    found = {}
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if (process / "cwd").readlink().is_relative_to(folder):
+                found[int(process.name)] = (process / "cmdline").read_bytes()
+    return found
+
+
 class Hosts:
     def __init__(self, team):
         self.team = team
@@ -56,6 +94,29 @@ class Hosts:
         """The host as a user has it after signing in, and then `team setup`."""
         if not (PROGRAMS / host).exists():
             pytest.skip(f"{host} is not installed in {PROGRAMS}")
+        model = self._sign_in(host, codex_permissions)
+        assert self.team.shell("setup", host, *options).code == 0
+        return model
+
+    def install_agent(self, agent):
+        """An agent for `team run`, signed in, with its sandbox on if it has one, and with no `team setup`."""
+        if not (AGENT_PROGRAMS / "pi-acp").exists() or not (PROGRAMS / "pi").exists():
+            pytest.skip(f"the agents are not installed in {TOOLS}")
+        self.team.env["PATH"] = f"{AGENT_PROGRAMS}:{self.team.env['PATH']}"
+        model = self._sign_in(agent, "")
+        if agent == "claude":
+            self.write(".claude/settings.json", {"sandbox": {"enabled": True, "failIfUnavailable": True}})
+        elif agent == "codex":
+            config = self.home / ".codex/config.toml"
+            config.write_text(config.read_text().replace('approval_policy = "never"', ""))
+        elif agent == "gemini":
+            self.team.env["GEMINI_MODEL"] = "gemini-2.5-flash"
+            del self.team.env["GEMINI_CLI_TRUST_WORKSPACE"]
+        elif agent == "pi":
+            self.write(".pi/agent/settings.json", {"defaultProvider": "mock", "defaultModel": "m"})
+        return model
+
+    def _sign_in(self, host, codex_permissions):
         self._models.append(model := Model(host))
         env, root = self.team.env, str(self.team.root)
         env["PATH"] = f"{PROGRAMS}:{TOOLS}/hosts-node/bin:{env['PATH']}"
@@ -78,6 +139,17 @@ class Hosts:
                 "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             }
             self.write(".gemini/settings.json", settings)
+        elif host == "opencode":
+            env["OPENCODE_DISABLE_MODELS_FETCH"] = "1"
+            mock = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{model.url}/v1", "apiKey": "mock"}}
+            mock["models"] = {"m": {"cost": {"input": 1, "output": 1}, "limit": {"context": 200_000, "output": 8000}}}
+            settings = {"provider": {"mock": mock}, "model": "mock/m", "autoupdate": False}
+            self.write(".config/opencode/opencode.json", settings)
+        elif host == "qwen":
+            env |= {"OPENAI_BASE_URL": f"{model.url}/v1", "OPENAI_API_KEY": "mock", "OPENAI_MODEL": "m"}
+            self.write(".qwen/settings.json", {"privacy": {"usageStatisticsEnabled": False}})
+        elif host == "copilot":
+            env |= {"COPILOT_PROVIDER_BASE_URL": f"{model.url}/v1", "COPILOT_MODEL": "m", "COPILOT_OFFLINE": "true"}
         else:
             env["PI_OFFLINE"] = "1"
             mock = {
@@ -87,7 +159,6 @@ class Hosts:
                 "models": [{"id": "m"}],
             }
             self.write(".pi/agent/models.json", {"providers": {"mock": mock}})
-        assert self.team.shell("setup", host, *options).code == 0
         return model
 
     def run(self, command, **options):

@@ -3,6 +3,7 @@
 import itertools
 import json
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from harness import eventually
 
 HOST_PATIENCE = 120
+TOKENS_IN, TOKENS_OUT = 1000, 30
+"""What each request is said to have used."""
 _ids = itertools.count(1)
 
 
@@ -56,7 +59,7 @@ def _claude(step):
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Finished."}
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
     message = {"id": f"msg_{next(_ids)}", "type": "message", "role": "assistant", "model": "mock", "content": []}
     return [
         {"type": "message_start", "message": {**message, "usage": usage}},
@@ -98,10 +101,11 @@ def _codex(step):
         case _:
             item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Finished."}]}
     response = {"id": f"resp_{next(_ids)}"}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": response},
+        {"type": "response.completed", "response": {**response, "usage": usage}},
     ]
 
 
@@ -114,7 +118,9 @@ def _gemini(step):
         case Act(action, fields):
             step = Tool("mcp_team_act", {"action": action, **fields})
     part = {"functionCall": {"name": step.name, "args": step.arguments}} if step else {"text": "Finished."}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": TOKENS_IN, "candidatesTokenCount": TOKENS_OUT}
+    return [{"candidates": [candidate], "usageMetadata": {**usage, "totalTokenCount": TOKENS_IN + TOKENS_OUT}}]
 
 
 def _pi(step):
@@ -125,14 +131,52 @@ def _pi(step):
             step = Tool("write", {"path": path, "content": "new\n"})
         case Act(action, fields):
             step = Tool("team", {"action": action, **fields})
+    return _chat(step)
+
+
+def _opencode(step):
+    match step:
+        case Shell(command):
+            step = Tool("bash", {"command": command, "description": "Run it"})
+        case Write(path):
+            step = Tool("write", {"filePath": path, "content": "new\n"})
+        case Act(action, fields):
+            step = Tool("team_act", {"action": action, **fields})
+    return _chat(step)
+
+
+def _qwen(step):
+    match step:
+        case Shell(command, background):
+            step = Tool("run_shell_command", {"command": command, "is_background": background})
+        case Write(path):
+            step = Tool("write_file", {"file_path": path, "content": "new\n"})
+        case Act(action, fields):
+            step = Tool("mcp__team__act", {"action": action, **fields})
+    return _chat(step)
+
+
+def _copilot(step):
+    match step:
+        case Shell(command):
+            step = Tool("bash", {"command": command, "description": "Run it"})
+        case Write(path):
+            step = Tool("create", {"path": path, "file_text": "new\n"})
+    return _chat(step)
+
+
+def _chat(step):
+    """OpenAI's chat completions."""
     delta = {"content": "Finished."}
     if step:
         function = {"name": step.name, "arguments": json.dumps(step.arguments)}
         delta = {"tool_calls": [{"index": 0, "id": f"call_{next(_ids)}", "type": "function", "function": function}]}
     chunk = {"id": f"chat_{next(_ids)}", "object": "chat.completion.chunk", "created": 0, "model": "m"}
+    usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "total_tokens": TOKENS_IN + TOKENS_OUT}
     return [
         {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": None}]},
         {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}]},
+        {**chunk, "choices": [], "usage": usage},
     ]
 
 
@@ -142,6 +186,13 @@ _APIS = {
     "codex": ("/v1/responses", _codex, '"apply_patch"'),
     "gemini": (":streamGenerateContent", _gemini, '"run_shell_command"'),
     "pi": ("/v1/chat/completions", _pi, '"bash"'),
+    "opencode": ("/v1/chat/completions", _opencode, '"bash"'),
+    "qwen": ("/v1/chat/completions", _qwen, '"run_shell_command"'),
+    "copilot": ("/v1/chat/completions", _copilot, '"bash"'),
+}
+_FAULTS = {
+    401: {"type": "authentication_error", "status": "UNAUTHENTICATED", "message": "Invalid key"},
+    429: {"type": "rate_limit_error", "status": "RESOURCE_EXHAUSTED", "message": "Slow down"},
 }
 
 
@@ -154,6 +205,8 @@ class Model:
         self.subagent_script = deque()
         """For Codex's subagents, which run beside their parent."""
         self.requests = []
+        self.status = 200
+        """With 401 or 429, every request fails."""
         path, events, tool = _APIS[host]
         model = self
 
@@ -162,6 +215,12 @@ class Model:
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 if path not in self.path:
                     self.send_error(404)
+                    return
+                if fault := _FAULTS.get(model.status):
+                    self.send_response(model.status)
+                    self.send_header("Content-Type", "application/json")
+                    self.end_headers()
+                    self.wfile.write(json.dumps({"type": "error", "error": {**fault, "code": model.status}}).encode())
                     return
                 request = json.loads(body)
                 # Codex offers its tools even when it asks for a title, but then it wants the answer in a schema.
@@ -189,8 +248,9 @@ class Model:
             step = script[0]
             if isinstance(step, Until) and step.text not in text:
                 break
-            if isinstance(step, Act) and self._host == "claude" and "mcp__team__act" not in text:
-                return Shell("sleep 0.5")  # Claude Code begins a turn before its MCP servers are up.
+            if isinstance(step, Act) and self._host in ("claude", "qwen") and "mcp__team__act" not in text:
+                time.sleep(0.5)  # These begin a turn before their MCP servers are up.
+                return Shell(f"git log -{next(_ids)} --oneline")
             script.popleft()
             if callable(step):
                 step()
