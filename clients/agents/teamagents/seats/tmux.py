@@ -90,6 +90,10 @@ class Tmux:
             self._run("rename-window", "-t", found[1], seat, check=False)  # tmux 3.7 refuses a name with a dot.
         return found[1]
 
+    def screen(self, pane: Pane, history: int) -> str:
+        """What the pane shows, after this many of the lines that have scrolled off it."""
+        return self._run("capture-pane", "-p", "-J", "-S", f"-{history}", "-t", pane.id).stdout
+
     def close(self, pane: Pane) -> None:
         self._run("kill-pane", "-t", pane.id, check=False)  # It may have gone by itself in the meantime.
 
