@@ -207,6 +207,8 @@ class Model:
         self.requests = []
         self.status = 200
         """With 401 or 429, every request fails."""
+        self.fault_headers, self.fault_fields = {}, {}
+        """What such an answer has besides, such as the time at which a limit ends."""
         path, events, tool = _APIS[host]
         model = self
 
@@ -219,8 +221,11 @@ class Model:
                 if fault := _FAULTS.get(model.status):
                     self.send_response(model.status)
                     self.send_header("Content-Type", "application/json")
+                    for name, value in model.fault_headers.items():
+                        self.send_header(name, str(value))
                     self.end_headers()
-                    self.wfile.write(json.dumps({"type": "error", "error": {**fault, "code": model.status}}).encode())
+                    error = {**fault, "code": model.status, **model.fault_fields}
+                    self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
                     return
                 request = json.loads(body)
                 # Codex offers its tools even when it asks for a title, but then it wants the answer in a schema.
