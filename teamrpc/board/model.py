@@ -48,6 +48,14 @@ class Member(Model):
     nudged_at: float | None
     released: str | None
     """The card that it last let go, which `next` gives it only if there is no other."""
+    trouble: stored.Trouble | None
+    trouble_text: str | None
+    trouble_at: float | None
+    tmux_pane: int | None
+    reminded: int | None
+    """Whether this turn has had its reminder of an unfinished card."""
+    end_known: int | None
+    """Whether the end of the seat's launch is no news to the lead: it has been told, or `team down` did it."""
 
 
 class Link(Model):

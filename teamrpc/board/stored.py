@@ -141,6 +141,10 @@ class CardChanges(TypedDict, total=False):
     cycle: list[str] | None
 
 
+Trouble = Literal["permission", "limit", "fault", "idle"]
+"""Why a seat is not working: a permission prompt, a rate limit, another failure, or it stopped in mid-card."""
+
+
 class MemberChanges(TypedDict, total=False):
     name: str
     name_key: str
@@ -157,6 +161,12 @@ class MemberChanges(TypedDict, total=False):
     nudged: str | None
     nudged_at: float | None
     released: str | None
+    trouble: Trouble | None
+    trouble_text: str | None
+    trouble_at: float | None
+    tmux_pane: int | None
+    reminded: int | None
+    end_known: int | None
 
 
 class Seat(TypedDict, total=False):

@@ -16,7 +16,7 @@ Role = Literal["owner", "lead", "seat", "member"]
 State = Literal["live", "quiet", "gone", "absent"]
 Listening = Literal["off", "on", "wake"]
 Mode = Literal["plan", "act"]
-HostEvent = Literal["start", "clear", "compact", "prompt", "tool", "stop", "halt", "end"]
+HostEvent = Literal["start", "clear", "compact", "prompt", "tool", "permission", "answered", "stop", "halt", "end"]
 
 MailKind = Literal["message", "ask", "answer", "handoff", "offer", "event"]
 
@@ -25,6 +25,8 @@ Cause = Literal[
     "red-base",
     "setup-failed",
     "lost",
+    "permission",
+    "agent-failed",
     "blocked",
     "approval",
     "review",

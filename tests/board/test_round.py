@@ -96,11 +96,21 @@ def wake_limit(team, api):
         team.lead.ack([api.send("lead", text="thanks")["mail"]["id"]])
 
 
+def seat_reports(team, event, **params):
+    team.configure(seats=[{"name": "web"}])
+    web = team.connect(team.owner.seat()["seats"][0]["identity"], transient=True)
+    web.pull()
+    web.turn(event=event, tmux_pane=7, **params)
+    return lambda: web.turn(event="tool", detail=params["detail"])
+
+
 # For each cause: how it comes about, its band, and what stands for `…` in its command.
 SCENES = {
     "red-base": (faulty_base("red-base"), "stalled", None),
     "setup-failed": (faulty_base("setup-failed"), "stalled", None),
     "lost": (lost, "stalled", None),
+    "permission": (lambda team, api: seat_reports(team, "permission", detail="make"), "stalled", None),
+    "agent-failed": (lambda team, api: seat_reports(team, "halt", failure="fault", detail="401"), "stalled", None),
     "blocked": (blocked, "stalled", None),
     "approval": (lambda team, api: gated(team, 1), "signature", None),
     "review": (lambda team, api: gated(team, 1, "start", "done"), "signature", None),
@@ -123,12 +133,16 @@ SCENES = {
 def test_each_cause_has_a_row_whose_command_clears_it(team, cause):
     bring_about, band, filling = SCENES[cause]
     team.lead.add()
-    bring_about(team, team.member("api-core"))
+    at_its_terminal = bring_about(team, team.member("api-core"))
     (row,) = [row for row in rows(team) if row["cause"] == cause]
     is_of_a_card = cause not in ("question", "wake-limit", "red-base", "setup-failed")
     assert (row["band"], row["card"]) == (band, "1" if is_of_a_card else None)
-    _, *words = [{"…": filling, "NAME": "api-core"}.get(word, word) for word in shlex.split(row["command"])]
-    assert team.shell(*words, id="owner").code == 0
+    program, *words = [{"…": filling, "NAME": "api-core"}.get(word, word) for word in shlex.split(row["command"])]
+    if program == "tmux":
+        assert words == ["attach", "-t", "%7"]
+        at_its_terminal()
+    else:
+        assert team.shell(*words, id="owner").code == 0
     assert cause not in [row["cause"] for row in rows(team)]
 
 

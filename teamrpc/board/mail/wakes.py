@@ -31,6 +31,8 @@ def prefetch_owed(tx: Tx, member: Member) -> None:
 
 def owed(tx: Tx, member: Member) -> results.Wake | None:
     """The wake that is due, if any. Nothing is marked until `mark_woken`."""
+    if member.trouble == "limit" and presence.is_paused(tx, member):
+        return None  # The turn would only fail.
     due = mail.select(tx, "mail.owed", member=member.id, now=tx.now, limit=_MOST_LISTED)
     if not due:
         return None

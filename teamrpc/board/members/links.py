@@ -21,7 +21,8 @@ def record_call(tx: Tx, member: Member) -> None:
     for link in found.dead:
         tx.store.delete("links", link.id)
     tx.changed |= found.state != "live"
-    over = member.paused_until is not None and member.paused_until <= tx.now
+    # After a rate limit the caller may be a hook, and the model has yet to be woken by the end of the pause.
+    over = member.paused_until is not None and member.paused_until <= tx.now and member.trouble != "limit"
     paused_until = None if over else member.paused_until
     busy = int(presence.is_busy(tx, member))
     members.change(tx, member, called_at=tx.now, gone_at=None, busy=busy, paused_until=paused_until)

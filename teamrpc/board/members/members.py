@@ -78,9 +78,7 @@ def nobody_answers(tx: Tx, name: str) -> str:
 
 def create(tx: Tx, name: str, joined: bool) -> Member:
     called_at = tx.now if joined else 0.0
-    row = dict.fromkeys(
-        ("pane", "gone_at", "paused_until", "planning_until", "idle", "nudged", "nudged_at", "released")
-    ) | {
+    row = dict.fromkeys(Member.__annotations__) | {
         "id": tx.advance("member"),
         "name": name,
         "name_key": name.lower(),

@@ -27,6 +27,8 @@ BANDS: dict[Band, tuple[Cause, ...]] = {
         "red-base",
         "setup-failed",
         "lost",
+        "permission",
+        "agent-failed",
         "blocked",
         "handoff-unread",
         "silent",
@@ -148,6 +150,15 @@ def _wake_limits(tx: Tx) -> list[Finding]:
     return findings
 
 
+def _of_seats(tx: Tx) -> list[Finding]:
+    """The round has loaded every member already."""
+    if not (troubled := [each for each in tx.members.values() if each.trouble]):
+        return []
+    from teamrpc.board.round import seat_needs
+
+    return [found for seat in troubled if (found := seat_needs.find(tx, seat))]
+
+
 def _row(found: Finding, holds_up: int) -> results.Need:
     return {
         "band": _BAND_OF[found.cause],
@@ -169,7 +180,9 @@ def rank(
     """The rows, at most `limit` in a band; each band's true total; and how many rows concern each member."""
     questions, more_questions = _questions(tx, limit)
     of_cards, more_to_land = _of_cards(tx, watched, limit)
-    findings = [*of_cards, *questions, *_wake_limits(tx)]
+    of_seats = _of_seats(tx)
+    explained = {each.card for each in of_seats if each.card}
+    findings = [*of_seats, *(each for each in of_cards if each.card not in explained), *questions, *_wake_limits(tx)]
     findings.sort(key=lambda each: (_ORDER[each.cause], each.priority, each.since))
     in_band = {band: [each for each in findings if each.cause in causes] for band, causes in BANDS.items()}
     totals: dict[str, int] = {band: len(found) for band, found in in_band.items()}

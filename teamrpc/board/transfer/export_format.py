@@ -37,6 +37,12 @@ class Member(TypedDict):
     idle: NotRequired[Literal["mine", "any"]]
     nudged: NotRequired[CardId]
     released: NotRequired[CardId]
+    trouble: NotRequired[Literal["permission", "limit", "fault", "idle"]]
+    trouble_text: NotRequired[str]
+    trouble_at: NotRequired[Time]
+    tmux_pane: NotRequired[Count]
+    reminded: NotRequired[Flag]
+    end_known: NotRequired[Flag]
 
 
 class Identity(TypedDict):

@@ -29,8 +29,9 @@ class SeatParams(TypedDict, total=False):
     seats: Seats
     home: Home
     step: Annotated[
-        Literal["look", "launch", "down"],
-        "look changes nothing; launch gives each seat that is not running a new identity; down marks those as gone",
+        Literal["look", "launch", "stopping", "down"],
+        "look changes nothing; launch gives each seat that is not running a new identity; down marks those as gone; "
+        "stopping says that the seats are about to be ended, so that the lead is not told of their death",
     ]
 
 
@@ -42,6 +43,7 @@ Alias = Annotated[str, "another identity under which the session calls; given wh
 Event = Annotated[
     HostEvent,
     "start, clear or compact: the model has a new context; prompt or tool: a turn is under way; "
+    "permission: the host asks its user about a tool call; answered: it no longer does; "
     "stop: the turn has finished, so the mail shown in it is read; halt: it was cut short; end: the session is over",
 ]
 
@@ -57,6 +59,16 @@ class TurnParams(TypedDict):
     alias: NotRequired[Alias]
     planning: NotRequired[Planning]
     show: NotRequired[Annotated[bool, "return the mail that is due as a prompt, and mark it shown"]]
+    remind: NotRequired[Annotated[bool, "at a stop: return a prompt, once, if a seat's card is unfinished"]]
+    failure: NotRequired[
+        Annotated[
+            Literal["limit", "fault"],
+            "why it halted: a rate limit or an outage, which pauses a seat; or a fault that a person has to mend",
+        ]
+    ]
+    retry_after: NotRequired[Annotated[int, "the seconds until the limit ends, if the host knows"]]
+    detail: NotRequired[Annotated[str, "the failure's message, or what the tool call does"]]
+    tmux_pane: NotRequired[Annotated[int, "the number of the session's tmux pane"]]
 
 
 class VigilParams(TypedDict, total=False):

@@ -23,6 +23,9 @@ FROM mail WHERE read_at IS NULL AND id <= :last ORDER BY id DESC LIMIT :limit;
 -- name: open_asks
 SELECT * FROM mail WHERE recipient = :member AND open = 1 ORDER BY id LIMIT :limit;
 
+-- name: open_ask_of
+SELECT id FROM mail WHERE sender = :member AND open = 1 AND at >= :since LIMIT 1;
+
 -- name: count_open_asks
 SELECT count(*) FROM mail WHERE recipient = :member AND open = 1;
 
