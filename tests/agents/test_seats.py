@@ -11,6 +11,7 @@ import pytest
 
 from harness import PATIENCE, TEAM, eventually, program
 from hosts import TOOLS
+from teamagents.hosts import first_prompt
 
 # It leaves its environment in a file named after its seat, and then stays.
 AGENT = 'name=${TEAM_ID#seat:}; env > "$HOME/env"$$; mv "$HOME/env"$$ "$HOME/${name%:*}"; exec sleep 600'
@@ -221,16 +222,23 @@ def test_a_launch_that_fails_leaves_its_pane_to_show_why(team, tmux):
 @pytest.mark.parametrize(
     ("launch", "run"),
     [
-        ("codex -m gpt", "codex --no-daemon -m gpt 'You are on a team: see `team me`.'"),
+        ("codex -m gpt", "codex --no-daemon PROMPT -m gpt"),
         ("A=codex /bin/codex --search begin", "A=codex /bin/codex --no-daemon --search begin"),
         ("codex --no-daemon resume --last", "codex --no-daemon resume --last"),
         ("codex 'use <b> & $x; then #4'", "codex --no-daemon 'use <b> & $x; then #4'"),
-        ("codex; bash", "codex --no-daemon; bash"),
+        ("codex; bash", "codex --no-daemon PROMPT; bash"),
+        ("claude --allowedTools Bash Edit 2>log", "claude PROMPT --allowedTools Bash Edit 2>log"),
+        ("claude --dangerously-skip-permissions begin", None),
+        ("claude -p < prompt.md", None),
+        ("gemini --yolo -m flash", "gemini -i PROMPT --yolo -m flash"),
+        ("gemini -i begin", None),
+        ("pi --model m -c", "pi PROMPT --model m -c"),
+        ("pi -c @plan.md", None),
     ],
 )
-def test_codex_is_launched_apart_from_its_daemon_and_with_a_first_prompt(team, tmux, launch, run):
+def test_a_launch_gets_a_first_prompt_unless_it_has_one_and_codex_keeps_off_its_daemon(team, tmux, launch, run):
     team.configure(seats=[{"name": "web", "launch": launch}])
-    assert up(team).lines[1] == f"  {run}"
+    assert up(team).lines[1] == f"  {run or launch}".replace("PROMPT", f"'{first_prompt.TEXT}'")
 
 
 # Each process ignores the gentle signals, and leaves its id in a file. Two leave the session and lose their parent.

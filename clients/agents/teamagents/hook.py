@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, NotRequired, TypedDict
 
 from teamagents import hosts
-from teamagents.hosts.event import NEW_CONTEXT, HookEvent
+from teamagents.hosts.event import NEW_CONTEXT, HookEvent, Trouble
 from teamagents.hosts.host import Answer, Host
 from teamclient import Client
 from teamrpc.protocol import identity
@@ -70,6 +70,9 @@ def _answer(host: Host, event: HookEvent, wake: bool) -> Answer | None:
     with client:
         if event.kind == "tool" and not client.typed.guard(**event.planning)["news"]:
             return None
+        if event.kind == "permission":
+            _report_prompt(host, event, client)
+            return None
         # What a subagent is shown never reaches the session, and it may work on while the session is idle.
         if event.in_subagent:
             return None
@@ -84,10 +87,33 @@ def _report(host: Host, event: HookEvent, kind: HostEvent, client: Client) -> "r
     """Tell the board of the event, and get the mail to show, if the host can show any at this point."""
     prolongs = kind == "stop" and (host.always_prolongs or not event.was_prolonged)
     process = host.process(event) if kind in (*NEW_CONTEXT, "end") else {}
-    report = client.typed.turn(event=kind, show=prolongs or kind in ("prompt", "tool"), **process, **event.planning)
+    show, remind = prolongs or kind in ("prompt", "tool"), kind == "stop" and not host.awaits_own_work(event)
+    trouble: Trouble = _pane() if kind in NEW_CONTEXT else host.failure(event) if kind == "halt" else {}
+    if kind == "tool":
+        trouble["detail"] = _tool_call(host, event)
+    report = client.typed.turn(event=kind, show=show, remind=remind, **trouble, **process, **event.planning)
     if host.starts_at_first_prompt and kind in ("start", "clear"):
         client.typed.turn(event="prompt")  # A turn is beginning, so waiting mail needs no wake.
     return report
+
+
+def _report_prompt(host: Host, event: HookEvent, client: Client) -> None:
+    """The hook gives no answer, so the host's user still decides."""
+    asked = _tool_call(host, event)
+    client.typed.turn(event="permission", detail=asked)
+    if (pane := _pane()) and client.typed.me()["role"] in ("seat", "lead"):
+        from teamagents.hosts import permission_prompts
+
+        permission_prompts.watch(client, pane["tmux_pane"], asked)
+
+
+def _tool_call(host: Host, event: HookEvent) -> str:
+    return gist(host.tool_call(event), 300).encode(errors="replace").decode()
+
+
+def _pane() -> Trouble:
+    number = os.environ.get("TMUX_PANE", "").removeprefix("%")
+    return {"tmux_pane": int(number)} if number.isdecimal() else {}
 
 
 def _briefing(host: Host, event: HookEvent, client: Client) -> str:

@@ -8,7 +8,7 @@ from teamrpc.board.cards import cards
 from teamrpc.board.mail import mail, prompt, wakes
 from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Mail, Member
-from teamrpc.board.sessions import listening
+from teamrpc.board.sessions import listening, troubles
 from teamrpc.board.tx import Tx, nobody
 from teamrpc.protocol.identity import Session, session_in
 from teamrpc.protocol.refusal import Refusal
@@ -34,7 +34,7 @@ def guard(tx: Tx, params: GuardParams) -> results.Guard:
     # Plan mode is recorded for a time only, and is renewed once half of that has passed.
     left = (me.planning_until or 0) - tx.now
     differs = "planning" in params and (left < tx.settings.quiet / 2 if params["planning"] else left > 0)
-    news = differs or not presence.is_busy(tx, me) or bool(_to_show(tx, me))
+    news = differs or bool(me.trouble) or not presence.is_busy(tx, me) or bool(_to_show(tx, me))
     return {"held": held, "mode_differs": differs, "news": news, "displaced": displaced}
 
 
@@ -43,6 +43,8 @@ def report(tx: Tx, params: TurnParams) -> results.Report:
     if event == "end":
         _end(tx, params.get("process"))
         return {"prompt": "", "listening": "off"}
+    if event == "answered" and not (tx.caller and tx.caller.trouble == "permission"):
+        return {"prompt": "", "listening": "off"}  # It comes late, and must not bring back a session that has ended.
     me = _admit(tx, params)
     if event in _NEW_CONTEXT:
         if why := admission.displaced(tx):
@@ -50,6 +52,10 @@ def report(tx: Tx, params: TurnParams) -> results.Report:
         # The model knows nothing of what it was shown before, so none of that may be taken as read.
         tx.store.run("mail.unshow", member=me.id)
         tx.store.run("mail.owe_again", member=me.id)
+    if troubles.is_seated(tx, me):
+        troubles.follow(tx, me, params)
+        if event == "start":
+            listening.remind_of_work(tx, me)
     if event == "stop":
         for each in mail.select(tx, "mail.shown_unread", member=me.id):
             if prompt.is_quoted_whole(each.text):
@@ -60,8 +66,10 @@ def report(tx: Tx, params: TurnParams) -> results.Report:
     text = wakes.show_in_turn(tx, due) if due else ""
     if "planning" in params or event == "start":
         members.change(tx, me, planning_until=tx.now + tx.settings.quiet if params.get("planning") else None)
+    if event == "stop" and not text and params.get("remind") and troubles.is_seated(tx, me):
+        text = troubles.remind(tx, me)
     busy = int(event in ("prompt", "tool") or bool(text))
-    if event != "compact" and busy != me.busy:
+    if event not in ("compact", "permission", "answered") and busy != me.busy:
         members.change(tx, me, busy=busy)
         tx.changed = True
     tx.to_ring.add(me.id)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from teamrpc.board.cards import cards, signatures
+from teamrpc.board.cards import cards
 from teamrpc.board.mail import mail, wakes
 from teamrpc.board.members import links, members, presence
-from teamrpc.board.model import Card, Member
+from teamrpc.board.model import Member
+from teamrpc.board.sessions import troubles
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import idle
-from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def listen(tx: Tx, params: ListenParams) -> results.MemberResult:
             tx.store.run("mail.owe_again", member=me.id)
             members.change(tx, me, busy=0)
             if not connection.has_written and not params.get("busy"):
-                _remind_of_work(tx, me)
+                remind_of_work(tx, me)
     connection.wants_cards = params.get("cards", connection.wants_cards)
     connection.is_busy = params.get("busy", connection.is_busy)
     connection.listening, connection.wants_changes = mode, params.get("changes", connection.wants_changes)
@@ -46,14 +46,9 @@ def listen(tx: Tx, params: ListenParams) -> results.MemberResult:
     return {"member": presence.view(tx, me)}
 
 
-def _workable(tx: Tx, member: Member) -> Card | None:
-    held = cards.select(tx, "cards.first_workable", holder=member.id, after="")
-    return next((card for card in held if not signatures.awaits_approval(card)), None)
-
-
-def _remind_of_work(tx: Tx, member: Member) -> None:
+def remind_of_work(tx: Tx, member: Member) -> None:
     """A host that has crashed in the middle of a card would otherwise have nothing to wake it."""
-    card = _workable(tx, member)
+    card = troubles.workable(tx, member)
     if card and all(each.recipient != member.id for each in mail.select(tx, "mail.passing", card=card.id)):
         text = f"You hold #{card.id}: {gist(card.title)}. Go on with it."
         mail.post(tx, member, "event", text, card=card, passing=True, from_board=True)
@@ -74,15 +69,15 @@ def _is_free_for_a_card(tx: Tx, member: Member) -> bool:
         return False
     # Woken for the card that it has just let go, it would pull that and let it go again.
     released = cards.find(tx, member.released) if member.released else None
-    return not (released and released.stage == "ready") and not _workable(tx, member)
+    return not (released and released.stage == "ready") and not troubles.workable(tx, member)
 
 
 def post_timed_notices(tx: Tx, member: Member) -> None:
-    """A pause that ends or a lease that runs out changes nothing in the store, so each listener checks for them."""
+    """A pause's end, a lease's end and a killed seat change nothing in the store, so each listener checks for them."""
     if member.paused_until is not None and member.paused_until <= tx.now:
         members.change(tx, member, paused_until=None, called_at=max(member.called_at, member.paused_until))
-        text = f"Your pause is over. {mention(call('me'))} shows where you were."
-        mail.post(tx, member, "event", text, from_board=True)
+        mail.post(tx, member, "event", troubles.PAUSE_IS_OVER, from_board=True)
+    troubles.report_deaths(tx, member)
     _become_idle_if_free(tx, member)
     is_new = not tx.connection.has_written and abs(tx.now - tx.connection.listening_since) < _SECONDS_TO_PULL
     if member.idle and not member.nudged and not is_new:

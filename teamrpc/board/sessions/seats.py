@@ -9,6 +9,7 @@ from teamrpc.board import home, source_status
 from teamrpc.board.cards import cards
 from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Member
+from teamrpc.board.sessions import troubles
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal, did_you_mean
 from teamrpc.protocol.remedies import call
@@ -42,9 +43,12 @@ def record_panes(tx: Tx, params: SeatParams) -> results.Seats:
         if name.lower() not in declared:
             raise Refusal("up.seat", f"{quoted(name)} is not a seat{did_you_mean(name, declared)}", call("round"))
     chosen = [name.lower() for name in params.get("seats", [])] or [
-        key for key, seat in declared.items() if not seat.get("stopped") or params.get("step") == "down"
+        key for key, seat in declared.items() if not seat.get("stopped") or params.get("step") in ("stopping", "down")
     ]
     chosen, step = list(dict.fromkeys(chosen)), params.get("step")
+    if step in ("stopping", "down"):
+        for key in chosen:
+            members.change(tx, members.require(tx, key), end_known=1)
     if step == "down":
         for seat in (members.require(tx, key) for key in chosen):
             if seat.pane and not presence.of(tx, seat).connected and presence.of(tx, seat).state != "gone":
@@ -95,5 +99,7 @@ def _new_identity(tx: Tx, seat: Member) -> str:
     members.cut_off(tx, seat)
     members.add_identity(tx, seat, pane)
     members.change(tx, seat, pane=pane, joined=1, called_at=tx.now, gone_at=None, busy=0, planning_until=None)
+    members.change(tx, seat, tmux_pane=None, reminded=None, end_known=None)
+    troubles.clear(tx, seat)
     tx.log("seated", detail=seat.name)
     return pane

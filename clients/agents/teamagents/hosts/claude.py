@@ -3,12 +3,13 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from teamagents.hosts.event import HookEvent, Kind
-from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, settings_folder
+from teamagents.hosts.event import HookEvent, Kind, Trouble
+from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, settings_folder, with_options
 from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ _ACT_TOOL = "mcp__team__act"
 _EXIT_TO_WAKE = 2
 _LONGEST_WAIT_SECONDS = 2_000_000  # just under the longest timer that JavaScript has
 _EVENTS: dict[str, Kind] = {**COMMON_EVENTS, "PostToolUseFailure": "tool", "StopFailure": "halt"}
+_PASSING_ERRORS = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
+_SWITCHES = (
+    r"-c|--(continue|(allow-)?dangerously-.*|no-.*|verbose|bare|brief|chrome|ide|fork-session|strict-mcp-config)"
+)
+_LISTS = r"--(add-dir|(dis)?allowed-?[Tt]ools|tools|betas|file|mcp-config)"
 
 
 class Claude(Host):
@@ -43,6 +49,19 @@ class Claude(Host):
             return None
         arguments = {**event.arguments, "host_cwd": os.path.abspath(event.folder)}
         return {"hookSpecificOutput": {"hookEventName": event.name, "updatedInput": arguments}}
+
+    def failure(self, event: HookEvent) -> Trouble:
+        if not (error := event.text("error")):
+            return {}
+        from teamagents.hosts import failures
+
+        message = event.text("last_assistant_message") or error
+        if error not in _PASSING_ERRORS:
+            return failures.lasting(message)
+        return failures.passing(message, _seconds_to_reset(event) if error == "rate_limit" else 0)
+
+    def awaits_own_work(self, event: HookEvent) -> bool:
+        return bool(event.given.get("background_tasks") or event.given.get("session_crons"))
 
     def wait(self, folder: str, session: str | None) -> int:
         from teamagents.hosts import waking
@@ -99,6 +118,13 @@ class Claude(Host):
         yield ListItem("MCP server", self.hooks_file(), "permissions.allow", "mcp__team")
         yield WritableFolders(self.hooks_file(), "sandbox.filesystem.allowWrite")
 
+    def launch(self, command: str, words: list[str]) -> str:
+        """The prompt goes first, where no option that takes a list can swallow it."""
+        from teamagents.hosts import first_prompt
+
+        has_prompt = first_prompt.is_in(words, "-p|--print", _SWITCHES, _LISTS)
+        return command if has_prompt else with_options(command, words[0], [first_prompt.TEXT])
+
     def sandbox_options(self, folder: str, words: list[str], access: "Callable[[], Access]") -> list[str]:
         """Claude Code opens git's folders by itself, but only to a session that starts at the worktree's root."""
         if os.path.exists(f"{folder}/.git"):
@@ -109,6 +135,21 @@ class Claude(Host):
             return []  # Its sandbox is off by default, so this is no reason to keep the seat from starting.
         filesystem = {"allowWrite": needed.writable, "denyWrite": needed.read_only}
         return ["--settings", json.dumps({"sandbox": {"filesystem": filesystem}})]
+
+
+def _seconds_to_reset(event: HookEvent) -> float:
+    """0 if the time is not known. It is only in the transcript, which may be written a moment after the event."""
+    from teamagents.hosts.failures import field, last_records
+
+    for _ in range(10 if event.text("transcript_path") else 0):
+        said = (
+            each for each in last_records(event.text("transcript_path")) if each.get("type") in ("user", "assistant")
+        )
+        if field(last := next(said, None), "isApiErrorMessage"):
+            reset = field(last, "quotaLimits", "resetsAt")
+            return reset - time.time() if isinstance(reset, int) else 0
+        time.sleep(0.1)
+    return 0
 
 
 def _is_claude_code(event: HookEvent) -> bool:

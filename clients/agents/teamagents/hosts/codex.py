@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from teamagents import sessions
@@ -20,8 +19,8 @@ if TYPE_CHECKING:
 _CLOSING_SECONDS = 3  # the most that Codex allows a hook at an interrupt or an exit
 _CHANGE_FOLDER = r"""\bcd\s+(?:'([^']*)'|"([^"]*)"|([^\s;&]+))"""
 _PID_VARIABLE = "TEAM_CODEX_PID"  # tells the waiter, which is not Codex's child, whose end to look for
-_FIRST_PROMPT = "You are on a team: see `team me`."
-_OPTION_WITHOUT_NEXT_WORD = r"--(no-|dangerously-|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)|.*="
+_TRANSCRIPT_VARIABLE = "TEAM_CODEX_TRANSCRIPT"
+_SWITCHES = r"--(no-.*|dangerously-.*|oss|search|strict-config|approve-for-me|worktree|cloud|yolo)"
 
 # Codex gives an MCP server only the variables that are listed. Ours may run ssh, or connect through libpq.
 _SERVER_VARIABLES = """
@@ -80,7 +79,7 @@ class Codex(Host):
         Popen(
             [sys.executable, "-P", "-m", "teamshell", "hook", self.name, "--wait", f"--session={event.session}"],
             cwd=event.folder,
-            env={**os.environ, _PID_VARIABLE: str(codex)},
+            env={**os.environ, _PID_VARIABLE: str(codex), _TRANSCRIPT_VARIABLE: event.text("transcript_path")},
             stdin=DEVNULL,
             stdout=DEVNULL,  # Codex waits for the hook's pipes to close.
             stderr=DEVNULL,
@@ -88,12 +87,18 @@ class Codex(Host):
         )
 
     def wait(self, folder: str, session: str | None) -> int:
-        from teamagents.hosts import waking
+        from teamagents.hosts import codex_transcript, waking
 
         if session:
             codex = int(os.environ.get(_PID_VARIABLE, self.pid()))
+            transcript = codex_transcript.Transcript(os.environ.get(_TRANSCRIPT_VARIABLE, ""))
             with Client(folder, sessions.of_hook(self.name, session).identity, transient=True) as client:
-                while senders := waking.wait_for_mail(client, codex, {}):
+
+                def report_failure() -> None:
+                    if failure := transcript.new_failure():
+                        client.typed.turn(event="halt", **failure)
+
+                while senders := waking.wait_for_mail(client, codex, {}, meanwhile=report_failure):
                     _queue(session, waking.message(senders))
         return 0
 
@@ -129,15 +134,11 @@ class Codex(Host):
 
         Sessions that share Codex's daemon would all have the first one's `TEAM_ID`, and no hook runs before a prompt.
         """
-        import shlex
+        from teamagents.hosts import first_prompt
 
-        takes_prompt = not re.search(r"[;&|<>#\n]", command) and not any(
-            not word.startswith("-") and (not before.startswith("-") or re.match(_OPTION_WITHOUT_NEXT_WORD, before))
-            for before, word in pairwise(words)
-        )
-        if "--no-daemon" not in words:
-            command = with_options(command, words[0], ["--no-daemon"])
-        return f"{command} {shlex.quote(_FIRST_PROMPT)}" if takes_prompt else command
+        options = [] if "--no-daemon" in words else ["--no-daemon"]
+        options += [] if first_prompt.is_in(words, switches=_SWITCHES) else [first_prompt.TEXT]
+        return with_options(command, words[0], options)
 
 
 def _folder() -> str:

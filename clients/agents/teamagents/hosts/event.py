@@ -19,10 +19,21 @@ class Planning(TypedDict, total=False):
     planning: bool
 
 
+class Trouble(TypedDict, total=False):
+    """What an event says about a failure or a tool call, as params of the `turn` method."""
+
+    failure: Literal["limit", "fault"]
+    detail: str
+    retry_after: int
+    tmux_pane: int
+
+
 class HookEvent:
     """A field that is missing, or has the wrong type, is read as empty."""
 
     def __init__(self, given: Mapping[str, object], kinds: Mapping[str, Kind]) -> None:
+        self.given = given
+        """For the fields that only one host has."""
         self.name = _text(given, "hook_event_name")
         self.kind = _kind(given, kinds.get(self.name))
         """None for an event that is to be ignored."""
@@ -37,6 +48,9 @@ class HookEvent:
         arguments = given.get("tool_input")
         self.arguments: Mapping[str, object] = arguments if isinstance(arguments, dict) else {}
         self.command = _text(self.arguments, "command")
+
+    def text(self, key: str) -> str:
+        return _text(self.given, key)
 
     def path_arguments(self) -> list[str]:
         return [path for key in ("file_path", "notebook_path", "path") if (path := _text(self.arguments, key))]

@@ -15,6 +15,7 @@ from teamagents.hosts.host import (
     needs_waiter,
     resolved,
     settings_folder,
+    with_options,
 )
 from teamclient import Client
 from teamrpc.protocol import identity
@@ -31,10 +32,13 @@ _EVENTS: dict[str, Kind] = {
     "BeforeAgent": "prompt",
     "BeforeModel": "before",
     "BeforeTool": "before",
+    "Notification": "permission",
     "AfterTool": "tool",
     "AfterAgent": "stop",
 }
 _SHELL_TOOL = "run_shell_command"
+_SWITCHES = r"-[dsy]|--(debug|sandbox|yolo|skip-trust|screen-reader|raw-output|accept-raw-output-risk|no-.*)"
+_LISTS = r"-e|--(extensions|(admin-)?policy|allowed-.*|include-directories)"
 _WAIT_COMMAND = "team hook gemini --wait"
 # Gemini keeps these from an MCP server, most of them for looking like secrets. One that is unset gets the value here.
 _SERVER_VARIABLES = {
@@ -79,6 +83,14 @@ class Gemini(Host):
 
                 found += {os.path.normpath(unquote(each))} - set(found)
         return found
+
+    def tool_call(self, event: HookEvent) -> str:
+        """Its notification of a prompt, which is the only one that it has, describes the call in terms of its own."""
+        if not isinstance(details := event.given.get("details"), dict):
+            return super().tool_call(event)
+        if path := details.get("filePath"):
+            return f"edit {path}"
+        return str(details.get("command") or details.get("toolName") or event.text("message"))
 
     def deny_tool(self, event: HookEvent, reason: str) -> Answer:
         return {"decision": "deny", "reason": reason}
@@ -158,6 +170,12 @@ class Gemini(Host):
             yield WholeFile("wake", f"{_folder()}/policies/team.toml", "#", _POLICY)
             yield Value("wake", path, "experimental.modelSteering", True)
             yield Value("wake", path, "tools.shell.backgroundCompletionBehavior", "inject")
+
+    def launch(self, command: str, words: list[str]) -> str:
+        from teamagents.hosts import first_prompt
+
+        has_prompt = first_prompt.is_in(words, "-[ip]|--prompt(-interactive)?|--(experimental-)?acp", _SWITCHES, _LISTS)
+        return command if has_prompt else with_options(command, words[0], ["-i", first_prompt.TEXT])
 
     def sandbox_obstacle(self, folder: str, store: str) -> Refusal | None:
         from teamagents.hosts import commented_json

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal, TypedDict
 
 from teamagents import sessions
-from teamagents.hosts.event import HookEvent, Kind, parse
+from teamagents.hosts.event import HookEvent, Kind, Trouble, parse
 from teamclient import Client, location
 from teamrpc.protocol import identity
 from teamrpc.protocol.refusal import Refusal
@@ -27,6 +27,7 @@ COMMON_EVENTS: Mapping[str, Kind] = {
     "SessionEnd": "end",
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
+    "PermissionRequest": "permission",
     "PostToolUse": "tool",
     "Stop": "stop",
     "Interrupt": "halt",
@@ -81,6 +82,19 @@ class Host:
     def readings(self, event: HookEvent, path: str) -> list[str]:
         """Every file that its edit tools may take `path` for, since each host has its own ways to mend a path."""
         return [resolved(event, expand_home(each)) for each in (path, path.strip())]
+
+    def tool_call(self, event: HookEvent) -> str:
+        """What the event's tool call does, in the same words when it is asked about and when it has ended."""
+        paths = " ".join(self.edited_paths(event)[:1]) if event.tool in self.edit_tools else ""
+        return f"edit {paths}" if paths else event.command or " ".join([event.tool, *event.path_arguments()])
+
+    def failure(self, event: HookEvent) -> Trouble:
+        """Why the turn was cut short, if the model could not be used."""
+        return {}
+
+    def awaits_own_work(self, event: HookEvent) -> bool:
+        """Whether a session whose turn ends will be woken by something that it has started."""
+        return False
 
     def project_folder(self) -> str | None:
         """The folder that the session started in, if the host tells its hooks."""
@@ -153,8 +167,8 @@ class Host:
         return ()
 
     def launch(self, command: str, words: list[str]) -> str:
-        """A seat's launch `command`, changed as this host needs. `words` are its words from the program's name on."""
-        return command
+        """A seat's launch `command`, with a first prompt. `words` are its words from the program's name on."""
+        raise NotImplementedError
 
     def sandbox_options(self, folder: str, words: list[str], access: "Callable[[], Access]") -> list[str]:
         """The options with which a seat can commit in its worktree, if its sandbox would not let it."""

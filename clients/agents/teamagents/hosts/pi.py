@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from teamagents.hosts.event import HookEvent, Kind
-from teamagents.hosts.host import Answer, Host, expand_home, resolved, settings_folder
+from teamagents.hosts.event import HookEvent, Kind, Trouble
+from teamagents.hosts.host import Answer, Host, expand_home, resolved, settings_folder, with_options
 from teamclient import Client, location
 from teamrpc.workspace.checkout import Checkout
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from teamagents.hosts.settings import Setting
 
 # The extension reports the other events straight to its server.
-_EVENTS: dict[str, Kind] = {"SessionStart": "start", "SessionEnd": "end", "PreToolUse": "before"}
+_EVENTS: dict[str, Kind] = {"SessionStart": "start", "SessionEnd": "end", "PreToolUse": "before", "StopFailure": "halt"}
+_SWITCHES = r"-([acr]|n\w+)|--(continue|resume|approve|offline|verbose|no-.*)"
 # The stub may be synced to a machine on which teamrpc is elsewhere, or missing.
 _STUB = """\
 import {{ execFileSync }} from "node:child_process";
@@ -51,6 +52,25 @@ class Pi(Host):
         if event.tool == "edit" and not os.path.lexists(resolved(event, expand_home(typed[0]))):
             typed += [spelling for each in typed for spelling in _spellings(each)]
         return [resolved(event, expand_home(each)) for each in typed]
+
+    def failure(self, event: HookEvent) -> Trouble:
+        """The extension passes on the message, and the status and `Retry-After` of the provider's last answer."""
+        from teamagents.hosts import failures
+
+        message = event.text("error")
+        if found := re.fullmatch(r"(\d{1,9})(\.\d*)?", event.text("retry_after")):
+            seconds = int(found[1])
+        else:
+            seconds = 60 * int(found[1]) if (found := re.search(r"Try again in ~(\d{1,7}) min", message)) else 0
+        if re.match(r"No API key|Authentication failed", message):  # No request was made.
+            return failures.lasting(message)
+        return failures.of_status(event.given.get("status"), message, seconds)
+
+    def launch(self, command: str, words: list[str]) -> str:
+        from teamagents.hosts import first_prompt
+
+        has_prompt = first_prompt.is_in(words, "-p|--print", _SWITCHES)
+        return command if has_prompt else with_options(command, words[0], [first_prompt.TEXT])
 
     def show(self, event: HookEvent, text: str, client: Client) -> Answer:
         """Add what the extension cannot work out itself: its identity, its server's command and its tool."""

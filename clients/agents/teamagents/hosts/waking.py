@@ -7,7 +7,7 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import processes
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
 
     from teamrpc.protocol import results
 
@@ -19,11 +19,16 @@ def message(senders: list[str]) -> str:
 
 
 def wait_for_mail(
-    client: Client, host_pid: int, params: "Mapping[str, object]", ends_with_tools: bool = False
+    client: Client,
+    host_pid: int,
+    params: "Mapping[str, object]",
+    ends_with_tools: bool = False,
+    meanwhile: "Callable[[], None]" = lambda: None,
 ) -> list[str]:
     """Return the mail's senders; or none, if a newer wait has taken over or the session or its host has ended.
 
-    With `ends_with_tools`, the wait also ends when the host no longer runs the team's MCP server.
+    With `ends_with_tools`, the wait also ends when the host no longer runs the team's MCP server. `meanwhile` is
+    called every second.
     """
     started, server = processes.started(host_pid), 0
     id = client.begin("vigil", {**params, "wait": True}, checked=True)
@@ -33,6 +38,7 @@ def wait_for_mail(
             return []
         if ends_with_tools and not (server and processes.is_running(server)) and not (server := _mcp_server(host_pid)):
             return []
+        meanwhile()
     client.inbound.clear()
     try:
         result: results.Vigil = client.result(id)

@@ -40,7 +40,9 @@ class Member {
   private name = "";
   private unread = new Set<number>();
   private unlisted = 0;
-  private failed = false;
+  /** The message of the error that ended the agent's last run, if one did. */
+  private failure?: string;
+  private response: Params = {};
   private startFailed = false;
 
   constructor(
@@ -57,7 +59,7 @@ class Member {
     pi.on("session_compact", () => this.begin("compact"));
     pi.on("session_shutdown", (event) => this.end(event.reason === "quit" || event.reason === "resume"));
     pi.on("before_agent_start", async () => {
-      const content = await this.report("prompt", true);
+      const content = await this.report("prompt", { show: true });
       return content ? { message: { customType: "team", content, display: true } } : undefined;
     });
     pi.on("tool_call", async ({ toolName, input }) => {
@@ -70,16 +72,41 @@ class Member {
       return reason ? { block: true, reason } : undefined;
     });
     pi.on("tool_result", async ({ content }) => {
-      const text = await this.report("tool", true);
+      const text = await this.report("tool", { show: true });
       return text ? { content: [...content, { type: "text", text }] } : undefined;
+    });
+    // pi asks for no permission itself, but other extensions do.
+    pi.on("ui_prompt_start", async ({ kind, title }) => {
+      if (!this.context.isIdle()) await this.report("permission", { detail: title ?? kind });
+    });
+    pi.on("ui_prompt_end", async ({ kind, title }) => {
+      await this.report("answered", { detail: title ?? kind });
+    });
+    pi.on("before_provider_request", () => {
+      this.response = {};
+    });
+    pi.on("after_provider_response", ({ status, headers }) => {
+      this.response = { status, retry_after: headers["retry-after"] };
     });
     pi.on("agent_end", ({ messages }) => {
       const last = messages.at(-1);
-      this.failed = last?.role === "assistant" && last.stopReason === "error";
+      const failed = last?.role === "assistant" && last.stopReason === "error";
+      this.failure = failed ? last.errorMessage || "unknown error" : undefined;
     });
-    pi.on("agent_settled", async ({ aborted }) => {
-      await this.report(aborted || this.failed ? "halt" : "stop", false);
-    });
+    pi.on("agent_settled", ({ aborted }) => this.settle(aborted));
+  }
+
+  private async settle(aborted: boolean): Promise<void> {
+    if (this.team && this.failure && !aborted) {
+      await this.hook("StopFailure", { error: this.failure, ...this.response });
+      return;
+    }
+    const reminder = await this.report(aborted ? "halt" : "stop", { remind: this.context.hasUI });
+    if (reminder) this.wake(reminder);
+  }
+
+  private wake(content: string): void {
+    this.pi.sendMessage({ customType: "team", content, display: true }, { triggerTurn: true, deliverAs: "followUp" });
   }
 
   /** Events that need the briefing's wording, or a path made relative, go through `team hook`. */
@@ -157,16 +184,15 @@ class Member {
       this.unread.add((params.mail as { id: number }).id);
       this.drawChip();
     } else if (method === "team/wake") {
-      const message = { customType: "team", content: params.prompt as string, display: true };
-      this.pi.sendMessage(message, { triggerTurn: true, deliverAs: "followUp" });
+      this.wake(params.prompt as string);
     }
   }
 
   /** Report an event, and return the mail to show. A fault is only a warning, so it never stops the agent. */
-  private async report(event: string, show: boolean): Promise<string> {
+  private async report(event: string, params: Params): Promise<string> {
     if (!this.team) return "";
     try {
-      const { prompt } = await this.call<{ prompt: string }>("turn", { event, show });
+      const { prompt } = await this.call<{ prompt: string }>("turn", { event, ...params });
       await this.refreshChip();
       return prompt;
     } catch (fault) {

@@ -37,6 +37,8 @@ def down(shell: Shell, params: DownParams) -> int:
         panes = {seat["name"]: tmux.panes(seat["name"]) for seat in team["seats"]}
         others = set() if chosen else {pane.seat for pane in tmux.all_panes()} - {name.lower() for name in panes}
         panes |= {name: tmux.panes(name) for name in sorted(others)}  # The lander, and seats no longer declared.
+        if in_tmux := [name for name in panes if panes[name] and name not in others]:
+            shell.team.seat(seats=in_tmux, step="stopping")
         ended, outcomes = _end_launches(tmux, panes), {}
         for name in panes:
             if left := processes.find([tmux.tag(name)]):

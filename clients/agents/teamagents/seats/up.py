@@ -104,7 +104,7 @@ def _not_set_up(seats: "list[results.Seat]") -> list[str]:
     for host in dict.fromkeys(filter(None, map(launches.host_of, seats))):
         try:
             if Installation(hosts.load(host), store=None).parts:
-                warnings.append(f"{host} is not set up, so it will not hear its mail: team setup {host}")
+                warnings.append(f"{host} is not set up, or out of date, so its seats may stall: team setup {host}")
         except Refusal as refusal:
             warnings.append(refusal.message)
     return warnings
