@@ -207,22 +207,25 @@ def test_a_mixed_team_is_started_by_up_and_hands_a_card_round(team, hosts):
     seats = [{"name": host, "launch": INTERACTIVE[host], "leads": host == "claude"} for host in models]
     team.configure(seats=seats, workspace={"mode": "worktree"})
     card = {"card": "1"}
-    models["claude"].script += [Until("Begin"), Act("assign", {**card, "to": "codex", "note": "write it"})]
+    models["claude"].script += [Until("Hand it round"), Act("assign", {**card, "to": "codex", "note": "write it"})]
     models["codex"].script += [Until("write it"), Shell("team reclaim 1 && team assign 1 to pi note 'check it'")]
     models["pi"].script += [
         Until("check it"),
         Act("reclaim", card),
         Act("assign", {**card, "to": "claude", "note": "close it"}),
     ]
-    models["claude"].script += [Until("close it"), Shell("team done 1")]
+    models["claude"].script += [
+        Until("close it"),
+        Shell("team next && touch a && git add a && git commit -m A && team done 1"),
+    ]
     team.owner.add("Split the invoice job")
     started = team.shell("up", "--yes", id="owner")
     assert (started.code, started.err) == (0, "")
-    team.owner.send(to="claude", text="Begin")
+    team.owner.send(to="claude", text="Hand it round")
     eventually(lambda: team.owner.card(1)["lane"] == "done", 2 * HOST_PATIENCE)
     events = team.owner.log(1)["events"]
     assert [event["by"] for event in events if event["kind"] in ("assigned", "done")] == [*models, "claude"]
-    assert team.owner.card(1)["work"]["branch"] == "team/claude"
+    assert team.owner.card(1)["work"]["branch"] == "cards/1"
     assert team.shell("down", id="owner").lines == [f"{host}  stopped" for host in models]
     eventually(lambda: {agent["state"] for agent in agents(team).values()} == {"gone"})
 

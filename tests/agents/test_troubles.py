@@ -54,6 +54,7 @@ def test_a_limit_with_no_reset_time_backs_off_and_holds_wakes_until_the_model_an
     assert [each // 60 for each in pauses] == [1, 1, 2, 4, 8, 16, 30, 30]
     api.turn(event="halt", failure="limit", detail="a week", retry_after=86400)
     assert rows(team) == [("agent-failed", 'api is without its model for over 6h: "a week"')]
+    api.note(1, text="back at work")
     api.turn(event="tool")
     assert (pause_of(team, api), rows(team)) == (None, [])
 

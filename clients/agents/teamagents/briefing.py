@@ -38,7 +38,7 @@ You lead. Whenever you start or are woken:
 Seats pull cards by themselves; `team add "title"` adds one, and `team assign CARD to NAME` hands one out. A seat's \
 permission prompt, sign-in or restart is for your user: never type into its terminal. If you take a card yourself, \
 commit and then run `team done CARD`."""
-_UNWATCHED = "Nobody may be watching this terminal, so a question that you only write here gets no answer."
+_UNWATCHED = "This terminal may be unattended, so a question that you only write here gets no answer."
 _LARGEST = 6500  # bytes; hosts cut a much longer text, or replace it with a preview
 _LONGEST_MAIL = 300
 

@@ -32,7 +32,8 @@ def _finding(tx: Tx, seat: Member) -> Finding | None:
     if seat.trouble == "limit" and (seat.paused_until or tx.now) - since > _LONGEST_LIMIT:
         return Finding("agent-failed", f"{name} is without its model for over 6h: {text}", since, [_attach(seat)])
     if seat.trouble == "idle" and troubles.unfinished(tx, seat):
-        return Finding("silent", f"{name} has stopped with it unfinished, in spite of a reminder", since, [send])
+        remedy = send if presence.of(tx, seat).listening == "wake" else _attach(seat)
+        return Finding("silent", f"{name} has stopped with it unfinished, in spite of a reminder", since, [remedy])
     return None
 
 

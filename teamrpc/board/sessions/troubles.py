@@ -59,7 +59,7 @@ def follow(tx: Tx, seat: Member, params: TurnParams) -> None:
 
 def _record(tx: Tx, seat: Member, trouble: stored.Trouble, text: str) -> None:
     if (trouble, text) != (seat.trouble, seat.trouble_text) and trouble in ("permission", "fault"):
-        tx.log("stalled", detail=f"{'asks for permission' if trouble == 'permission' else 'failed'}: {text}")
+        tx.log("stalled", detail=f"{'at a permission prompt' if trouble == 'permission' else 'on a failure'}: {text}")
     if trouble != seat.trouble:
         clear(tx, seat)
     members.change(tx, seat, trouble=trouble, trouble_text=text, trouble_at=seat.trouble_at or tx.now)
@@ -107,10 +107,11 @@ def remind(tx: Tx, seat: Member) -> str:
     members.change(tx, seat, reminded=1)
     step = signatures.next_step(card, tx.settings) or call("me")
     finish = f"commit, and run {mention(step)}" if step["method"] == "done" else f"run {mention(step)}"
+    resume = "Go on with it" if card.leased else f"Take it up with {mention(call('next'))}, do it"
     ask, block = call("ask", to=..., question=...), call("block", card=card.id, kind="decision", note=...)
     return (
         f"Card #{card.id} is still yours and is not finished, and nobody is watching this terminal. "
-        f"Go on with it, then {finish}. If you cannot, say why on the board before you stop: "
+        f"{resume}, then {finish}. If you cannot, say why on the board before you stop: "
         f"{mention(ask)}, or {mention(block)}. This is the only reminder."
     )
 
