@@ -144,10 +144,10 @@ def base_of(tx: Tx, card: Card) -> str | None:
 def _is_a_cards(tx: Tx, branch: str) -> bool:
     from teamrpc.workspace import branches
 
+    if tx.store.row("cards.by_id", id=storable(branches.card_of(tx.settings.branch, branch))):
+        return True
     works = (Card(row).work for query in ("cards.watched", "cards.unlanded") for row in tx.store.rows(query))
-    return bool(tx.store.row("cards.by_id", id=storable(branches.card_of(tx.settings.branch, branch)))) or any(
-        work["branch"] == branch != work.get("base") and not work.get("home") for work in works if work
-    )
+    return any(work["branch"] == branch and work.get("base") not in (None, branch) for work in works if work)
 
 
 def project(tx: Tx) -> str:
