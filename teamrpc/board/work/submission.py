@@ -81,6 +81,8 @@ def _with_commit(
 ) -> stored.Work:
     record_others(tx, card, under_way=not all(commit["made_here"] for commit in found))
     work = {**work, "base": home.base_of(tx, card), "at": tx.now, "left": True, "home": False, "returned": None}
+    if tx.facts.base == work["branch"] and work["base"]:  # The home checkout's new branch turns out to be a card's.
+        tx.facts.base = work["base"]
     if submitted := commits.submit(tx, card, work, found):
         return {**submitted, "commit": tip, "tip": tip}
     if may_be_empty:
