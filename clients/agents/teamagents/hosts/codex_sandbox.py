@@ -138,8 +138,7 @@ def options(config: Config, make_access: Callable[[], Access]) -> list[str]:
     """
     if config.mode in ("read-only", "danger-full-access"):
         return []
-    access = make_access()
-    roots = access.writable + [_protecting(path, access.scratch) for path in access.read_only]
+    roots = writable_roots(make_access())
     overrides: Table = {_ROOTS: config.roots + [each for each in roots if each not in config.roots]}
     added = {"workspace_roots": dict.fromkeys(roots, True)}
     if config.profile == ":workspace":
@@ -147,6 +146,10 @@ def options(config: Config, make_access: Callable[[], Access]) -> list[str]:
     elif config.profile and not config.profile.startswith(":"):
         overrides["permissions"] = {config.profile: added}
     return [word for key, value in overrides.items() for word in ("-c", f"{key}={_toml(value)}")]
+
+
+def writable_roots(access: Access) -> list[str]:
+    return access.writable + [_protecting(path, access.scratch) for path in access.read_only]
 
 
 def _protecting(path: str, scratch: str) -> str:
