@@ -1,0 +1,1 @@
+"""`team run`: unattended seats."""

@@ -1,0 +1,112 @@
+"""The client's side of ACP: hearing what the agent says and does, and answering what it asks."""
+
+import re
+import time
+from collections import deque
+from collections.abc import Callable
+
+from acp import RequestError
+
+from teamagents.run.acp.permission import Policy
+from teamagents.run.acp.tool_calls import ToolCall
+from teamagents.run.acp.turn import Denial, Event
+from teamagents.run.acp.usage import Meter
+from teamagents.run.acp.wire import at, list_at, text_at
+from teamrpc.protocol.text import gist
+
+_LINE = 200
+_MOST_OPEN_CALLS = 32
+_LONGEST_KEPT = 20_000
+
+
+class Listener:
+    def __init__(self, policy: Policy, meter: Meter, on_event: Callable[[Event], None]) -> None:
+        self._policy, self._meter, self._on_event = policy, meter, on_event
+        self._calls: dict[str, ToolCall] = {}
+        self._unshown: dict[str, None] = {}
+        self._line = ""
+        self.begin_turn()
+
+    def begin_turn(self) -> None:
+        self.is_cancelled = False
+        self.tool_calls = 0
+        self.tool_call_at = time.monotonic()
+        self.denials: deque[Denial] = deque(maxlen=50)
+        self.was_just_denied = False
+        """Whether the agent has begun no tool call since a denial."""
+        self.last_said = ""
+        """The start of the last piece of text, if no tool call has followed it."""
+
+    async def handle(self, method: str, params: object, is_notification: bool) -> object:
+        if method == "session/update":
+            self._hear(at(params, "update"))
+        elif method == "session/request_permission":
+            return {"outcome": await self._decide(at(params, "toolCall"), list_at(params, "options"))}
+        elif not is_notification:
+            raise RequestError.method_not_found(method[:_LINE])
+        return None
+
+    def _hear(self, update: object) -> None:
+        self._meter.hear(update)
+        kind = text_at(update, "sessionUpdate")
+        if kind == "agent_message_chunk" and (text := text_at(update, "content", "text")[:2000]):
+            self.last_said = text
+            *lines, self._line = re.split(rf"\n|(?<=.{{{_LINE}}})$", self._line + text)
+            for line in lines:
+                self._say(line)
+        elif kind in ("tool_call", "tool_call_update"):
+            id, call = self._track(update)
+            status = text_at(update, "status")
+            # A call's first title is often only "Terminal".
+            if call.paths or call.command or status not in ("", "pending"):
+                self._show(id, call)
+            if status in ("completed", "failed"):
+                self._calls.pop(id, None)
+                self.tool_call_at = time.monotonic()
+
+    def _track(self, fields: object) -> tuple[str, ToolCall]:
+        id = text_at(fields, "toolCallId")[:_LINE]
+        if id not in self._calls and at(fields, "sessionUpdate") != "tool_call_update":
+            self.flush()
+            self.tool_calls += 1
+            self.was_just_denied, self.last_said = False, ""
+            self._unshown[id] = None
+            self.tool_call_at = time.monotonic()
+        call = self._calls.get(id, ToolCall()).updated(fields)
+        # What is too large to keep is forgotten, and so is refused unless the request repeats it.
+        self._calls[id] = call if len(repr(call)) < _LONGEST_KEPT else ToolCall()
+        if len(self._calls) > _MOST_OPEN_CALLS:
+            del self._calls[oldest := next(iter(self._calls))]
+            self._unshown.pop(oldest, None)
+        return id, call
+
+    def _show(self, id: str, call: ToolCall) -> None:
+        if id in self._unshown:
+            del self._unshown[id]
+            self._on_event(Event("tool", gist(call.summary(self._policy.worktree), _LINE)))
+
+    def _say(self, line: str) -> None:
+        if line.strip():
+            self._on_event(Event("said", gist(line, _LINE)))
+
+    def flush(self) -> None:
+        """Pass on what the agent has said since its last full line."""
+        self._say(self._line)
+        self._line = ""
+
+    async def _decide(self, fields: object, options: list[object]) -> dict[str, str]:
+        """Never `allow_always`, after which the agent would stop asking."""
+        id, call = self._track(fields)
+        self._show(id, call)
+        offered = {text_at(each, "kind"): text_at(each, "optionId") for each in reversed(options)}
+        denial = await self._policy.denial(call)
+        if not denial and "allow_once" not in offered:
+            denial = Denial(gist(call.title, _LINE), "the agent offers no way to allow it only once", "")
+        if denial:
+            self.denials.append(denial)
+            self.was_just_denied = True
+            self._on_event(Event("denied", gist(f"{denial.what}: {denial.why}", _LINE)))
+        chosen = offered.get("reject_once" if denial else "allow_once")
+        if chosen is None or self.is_cancelled:
+            return {"outcome": "cancelled"}
+        return {"outcome": "selected", "optionId": chosen}

@@ -1,0 +1,88 @@
+"""What some agents must be told for one session, so that none of the user's files has to change."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from teamagents.hosts import codex_sandbox
+from teamagents.hosts.host import HOOK_SECONDS
+from teamagents.hosts.settings import Access
+from teamrpc.protocol.refusal import Refusal
+
+_SERVER_VARIABLES = ("TEAM_", "PG", "KRB5", "SSL_CERT_", "SSH_AUTH_SOCK")
+
+
+class Seat(NamedTuple):
+    team: str
+    """The path of the `team` program."""
+    environ: Mapping[str, str]
+    access: Access | None
+
+    @property
+    def server_variables(self) -> list[str]:
+        """What the team's MCP server needs to reach the board. Most agents pass on only the variables listed."""
+        return [name for name in self.environ if name.startswith(_SERVER_VARIABLES)]
+
+
+class Settings(NamedTuple):
+    variables: Mapping[str, str] = {}
+    session: Mapping[str, object] = {}
+    """More params for `session/new`."""
+
+
+def plain(seat: Seat) -> Settings:
+    return Settings()
+
+
+def claude(seat: Seat) -> Settings:
+    """An `ask` rule outranks the user's `allow` rules, so these calls always come before our policy.
+
+    On Linux its sandbox mounts devices over names such as .bashrc in the worktree, at which `git add -A` fails.
+    """
+    sandbox: dict[str, object] = {"excludedCommands": ["git add *"]}
+    if seat.access:
+        sandbox["filesystem"] = {"allowWrite": seat.access.writable, "denyWrite": seat.access.read_only}
+    settings = {"permissions": {"ask": ["Edit", "Write", "NotebookEdit", "Bash(git add *)"]}, "sandbox": sandbox}
+    return Settings(session={"_meta": {"claudeCode": {"options": {"settings": settings}}}})
+
+
+def codex(seat: Seat) -> Settings:
+    """Codex asks before an edit only if its sandbox is read-only, where it cannot commit. So a hook guards holds.
+
+    The MCP server is given here and not over ACP, which has no way to approve its tools.
+    """
+    server = {"command": seat.team, "args": ["mcp"], "env_vars": seat.server_variables, "startup_timeout_sec": 30}
+    config = {
+        **_users(seat, "CODEX_CONFIG"),
+        "mcp_servers.team": {**server, "default_tools_approval_mode": "approve"},
+        "hooks": _codex_guard(seat.team),
+    }
+    roots = codex_sandbox.writable_roots(seat.access) if seat.access else []
+    return Settings({"CODEX_CONFIG": json.dumps(config)}, {"additionalDirectories": roots})
+
+
+def _codex_guard(team: str) -> dict[str, object]:
+    """Codex runs a hook only if its settings hold that hook's digest, so no other hook becomes trusted by this."""
+    handler = {"type": "command", "command": f"{shlex.quote(team)} hook codex", "timeout": HOOK_SECONDS, "async": False}
+    group = {"matcher": "Edit|Write|apply_patch|Bash", "hooks": [handler]}
+    text = json.dumps(
+        {"event_name": "pre_tool_use", **group}, sort_keys=True, separators=(",", ":"), ensure_ascii=False
+    )
+    trusted = {"trusted_hash": f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"}
+    return {"PreToolUse": [group], "state": {"/<session-flags>/config.toml:pre_tool_use:0:0": trusted}}
+
+
+def opencode(seat: Seat) -> Settings:
+    """By default OpenCode asks about nothing inside its folder."""
+    permission = {"edit": "ask", "bash": "ask", "webfetch": "ask", **_users(seat, "OPENCODE_PERMISSION")}
+    return Settings({"OPENCODE_PERMISSION": json.dumps({**permission, "edit": "ask"})})
+
+
+def _users(seat: Seat, variable: str) -> dict[str, object]:
+    """The user's own settings in a variable that has to be added to."""
+    try:
+        return {**json.loads(seat.environ.get(variable) or "{}")}
+    except (ValueError, TypeError):
+        raise Refusal("run.agent", f"{variable} is not a JSON object", "mend it, or unset it") from None
