@@ -253,9 +253,9 @@ class Model:
             step = script[0]
             if isinstance(step, Until) and step.text not in text:
                 break
-            if isinstance(step, Act) and self._host in ("claude", "qwen") and "mcp__team__act" not in text:
-                time.sleep(0.5)  # These begin a turn before their MCP servers are up.
-                return Shell(f"git log -{next(_ids)} --oneline")
+            if isinstance(step, Act) and self._host == "claude" and "mcp__team__act" not in text:
+                time.sleep(0.5)  # Claude Code begins a turn before its MCP servers are up.
+                return Shell("git log -1")
             script.popleft()
             if callable(step):
                 step()

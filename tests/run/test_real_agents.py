@@ -30,11 +30,11 @@ class Seat:
     async def _held(self, paths):
         return "; ".join(f"{each['path']} is held" for each in self.member.guard(paths=paths)["held"]) or None
 
-    def work(self, trust=False):
+    def work(self):
         """The turns of one new session, which goes on after each denial."""
 
         async def turns():
-            policy = Policy(self.folder, self._held, VERIFY, trust=trust)
+            policy = Policy(self.folder, self._held, VERIFY)
             session = Session(self.agent, self.folder, self._environ, policy, self._access, print)
             async with session, asyncio.timeout(HOST_PATIENCE):
                 found = [await session.prompt("Do the card.")]
@@ -45,11 +45,11 @@ class Seat:
         return asyncio.run(turns())
 
 
-def finishing(seat, file="work.txt"):
-    return [Write(f"{seat.folder}/{file}"), Shell("git add -A"), Shell("git commit -m 'Do it'"), Shell("team done 1")]
+def finishing(seat):
+    return [Write(f"{seat.folder}/work.txt"), Shell("git add -A"), Shell("git commit -m 'Do it'"), Shell("team done 1")]
 
 
-def assert_finished(team, seat):
+def assert_finished(team):
     card = team.owner.card("1")
     assert (card["lane"], card["done_by"]) == ("done", "api")
     assert team.git("diff", "--name-only", "main", card["work"]["commit"]) == "work.txt"
@@ -68,8 +68,9 @@ def test_an_agent_finishes_a_card_with_no_setup_and_no_person(hosts, name):
     turns = seat.work()
 
     assert turns[-1].end == "finished", turns
-    assert_finished(team, seat)
-    assert model.hears("held.txt is held") if seat.agent.keeps_holds and len(turns) > 1 else not model.script
+    assert_finished(team)
+    refused = [denial.what for turn in turns for denial in turn.denials]
+    assert refused == ([] if name in ("codex", "pi") else ["edit held.txt"])  # A hook refuses Codex.
     assert not has_tools or "by the tool" in team.shell("show", "1").out
     tokens = [turn.usage.tokens for turn in turns]
     if seat.agent.counts_tokens:
@@ -91,5 +92,11 @@ def test_after_team_setup_each_session_is_still_the_seat_and_ends(hosts, name):
     model.script += [Act("note", {"card": "1", "text": "by the tool"})] * (name != "pi")
     model.script += [Write(f"{seat.folder}/held.txt"), *finishing(seat)]
     assert seat.work()[-1].end == "finished"
-    assert_finished(team, seat)
-    assert [note["author"] for note in team.owner.card("1")["notes"]] == ["api"] * (1 if name == "pi" else 2)
+    assert_finished(team)
+    assert [note["by"] for note in team.owner.card("1")["notes"]] == ["api"] * (1 if name == "pi" else 2)
+
+
+@pytest.mark.parametrize(("name", "status", "end"), [("codex", 429, "limited"), ("qwen", 401, "unauthorized")])
+def test_a_failure_of_the_models_api_is_not_taken_for_a_finished_turn(hosts, name, status, end):
+    hosts.install_agent(name).status = status
+    assert [turn.end for turn in Seat(hosts.team, name).work()] == [end]

@@ -23,11 +23,11 @@ class Agent(NamedTuple):
     """The mode under `--trust`, if that is another."""
     prepare: Callable[[settings.Seat], settings.Settings] = settings.plain
     takes_mcp: bool = True
-    """Whether it takes a stdio MCP server with a new session."""
+    """Whether it is given the team's stdio MCP server with a new session. Codex gets it in its settings."""
     tokens: Literal["turn", "session", "request"] | None = "turn"
     """What the counts that it reports are of. None if they add up to nothing."""
-    says_failure: str | None = None
-    """If it ends a failed turn as if all were well: the pattern of what it says last."""
+    trouble: str | None = None
+    """How a message begins by which it shows that the model's API has failed. It may still end its turn as usual."""
     keeps_holds: bool = True
     """Whether its edit of a held path is refused, with no `team setup`."""
 
@@ -48,15 +48,16 @@ AGENTS = {each.name: each for each in (
     Agent("codex", ("codex-acp",), "@agentclientprotocol/codex-acp",
         mode="workspace-write", trusted_mode="agent-full-access", prepare=settings.codex, takes_mcp=False),
     Agent("gemini", ("gemini", "--acp", "--skip-trust"), "@google/gemini-cli",  # Untrusted, it starts no MCP server.
-        mode="default"),
+        mode="default", trouble=r"\[Retry \d+/"),
     Agent("pi", ("pi-acp",), "pi-acp @earendil-works/pi-coding-agent",
-        also_runs=("pi",), takes_mcp=False, tokens=None, keeps_holds=False),
+        also_runs=("pi",), takes_mcp=False, tokens=None, keeps_holds=False,
+        trouble=r"Retrying \(attempt|Retry finished"),
     Agent("opencode", ("opencode", "acp"), "opencode-ai",
         prepare=settings.opencode, tokens=None),
     Agent("qwen", ("qwen", "--acp"), "@qwen-code/qwen-code",
-        mode="default", tokens="request"),
+        mode="default", prepare=settings.qwen, tokens="request"),
     Agent("copilot", ("copilot", "--acp"), "@github/copilot",
-        takes_mcp=False, tokens="session", says_failure=r"Error: "),
+        takes_mcp=False, tokens="session", trouble=r"Error: |Info: Request failed"),
 )}
 # fmt: on
 

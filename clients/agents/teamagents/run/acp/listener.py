@@ -7,9 +7,11 @@ from collections.abc import Callable
 
 from acp import RequestError
 
+from teamagents.run.acp import failures
+from teamagents.run.acp.agents import Agent
 from teamagents.run.acp.permission import Policy
 from teamagents.run.acp.tool_calls import ToolCall
-from teamagents.run.acp.turn import Denial, Event
+from teamagents.run.acp.turn import Denial, Ending, Event
 from teamagents.run.acp.usage import Meter
 from teamagents.run.acp.wire import at, list_at, text_at
 from teamrpc.protocol.text import gist
@@ -20,8 +22,8 @@ _LONGEST_KEPT = 20_000
 
 
 class Listener:
-    def __init__(self, policy: Policy, meter: Meter, on_event: Callable[[Event], None]) -> None:
-        self._policy, self._meter, self._on_event = policy, meter, on_event
+    def __init__(self, agent: Agent, policy: Policy, meter: Meter, on_event: Callable[[Event], None]) -> None:
+        self._agent, self._policy, self._meter, self._on_event = agent, policy, meter, on_event
         self._calls: dict[str, ToolCall] = {}
         self._unshown: dict[str, None] = {}
         self._line = ""
@@ -34,14 +36,18 @@ class Listener:
         self.denials: deque[Denial] = deque(maxlen=50)
         self.was_just_denied = False
         """Whether the agent has begun no tool call since a denial."""
-        self.last_said = ""
-        """The start of the last piece of text, if no tool call has followed it."""
+        self.trouble: Ending | None = None
+        """A failure of the model's API, if nothing has come from the model since."""
+        self._has_failed = False
 
     async def handle(self, method: str, params: object, is_notification: bool) -> object:
         if method == "session/update":
             self._hear(at(params, "update"))
         elif method == "session/request_permission":
             return {"outcome": await self._decide(at(params, "toolCall"), list_at(params, "options"))}
+        elif method == "_claude/sdkMessage":
+            self.trouble = failures.of_claudes_retry(at(params, "message"))
+            self._say(self.trouble.reason)
         elif not is_notification:
             raise RequestError.method_not_found(method[:_LINE])
         return None
@@ -49,11 +55,11 @@ class Listener:
     def _hear(self, update: object) -> None:
         self._meter.hear(update)
         kind = text_at(update, "sessionUpdate")
-        if kind == "agent_message_chunk" and (text := text_at(update, "content", "text")[:2000]):
-            self.last_said = text
-            *lines, self._line = re.split(rf"\n|(?<=.{{{_LINE}}})$", self._line + text)
-            for line in lines:
-                self._say(line)
+        if text_at(update, "_meta", "codex", "threadStatus", "type") == "systemError":
+            self._has_failed = True  # Codex says why in its next message.
+            self.trouble = Ending("limited", "the model's API failed")
+        elif kind in ("agent_message_chunk", "agent_thought_chunk"):
+            self._hear_text(text_at(update, "content", "text")[:2000], is_thought=kind == "agent_thought_chunk")
         elif kind in ("tool_call", "tool_call_update"):
             id, call = self._track(update)
             status = text_at(update, "status")
@@ -64,12 +70,27 @@ class Listener:
                 self._calls.pop(id, None)
                 self.tool_call_at = time.monotonic()
 
+    def _hear_text(self, text: str, is_thought: bool) -> None:
+        if not text:
+            return
+        is_trouble = self._has_failed or (self._agent.trouble and re.match(self._agent.trouble, text))
+        self.trouble = failures.of_text(text) if is_trouble else None
+        if self.trouble:
+            self.flush()
+            self._say(text)
+        elif not is_thought:
+            *lines, self._line = (self._line + text).split("\n")
+            for line in lines:
+                self._say(line)
+            if len(self._line) >= _LINE:
+                self.flush()
+
     def _track(self, fields: object) -> tuple[str, ToolCall]:
         id = text_at(fields, "toolCallId")[:_LINE]
         if id not in self._calls and at(fields, "sessionUpdate") != "tool_call_update":
             self.flush()
             self.tool_calls += 1
-            self.was_just_denied, self.last_said = False, ""
+            self.was_just_denied, self.trouble = False, None
             self._unshown[id] = None
             self.tool_call_at = time.monotonic()
         call = self._calls.get(id, ToolCall()).updated(fields)

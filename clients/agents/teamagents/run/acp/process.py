@@ -10,8 +10,8 @@ from teamagents.seats import processes
 from teamrpc.protocol.text import gist
 
 # The agent's parent adopts whatever the agent leaves behind, and so has to stay. It reports the exit code on stdout,
-# since a child that is left running keeps that pipe from closing.
-_PARENT = f'"$@"; printf "\\n%s %d\\n" "${processes.MARK}" $?; exec sleep 2147483647'
+# since a child that is left running keeps that pipe from closing. If the runner is dead, that must not kill it.
+_PARENT = f'trap : PIPE; "$@"; printf "\\n%s %d\\n" "${processes.MARK}" $?; exec sleep 2147483647'
 # The watcher waits for its stdin to close, as it does however the runner ends. Until then it is only a small shell.
 _WATCHER = 'read _; exec "$@"'
 _ENDING = "import sys; from teamagents.seats import processes; processes.end(sys.argv[1:])"

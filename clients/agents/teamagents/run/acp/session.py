@@ -8,7 +8,6 @@ Whatever the agent does, `prompt` returns a `Turn`. It sets no limit on a turn's
 
 import asyncio
 import os
-import re
 from collections.abc import Callable, Mapping
 from typing import Self
 
@@ -53,7 +52,7 @@ class Session:
         self._seat = Seat(team, {**environ, "PATH": path, "GIT_EDITOR": "true", identity.UNDER_RUN: "1"}, access)
         self._settings = agent.prepare(self._seat)
         self._meter = Meter(agent)
-        self._listener = Listener(policy, self._meter, on_event)
+        self._listener = Listener(agent, policy, self._meter, on_event)
         self._process = Process()
         self._wire: Wire | None = None
         self._connection: Connection | None = None
@@ -101,7 +100,11 @@ class Session:
         return Turn(end, reason, listener.tool_calls, self._meter.take(reply), tuple(listener.denials), resets_at)
 
     def cancel(self) -> None:
-        """Make the present `prompt` return. An agent that does not stop within a few seconds is ended."""
+        """Make the present `prompt` return. An agent that does not stop within a few seconds is ended.
+
+        If it was seen to be retrying its model's API, the turn ends as `limited` or `unauthorized`, so a stall is told
+        from a rate limit.
+        """
         self._listener.is_cancelled = True
         self._cancelling.set()
 
@@ -164,11 +167,11 @@ class Session:
     def _ending(self, reply: object) -> Ending:
         listener, stop = self._listener, gist(text_at(reply, "stopReason"), 40)
         if listener.is_cancelled:
-            return Ending("cancelled", "the turn was cancelled")
+            return listener.trouble or Ending("cancelled", "the turn was cancelled")
         if isinstance(reply, Ending):
             return reply
-        if self._agent.says_failure and re.match(self._agent.says_failure, said := listener.last_said.strip()):
-            return Ending(failures.of_text(said), gist(said, 200))
+        if listener.trouble:
+            return listener.trouble
         if listener.was_just_denied or (stop == "cancelled" and listener.denials):
             return Ending("denied", f"refused: {listener.denials[-1].what}")
         if not stop:

@@ -45,7 +45,10 @@ def claude(seat: Seat) -> Settings:
     if seat.access:
         sandbox["filesystem"] = {"allowWrite": seat.access.writable, "denyWrite": seat.access.read_only}
     settings = {"permissions": {"ask": ["Edit", "Write", "NotebookEdit", "Bash(git add *)"]}, "sandbox": sandbox}
-    return Settings(session={"_meta": {"claudeCode": {"options": {"settings": settings}}}})
+    retries = [{"type": "system", "subtype": "api_retry"}]  # It is silent about these unless asked.
+    return Settings(
+        session={"_meta": {"claudeCode": {"options": {"settings": settings}, "emitRawSDKMessages": retries}}}
+    )
 
 
 def codex(seat: Seat) -> Settings:
@@ -78,6 +81,11 @@ def opencode(seat: Seat) -> Settings:
     """By default OpenCode asks about nothing inside its folder."""
     permission = {"edit": "ask", "bash": "ask", "webfetch": "ask", **_users(seat, "OPENCODE_PERMISSION")}
     return Settings({"OPENCODE_PERMISSION": json.dumps({**permission, "edit": "ask"})})
+
+
+def qwen(seat: Seat) -> Settings:
+    """Otherwise Qwen begins before its MCP servers are up, and its model is not told of their tools in that turn."""
+    return Settings({"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"})
 
 
 def _users(seat: Seat, variable: str) -> dict[str, object]:
