@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import threading
 import time
 from collections import deque
@@ -190,6 +191,8 @@ _APIS = {
     "qwen": ("/v1/chat/completions", _qwen, '"run_shell_command"'),
     "copilot": ("/v1/chat/completions", _copilot, '"bash"'),
 }
+# Qwen offers its tools also when, after a turn, it takes notes or guesses the user's next prompt.
+_QWENS_ASIDES = re.compile(rb"You are now acting as the managed memory|\[SUGGESTION MODE")
 _FAULTS = {
     401: {"type": "authentication_error", "status": "UNAUTHENTICATED", "message": "Invalid key"},
     429: {"type": "rate_limit_error", "status": "RESOURCE_EXHAUSTED", "message": "Slow down"},
@@ -230,6 +233,7 @@ class Model:
                 request = json.loads(body)
                 # Codex offers its tools even when it asks for a title, but then it wants the answer in a schema.
                 is_agents = tool in json.dumps(request.get("tools")) and "format" not in request.get("text", {})
+                is_agents = is_agents and not _QWENS_ASIDES.search(body)
                 step = model._step(request) if is_agents else None
                 self.send_response(200)
                 self.send_header("Content-Type", "text/event-stream")

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from models import HOST_PATIENCE, TOKENS_IN, TOKENS_OUT, Act, Shell, Write
+from models import HOST_PATIENCE, TOKENS_IN, TOKENS_OUT, Act, Shell, Tool, Write
 from teamagents.run.acp import agents
 from teamagents.run.acp.permission import Policy
 from teamagents.run.acp.session import Session
@@ -64,6 +64,8 @@ def test_an_agent_finishes_a_card_with_no_setup_and_no_person(hosts, name):
     has_tools = name not in ("pi", "copilot")
     model.script += [Write(f"{seat.folder}/held.txt")] * seat.agent.keeps_holds
     model.script += [Act("note", {"card": "1", "text": "by the tool"})] * has_tools + finishing(seat)
+    if name == "codex":  # Left to itself, it uses a login shell.
+        model.script[-1] = Tool("exec_command", {"cmd": "team done 1", "yield_time_ms": 30_000})
 
     turns = seat.work()
 

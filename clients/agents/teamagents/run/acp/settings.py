@@ -54,12 +54,13 @@ def claude(seat: Seat) -> Settings:
 def codex(seat: Seat) -> Settings:
     """Codex asks before an edit only if its sandbox is read-only, where it cannot commit. So a hook guards holds.
 
-    The MCP server is given here and not over ACP, which has no way to approve its tools.
+    The MCP server is given here and not over ACP, which has no way to approve its tools, or to have it waited for.
     """
-    server = {"command": seat.team, "args": ["mcp"], "env_vars": seat.server_variables, "startup_timeout_sec": 30}
+    server = {"command": seat.team, "args": ["mcp"], "env_vars": seat.server_variables, "startup_timeout_sec": 90}
     config = {
         **_users(seat, "CODEX_CONFIG"),
-        "mcp_servers.team": {**server, "default_tools_approval_mode": "approve"},
+        "mcp_servers.team": {**server, "required": True, "default_tools_approval_mode": "approve"},
+        "allow_login_shell": False,  # A login shell may reset PATH, and so lose `team`.
         "hooks": _codex_guard(seat.team),
     }
     roots = codex_sandbox.writable_roots(seat.access) if seat.access else []
