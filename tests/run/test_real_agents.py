@@ -8,7 +8,8 @@ from models import HOST_PATIENCE, TOKENS_IN, TOKENS_OUT, Act, Shell, Tool, Write
 from teamagents.run.acp import agents
 from teamagents.run.acp.permission import Policy
 from teamagents.run.acp.session import Session
-from teamagents.seats import worktrees
+from teamagents.seats import sandbox
+from teamshell.worktrees import making
 
 VERIFY = "test -f work.txt && touch verified"
 
@@ -18,12 +19,11 @@ class Seat:
 
     def __init__(self, team, name):
         team.use_tasks([{"id": "1"}, {"id": "2"}], seats=["api"], verify=VERIFY)
-        team.commit(".gitignore", "verified\n")
-        worktrees.ensure(str(team.root), "api", "main")
-        self.folder = worktrees.path_of(str(team.root), "api")
+        worktree = making.ensure(str(team.root), "api", team.commit(".gitignore", "verified\n"), for_seat=True)
+        self.folder = worktree.path
         self.member = team.connect("api", self.folder)
         team.member("peer").hold(["held.txt"])
-        self._access = worktrees.commit_access(str(team.root), "api", "main", str(team.store))
+        self._access = sandbox.commit_access(worktree, "main", ["cards"])
         self._environ = {**team.env, "TEAM_ID": team.seats["api"]}
         self.agent = agents.find(name, self._environ)
 

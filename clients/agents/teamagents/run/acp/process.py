@@ -8,6 +8,7 @@ from subprocess import DEVNULL, PIPE, Popen
 
 from teamagents.seats import processes
 from teamrpc.protocol.text import gist
+from teamshell.worktrees.watcher import adopt_orphans
 
 # The agent's parent adopts whatever the agent leaves behind, and so has to stay. It reports the exit code on stdout,
 # since a child that is left running keeps that pipe from closing. If the runner is dead, that must not kill it.
@@ -46,7 +47,7 @@ class Process:
             stdout=PIPE,
             stderr=PIPE,
             start_new_session=True,
-            preexec_fn=processes.adopt_orphans,
+            preexec_fn=adopt_orphans,
         )
         loop, output = asyncio.get_running_loop(), asyncio.StreamReader()
         self._pipes.append((await loop.connect_read_pipe(lambda: self._errors, parent.stderr))[0])
