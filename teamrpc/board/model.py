@@ -105,7 +105,7 @@ class CardLine(Model):
 class Card(CardLine):
     json_columns = (
         *("fields", "ousted", "contract", "approval", "review", "block", "work"),
-        *("waits_on", "unknown_blockers", "cycle"),
+        *("waits_on", "unknown_blockers", "cycle", "part_revs"),
     )
     description: str | None
     source: str
@@ -113,6 +113,8 @@ class Card(CardLine):
     digest: str | None
     leased: int
     rev: int
+    part_revs: dict[str, int] | None
+    """The rev at which each of its parts last changed, for those that have."""
     created_at: float
     moved_at: float
     written_at: float

@@ -39,9 +39,13 @@ def _id(tx: Tx, key: str) -> str:
 
 
 def _request(name: str, params: Mapping[str, object]) -> str:
-    """What was asked for. How long the caller waits is no part of that, nor is what its shell's run gave."""
-    of_run = [name for name, field in fields(METHODS[name].params).items() if field.from_a_run]
-    left_out = ["wait", "timeout", *of_run, *(["rev"] if of_run else [])]
+    """What was asked for. How long the caller waits is no part of that, nor is what its shell's run gave.
+
+    Nor is an optional `rev`: the first call has raised the card's, which the caller may have read again since.
+    """
+    known = fields(METHODS[name].params)
+    of_run = [name for name, field in known.items() if field.from_a_run]
+    left_out = ["wait", "timeout", *of_run, *(["rev"] if "rev" in known and not known["rev"].required else [])]
     asked = {field: value for field, value in params.items() if field not in left_out}
     return json.dumps([name, asked], sort_keys=True)
 

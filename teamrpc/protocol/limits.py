@@ -6,6 +6,8 @@ from teamrpc.protocol import times
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import quoted
 
+LONGEST_IN_ROUND = 2000
+"""The round cuts a message, or a check's output, to this many characters."""
 LONGEST_TITLE = 500
 LARGEST_TEXT = 256 * 1024
 LONGEST_LIST = 1000

@@ -19,6 +19,18 @@ Caller = Literal[
     "anybody",  # It needs no identity.
     "custom",  # The rule admits its caller itself.
 ]
+Minded = Literal[
+    "given",  # Each field of the card, or line of its contract, that the call writes.
+    "task",  # Its title and description.
+    "contract",
+    "work",  # What was submitted.
+    "lane",
+    "holder",
+    "block",
+    "approval",
+    "review",
+    "landed",
+]
 Awaited = Literal["card", "answer", "mail", "wake"]
 
 
@@ -52,6 +64,7 @@ class Method:
         lighter: str | None = None,
         submits: bool = False,
         takes: bool = False,
+        minds: tuple[Minded, ...] | None = None,
     ) -> None:
         self.rule = rule
         """The function under `teamrpc.board` that carries it out."""
@@ -77,6 +90,8 @@ class Method:
         """Whether it records the state of the caller's worktree as the card's work."""
         self.takes = takes
         """Whether it takes or resumes a card, after which a seat's worktree is put on that card's branch."""
+        self.minds = minds
+        """The parts of its card whose change since the param `rev` refuses it. A signature checks its own `rev`."""
 
     @cached_property
     def params(self) -> type:
@@ -107,17 +122,19 @@ GROUPS = {
     "me": Method("round.me.me", "NoParams", "Me", "reads", "anybody",
         "Your name, peers, cards, holds and mail, and what to run next.", "me", reminds=False),
     "done": Method("work.progress.done", "runs.DoneParams", "CardResult", "acts", "unjoined",
-        "Finish a card; a gated one goes to review.", 'done 4 note "split into three jobs"', submits=True),
+        "Finish a card; a gated one goes to review.", 'done 4 note "split into three jobs"', submits=True,
+        minds=("lane", "holder", "task", "contract")),
     "note": Method("cards.editing.note", "cards.NoteParams", "CardResult", "acts", "unjoined",
-        "Write on a card, for whoever holds it next.", 'note 4 text "the parser is done; tests remain"'),
+        "Write on a card, for whoever holds it next.", 'note 4 text "the parser is done; tests remain"', minds=()),
     "claim": Method("work.assignment.claim", "ActParams", "CardResult", "acts", "unjoined",
-        "Take a backlog card for yourself.", "claim 4", takes=True),
+        "Take a backlog card for yourself.", "claim 4", takes=True, minds=("lane", "holder", "task", "contract")),
     "start": Method("work.progress.start", "MoveParams", "CardResult", "acts", "unjoined",
-        "Move a card from plan to execute.", "start 4", takes=True),
+        "Move a card from plan to execute.", "start 4", takes=True, minds=("lane", "holder", "contract")),
     "block": Method("work.progress.block", "work.BlockParams", "CardResult", "acts", "unjoined",
-        "Say that a card cannot go on, and wake the lead.", 'block 4 kind decision note "which currency?"'),
+        "Say that a card cannot go on, and wake the lead.", 'block 4 kind decision note "which currency?"',
+        minds=("lane", "holder")),
     "unblock": Method("work.progress.unblock", "MoveParams", "CardResult", "acts", "unjoined",
-        "Return a blocked card to its lane.", 'unblock 4 note "use EUR"'),
+        "Return a blocked card to its lane.", 'unblock 4 note "use EUR"', minds=("lane", "holder", "block")),
     "pause": Method("sessions.joining.pause", "sessions.PauseParams", "MemberResult", "acts", "member",
         "Keep your lease and holds through a rate limit or a long job.", "pause 2h"),
     "hold": Method("work.path_holds.hold", "paths.HoldParams", "Paths", "acts", "member",
@@ -132,22 +149,27 @@ GROUPS = {
         "The team at a glance: agents, what needs you, lanes and mail.", "round since 12h",
         reminds=False, lighter="glance"),
     "assign": Method("work.assignment.assign", "work.AssignParams", "Handoff", "acts", "member",
-        "Hand a backlog card to a member, and wake it.", 'assign 4 to billing-core note "start with the tests"'),
+        "Hand a backlog card to a member, and wake it.", 'assign 4 to billing-core note "start with the tests"',
+        minds=("lane", "holder", "task", "contract")),
     "offer": Method("work.assignment.offer", "MoveParams", "Handoff", "acts", "member",
-        "Tell every live member of a card; the first claim wins.", 'offer 5 note "whoever is free"'),
+        "Tell every live member of a card; the first claim wins.", 'offer 5 note "whoever is free"',
+        minds=("lane", "holder", "task", "contract")),
     "reclaim": Method("work.assignment.reclaim", "ActParams", "Reclaimed", "acts", "unjoined",
-        "Take a card back to backlog, with its notes.", "reclaim 4"),
+        "Take a card back to backlog, with its notes.", "reclaim 4", minds=("lane", "holder")),
     "contract": Method("work.gates.contract", "gates.ContractParams", "CardResult", "acts", "unjoined",
         "Write a card's terms. It then needs an approval and a review.",
-        'contract 4 goal "Split the job" acceptance "Three jobs run" scope-out "The UI" verify "pytest -q"'),
+        'contract 4 goal "Split the job" acceptance "Three jobs run" scope-out "The UI" verify "pytest -q"',
+        minds=("given", "work")),
     "approve": Method("work.gates.approve", "gates.ApproveParams", "CardResult", "acts", "member",
         "Approve a contract, as it was when you read it.", "approve 4 rev 3"),
     "reject": Method("work.gates.reject", "gates.RejectParams", "CardResult", "acts", "member",
-        "Send a contract, or finished work, back to its holder.", 'reject 4 reason "verify tests nothing"'),
+        "Send a contract, or finished work, back to its holder.", 'reject 4 reason "verify tests nothing"',
+        minds=("lane", "contract", "work", "approval", "review", "landed")),
     "review": Method("work.gates.review", "runs.ReviewParams", "CardResult", "acts", "member",
         "Check a card's work with its verify command; a pass closes it.", "review 4"),
     "landed": Method("work.landing.landed", "landing.LandedParams", "CardResult", "acts", "unjoined",
-        "Say that a done card has landed, where git does not show it.", 'landed 4 reason "merged with changes"'),
+        "Say that a done card has landed, where git does not show it.", 'landed 4 reason "merged with changes"',
+        minds=("lane", "work")),
 },
 "Cards": {
     "add": Method("cards.editing.add", "cards.AddParams", "CardResult", "acts", "anybody",
@@ -159,11 +181,12 @@ GROUPS = {
     "log": Method("round.history.log", "round.LogParams", "Events", "reads", "anybody",
         "Every change, with who made it and when.", "log 4 since 12h"),
     "edit": Method("cards.editing.edit", "cards.EditParams", "CardResult", "acts", "unjoined",
-        "Change a card's fields; an empty text clears one.", "edit 4 priority low"),
+        "Change a card's fields; an empty text clears one.", "edit 4 priority low", minds=("given",)),
     "reopen": Method("work.dropping.reopen", "MoveParams", "CardResult", "acts", "member",
-        "Return a done or dropped card to backlog, unsigned.", 'reopen 4 note "it fails on leap days"'),
+        "Return a done or dropped card to backlog, unsigned.", 'reopen 4 note "it fails on leap days"',
+        minds=("lane", "work", "landed")),
     "drop": Method("work.dropping.drop", "MoveParams", "CardResult", "acts", "member",
-        "Take a card off the board.", 'drop 4 note "no longer wanted"'),
+        "Take a card off the board.", 'drop 4 note "no longer wanted"', minds=("lane", "holder", "task", "landed")),
 },
 "Mail and members": {
     "send": Method("mail.messages.send", "mail.SendParams", "Sent", "acts", "member",
@@ -195,6 +218,8 @@ PLUMBING = {
         "As list, but only what a line shows of each card, which is much quicker.", "list"),
     "card": Method("cards.listing.show", "CardParams", "Shown", "reads", "anybody",
         "As show, but it does not renew your lease, so a view can repeat it.", "board", reminds=False, renews=False),
+    "message": Method("mail.messages.message", "mail.MessageParams", "MailResult", "reads", "anybody",
+        "One message with its whole text, which the round cuts at 2,000 characters.", "", reminds=False, renews=False),
     "states": Method("cards.listing.states", "cards.PageParams", "CardStates", "reads", "anybody",
         "The lane and holder of every card, hidden ones too, a page at a time.", "", reminds=False),
     "glance": Method("round.round.glance", "round.RoundParams", "Round", "reads", "anybody",

@@ -176,7 +176,9 @@ class Need(TypedDict):
     title: str | None
     member: str | None
     mail: int | None
+    rev: int | None
     reason: str
+    text: str | None
     since: str
     remedies: list[Remedy]
     command: str
@@ -206,6 +208,14 @@ class Fault(TypedDict):
     message: str
     remedies: list[Remedy]
     repair: str
+
+
+class Change(TypedDict):
+    """One of the `changes` that the refusal `card.changed` carries."""
+
+    part: str
+    now: str
+    yours: NotRequired[str]
 
 
 class Run(TypedDict):

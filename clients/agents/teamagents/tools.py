@@ -20,7 +20,7 @@ SHELL_FIELDS = {
 LOOK_PURPOSE = "Read your team's board."
 ACT_PURPOSE = "Work with your team: cards, mail and path holds."
 _PREFACE = "Pass `action` and its fields (? is optional). `team ACTION …` in any text means this."
-_KEY = "key"  # So many actions take it that it is described once, and is in no signature.
+_COMMON = ("key", "rev")  # So many actions take these that they are in a signature only where they are required.
 
 # A tool has one description for each field, so a field whose meaning depends on the action needs one that fits all.
 _SHARED_MEANINGS = {
@@ -42,6 +42,7 @@ _SHORTER_MEANINGS = {
     "key": "any text, with any action that writes; a repeat does nothing",
     "limit": "the most rows",
     "repos": "repositories a seat needs to pull it",
+    "rev": "the card's, as you saw it; any action on a card takes it",
     "sent": "the mail that you sent",
     "status": "done, if finished",
     "takeover": "also inherit from a silent member",
@@ -95,7 +96,8 @@ def offered_fields(action: str) -> dict[str, Field]:
 
 
 def _signature(action: str, brief: bool) -> str:
-    names = [name if field.required else f"{name}?" for name, field in offered_fields(action).items() if name != _KEY]
+    listed = {name: field for name, field in offered_fields(action).items() if field.required or name not in _COMMON}
+    names = [name if field.required else f"{name}?" for name, field in listed.items()]
     summary = _HINTS.get(action) if brief else METHODS[action].summary
     return f"{action}({' '.join(names)})" + (f": {summary}" if summary else "")
 

@@ -121,10 +121,27 @@ def change(tx: Tx, card: Card, lane: Lane | None = None, /, **columns: Unpack[st
         card.rev += 1
     if (card.lane, card.holder) != (old["lane"], old["holder"]):
         card.moved_at = tx.now
+    was, now = _parts(Card(old)), _parts(card)
+    if changed := [part for part in {*was, *now} if was.get(part) != now.get(part)]:
+        card.part_revs = {**(card.part_revs or {}), **dict.fromkeys(sorted(changed), card.rev)}
     tx.add_to_tally(old["stage"], -1)
     tx.add_to_tally(card.stage, 1)
     tx.store.update("cards", card.id, {name: value for name, value in vars(card).items() if value != old[name]})
     tx.changed = True
+
+
+def _parts(card: Card) -> dict[str, object]:
+    """What of a card can matter to an action, as opposed to the board's own bookkeeping. revs.py has the rest."""
+    contract = card.contract or {}
+    return {
+        **{name: vars(card)[name] for name in ("title", "description", "lane", "holder", "approval", "review")},
+        **card.fields,
+        **{term: contract.get(term) for term in signatures.TERMS},
+        "plan": (card.plan_file, contract.get("plan_digest")),
+        "block": card.block and (card.block["kind"], card.block["note"]),
+        "work": (card.lane in ("review", "done"), card.commit),
+        "landed": card.landed_at is not None,
+    }
 
 
 def write(

@@ -15,7 +15,7 @@ from teamrpc.protocol.remedies import call, run
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-    from teamrpc.protocol.params.mail import AckParams, AnswerParams, AskParams, InboxParams, SendParams
+    from teamrpc.protocol.params.mail import AckParams, AnswerParams, AskParams, InboxParams, MessageParams, SendParams
 
 STANDING_QUESTION = "How does your work stand? Say what is done, what is left, and what is in your way."
 
@@ -86,6 +86,10 @@ def _require(tx: Tx, field: str, id: int | str) -> Mail:
     if not found:
         raise Refusal("mail.unknown", f"there is no mail {id}", call("inbox"))
     return found[0]
+
+
+def message(tx: Tx, params: MessageParams) -> results.MailResult:
+    return {"mail": mail.view(tx, _require(tx, "id", params["id"]))}
 
 
 def inbox(tx: Tx, params: InboxParams) -> results.Inbox:

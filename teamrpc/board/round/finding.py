@@ -13,6 +13,9 @@ class Finding:
     title: str | None = None
     member: str | None = None
     mail: int | None = None
+    rev: int | None = None
+    text: str | None = None
+    """The question or the output that the reason quotes, unescaped."""
     priority = ""
 
     def __init__(self, cause: Cause, reason: str, since: float, remedies: list[Remedy]) -> None:
@@ -23,5 +26,6 @@ class Finding:
     def about(self, tx: Tx, card: Card) -> "Finding":
         priority = card.fields.get("priority")
         self.card, self.title, self.member = card.id, card.title, members.name_of(tx, card.holder)
+        self.rev = card.rev
         self.priority = ordering.priority_rank(priority) if priority else "4"
         return self

@@ -6,6 +6,7 @@ from teamrpc.board.model import Card
 from teamrpc.board.round.finding import Finding
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import merge_queue, returning
+from teamrpc.protocol import limits
 from teamrpc.protocol.remedies import call, run
 from teamrpc.protocol.text import quoted
 
@@ -45,5 +46,6 @@ def _of_bases(tx: Tx) -> list[Finding]:
             fault = "is red" if state == "red-base" else "cannot be set up"
             output = quoted(check["text"][-400:], 500)
             reason = f"{check['base']} {fault} at {check['commit'][:12]}, and cards wait until that is mended: {output}"
-            findings.append(Finding(state, reason, check["since"], [merge_queue.LAND]))
+            findings.append(found := Finding(state, reason, check["since"], [merge_queue.LAND]))
+            found.text = check["text"][-limits.LONGEST_IN_ROUND :]
     return findings

@@ -11,9 +11,9 @@ from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID, Card
 from teamrpc.board.round.finding import Finding
 from teamrpc.board.tx import Tx
-from teamrpc.protocol import cycles
+from teamrpc.protocol import cycles, limits
 from teamrpc.protocol.remedies import Remedy, call, call_in_shell, run, spell
-from teamrpc.protocol.text import card_list, counted, gist, quoted
+from teamrpc.protocol.text import card_list, clip, counted, gist, quoted
 from teamrpc.protocol.times import rfc3339, span
 from teamrpc.protocol.vocabulary import Band, Cause
 
@@ -133,7 +133,7 @@ def _questions(tx: Tx, limit: int) -> tuple[list[Finding], int]:
             asker = members.name_of(tx, ask.sender)
             reason = f"{asker} asks {asked.name}: {quoted(gist(ask.text, 500), 500)}"
             findings.append(found := Finding("question", reason, ask.at, [call("answer", re=ask.id, text=...)]))
-            found.member, found.mail = asker, ask.id
+            found.member, found.mail, found.text = asker, ask.id, clip(ask.text, limits.LONGEST_IN_ROUND)
     return findings, more
 
 
@@ -167,7 +167,9 @@ def _row(found: Finding, holds_up: int) -> results.Need:
         "title": found.title,
         "member": found.member,
         "mail": found.mail,
+        "rev": found.rev,
         "reason": f"{found.reason}; holds up {counted(holds_up, 'card')}" if holds_up else found.reason,
+        "text": found.text,
         "since": rfc3339(found.since),
         "remedies": found.remedies,
         "command": spell(found.remedies[:1]),
@@ -199,6 +201,6 @@ def rank(
     for row in tx.store.rows("cards.unwatched_ready", limit=min(most_unheld, limit - len(rows["unclaimed"]))):
         remedies = [call("assign", card=row["id"], to=...), call("offer", card=row["id"])]
         unheld = Finding("unheld", "nobody holds it", row["moved_at"], remedies)
-        unheld.card, unheld.title = row["id"], row["title"]
+        unheld.card, unheld.title, unheld.rev = row["id"], row["title"], row["rev"]
         rows["unclaimed"].append(_row(unheld, row["holds_up"]))
     return [row for band in rows.values() for row in band], totals, Counter(each.member for each in findings)

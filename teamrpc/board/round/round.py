@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _RECENT = 20
 _UNHELD_AT_A_GLANCE = 8
-_LONGEST_MAIL = 2000
 
 
 def glance(tx: Tx, params: RoundParams) -> results.Round:
@@ -99,10 +98,12 @@ def _waiting(tx: Tx, readers: list[Member], limit: int) -> list[results.Mail]:
     found: list[Mail] = []
     last, size = tx.count("mail"), wanted
     while len(found) < wanted:
-        if not (page := mail.select(tx, "mail.newest_unread", last=last, limit=size, length=_LONGEST_MAIL + 1)):
+        if not (
+            page := mail.select(tx, "mail.newest_unread", last=last, limit=size, length=limits.LONGEST_IN_ROUND + 1)
+        ):
             break
         found += [each for each in page if each.recipient in ids]
         last, size = page[-1].id - 1, size * 2
     for each in found:
-        each.text = clip(each.text, _LONGEST_MAIL)
+        each.text = clip(each.text, limits.LONGEST_IN_ROUND)
     return [mail.view(tx, each) for each in reversed(found[:limit])]

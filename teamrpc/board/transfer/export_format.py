@@ -122,6 +122,7 @@ class Card(TypedDict):
     holder: NotRequired[Count]
     leased: Flag
     rev: Count
+    part_revs: NotRequired[dict[str, Count]]
     created_at: Time
     moved_at: Time
     written_at: Time

@@ -42,7 +42,7 @@ def contract(tx: Tx, params: ContractParams) -> results.CardResult:
         if (old := before.get(term)) and old != terms[term]:
             tx.log(f"replaced {term.replace('_', '-')}", card.id, old)
     if before.get("rejected") or _signed_part(terms) != _signed_part(before):
-        revise(tx, card, terms, ", ".join(name.replace("_", "-") for name in params if name != "card"))
+        revise(tx, card, terms, ", ".join(name.replace("_", "-") for name in params if name in terms))
     if lacking := signatures.lacks(card):
         tx.warn(f"the contract still lacks {', '.join(lacking)}")
     return {"card": views.card(tx, card)}

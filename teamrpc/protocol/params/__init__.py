@@ -31,12 +31,14 @@ class KeyParams(TypedDict, total=False):
     key: Key
 
 
-class ActParams(CardParams, KeyParams):
-    pass
+class ActParams(CardParams, total=False):
+    rev: Rev
+    key: Key
 
 
 class MoveParams(CardParams, total=False):
     note: Note
+    rev: Rev
     key: Key
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, NotRequired, TypedDict
 
-from teamrpc.protocol.params import CardParams, Cursor, Key, Limit
+from teamrpc.protocol.params import CardParams, Cursor, Key, Limit, Rev
 from teamrpc.protocol.vocabulary import ShownLane, Status
 
 
@@ -34,11 +34,13 @@ class _NewTitle(CardParams, total=False):
 
 
 class EditParams(_NewTitle, Given, total=False):
+    rev: Rev
     key: Key
 
 
 class NoteParams(CardParams):
     text: Annotated[str, "the note"]
+    rev: NotRequired[Rev]
     key: NotRequired[Key]
 
 

@@ -11,6 +11,7 @@ class ContractParams(CardParams, total=False):
     scope_out: Annotated[str, "what the work leaves alone"]
     verify: Annotated[str, "the shell command that proves the work"]
     plan: Annotated[str, "the path of a plan file, which the approval then covers"]
+    rev: Rev
     key: Key
 
 
@@ -21,4 +22,5 @@ class ApproveParams(CardParams):
 
 class RejectParams(CardParams):
     reason: Annotated[str, "what is wrong; the holder is mailed this"]
+    rev: NotRequired[Rev]
     key: NotRequired[Key]

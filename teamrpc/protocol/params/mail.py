@@ -34,6 +34,10 @@ class InboxParams(TypedDict, total=False):
     cursor: Cursor
 
 
+class MessageParams(TypedDict):
+    id: Annotated[int | str, "the id of the message"]
+
+
 class AckParams(TypedDict):
     ids: Annotated[list[int | str], "the ids of the messages"]
     key: NotRequired[Key]

@@ -38,5 +38,6 @@ DELETE FROM facts WHERE id = 'landing';
 DROP INDEX events_outcomes;
 CREATE INDEX events_outcomes ON events (kind, at)
 WHERE kind IN ('done', 'verified', 'landed', 'returned', 'rejected', 'retaken');
+ALTER TABLE cards ADD COLUMN part_revs TEXT;
 
 UPDATE facts SET value = '2' WHERE id = 'format';

@@ -43,7 +43,7 @@ FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :l
 SELECT sort_key FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
 -- name: unwatched_ready
-SELECT id, title, created_at, moved_at, (SELECT count(*) FROM blockers WHERE blocker = cards.id) AS holds_up
+SELECT id, title, rev, created_at, moved_at, (SELECT count(*) FROM blockers WHERE blocker = cards.id) AS holds_up
 FROM cards WHERE stage = 'ready' AND watched = 0 ORDER BY sort_key LIMIT :limit;
 
 -- name: keys_held_by
