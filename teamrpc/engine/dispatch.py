@@ -66,6 +66,13 @@ def call_method(connection: ConnectionState, name: str, params: Params, renews: 
             _keep_alive(tx)
         return function(tx, params)
 
+    def act(tx: Tx) -> Result | None:
+        if method.minds is not None and isinstance(rev := params.get("rev"), int):
+            from teamrpc.board.cards import revs
+
+            revs.refuse_if_changed(tx, method.minds, params, rev)
+        return function(tx, params)
+
     def write(tx: Tx) -> Result | None:
         if method.access == "acts" and tx.in_plan_mode:
             raise in_plan_mode(name)
@@ -78,9 +85,9 @@ def call_method(connection: ConnectionState, name: str, params: Params, renews: 
         if isinstance(key := params.get("key"), str):
             from teamrpc.engine import idempotency
 
-            result = idempotency.once(tx, key, name, params, lambda: function(tx, params))
+            result = idempotency.once(tx, key, name, params, lambda: act(tx))
         else:
-            result = function(tx, params)
+            result = act(tx)
         if tx.changed and abs(tx.now - tx.count("pruned at")) > 60:
             from teamrpc.board import pruning
 
