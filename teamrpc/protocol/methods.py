@@ -218,6 +218,8 @@ PLUMBING = {
         "As list, but only what a line shows of each card, which is much quicker.", "list"),
     "card": Method("cards.listing.show", "CardParams", "Shown", "reads", "anybody",
         "As show, but it does not renew your lease, so a view can repeat it.", "board", reminds=False, renews=False),
+    "moves": Method("cards.moves.of_cards", "cards.MovesParams", "Moves", "reads", "anybody",
+        "For each of these cards, the actions that you may take on it now.", "board", reminds=False, renews=False),
     "message": Method("mail.messages.message", "mail.MessageParams", "MailResult", "reads", "anybody",
         "One message with its whole text, which the round cuts at 2,000 characters.", "", reminds=False, renews=False),
     "states": Method("cards.listing.states", "cards.PageParams", "CardStates", "reads", "anybody",

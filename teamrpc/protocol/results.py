@@ -276,6 +276,10 @@ class Shown(CardResult):
     moves: list[str]
 
 
+class Moves(Result):
+    moves: dict[str, list[str]]
+
+
 class Handoff(CardResult):
     told: list[str]
 

@@ -9,11 +9,14 @@ from teamrpc.board.cards import cards, preconditions, signatures
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
+from teamrpc.protocol.card_fields import card_id
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
+    from teamrpc.protocol import results
+    from teamrpc.protocol.params.cards import MovesParams
     from teamrpc.protocol.vocabulary import Lane
 
     Who = Literal[
@@ -156,6 +159,13 @@ def available(tx: Tx, card: Card) -> list[str]:
     if tx.in_plan_mode or not tx.connection.identity:
         return []
     return [action for action in _actions_from_lane(tx, card) if not _refusal(tx, card, action)]
+
+
+def of_cards(tx: Tx, params: MovesParams) -> results.Moves:
+    ids = [card_id(id) for id in params["cards"]]
+    for id in ids:
+        tx.store.prefetch("cards.by_id", id=id)
+    return {"moves": {id: available(tx, card) for id in ids if (card := cards.find(tx, id))}}
 
 
 def _actions_from_lane(tx: Tx, card: Card) -> list[str]:

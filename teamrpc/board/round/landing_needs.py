@@ -47,5 +47,6 @@ def _of_bases(tx: Tx) -> list[Finding]:
             output = quoted(check["text"][-400:], 500)
             reason = f"{check['base']} {fault} at {check['commit'][:12]}, and cards wait until that is mended: {output}"
             findings.append(found := Finding(state, reason, check["since"], [merge_queue.LAND]))
+            found.title = f"{check['base']} {fault} at {check['commit'][:12]}"
             found.text = check["text"][-limits.LONGEST_IN_ROUND :]
     return findings

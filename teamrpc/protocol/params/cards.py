@@ -55,3 +55,7 @@ class ListParams(TypedDict, total=False):
 
 class PageParams(TypedDict, total=False):
     cursor: Cursor
+
+
+class MovesParams(TypedDict):
+    cards: Annotated[list[str | int], "the ids of the cards; one that is not there is left out"]
