@@ -14,7 +14,7 @@ from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Invalid
 from teamrpc.protocol.text import quoted
-from teamrpc.protocol.vocabulary import LANES
+from teamrpc.protocol.vocabulary import LANES, Lane
 from teamrpc.store.base import Argument
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _NOTES_AT_ONCE = 25
 _STATES_AT_ONCE = 500
+_STAGES: dict[Lane, tuple[stored.Stage, ...]] = {**cards.STAGES, "dropped": ("hidden",)}
+"""A card that has left its source is off the board too, and is listed with the dropped ones."""
 Listed = TypeVar("Listed", bound=CardLine)
 
 
@@ -53,12 +55,12 @@ def _listed(
         raise Invalid("params.cursor", f"cursor: {quoted(after)} is not one that list gave", "pass it whole, in quotes")
     source_status.warn_of_problems(tx)
     lanes = [params["lane"]] if "lane" in params else LANES
-    stages = [stage for lane in lanes for stage in cards.STAGES[lane] if stage == "ready" or not params.get("ready")]
+    stages = [stage for lane in lanes for stage in _STAGES[lane] if stage == "ready" or not params.get("ready")]
     if "holder" in params or params.get("text"):
         ids, total = _matching(tx, params, stages, after, limit + 1)
         for id in ids:
             tx.store.prefetch("cards.by_id", id=id)
-        return [cards.require(tx, id) for id in ids], limit, total
+        return [cards.require(tx, id, even_hidden=True) for id in ids], limit, total
     shares = _shares(tx, [stage for stage in stages if tx.tally(stage)], after, limit + 1)
     for stage, share in shares.items():
         tx.store.prefetch(query, stage=stage, after=after, limit=share)
@@ -88,6 +90,8 @@ def _matching(tx: Tx, params: ListParams, stages: list[stored.Stage], after: str
     if "holder" in params:
         holder = members.named(tx, params["holder"]) or members.require(tx, params["holder"])
         held = tx.store.rows("cards.keys_held_by", holder=holder.id, pattern=pattern)
+        if params.get("lane") == "done":  # Nobody holds a done card, so it counts as its author's.
+            held = tx.store.rows("cards.keys_done_by", name=holder.name, pattern=pattern)
         rows = [row for row in held if row["stage"] in stages]
         total = len(rows)
     else:

@@ -3,7 +3,7 @@
 from typing import Annotated, NotRequired, TypedDict
 
 from teamrpc.protocol.params import CardParams, Cursor, Key, Limit, Rev
-from teamrpc.protocol.vocabulary import ShownLane, Status
+from teamrpc.protocol.vocabulary import Lane, Status
 
 
 class Given(TypedDict, total=False):
@@ -45,7 +45,7 @@ class NoteParams(CardParams):
 
 
 class ListParams(TypedDict, total=False):
-    lane: Annotated[ShownLane, "only this lane"]
+    lane: Annotated[Lane, "only this lane"]
     holder: Annotated[str, "only this member's cards"]
     ready: Annotated[bool, "only backlog cards that wait on nothing"]
     text: Annotated[str, "only cards with this text in their id, title or description"]

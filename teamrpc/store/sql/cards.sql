@@ -51,6 +51,11 @@ SELECT id, stage, sort_key FROM cards
 WHERE holder = :holder AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
 ORDER BY sort_key;
 
+-- name: keys_done_by
+SELECT id, stage, sort_key FROM cards
+WHERE stage IN ('unlanded', 'done') AND done_by = :name
+  AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!');
+
 -- name: keys_matching
 SELECT id, sort_key FROM cards
 WHERE stage = :stage AND sort_key > :after
