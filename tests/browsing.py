@@ -61,3 +61,29 @@ def chromium():
 
 def await_live(page):
     expect(page.locator("body")).to_have_attribute("data-connection", "live")
+
+
+def check_layout(page):
+    too_wide = """[document.documentElement, ...document.querySelectorAll("dialog[open]")]
+        .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.nodeName)"""
+    assert page.evaluate(too_wide) == []
+
+
+def row(page, text):
+    return page.locator(".ask").filter(has=page.locator(".subject", has_text=text))
+
+
+def press(place, label):
+    place.get_by_role("button", name=label, exact=True).click()
+
+
+def act(place, label, **fields):
+    """Open a form by its button, fill it in by its labels, send it, and wait for it to close."""
+    press(place, label)
+    form = place.page.locator("form.action:visible")
+    for name, value in fields.items():
+        field = form.locator(f"[name={name}]")
+        field.select_option(value) if name == "to" else field.fill(value)
+    check_layout(place.page)
+    form.locator("[type=submit]").click()
+    expect(form).to_have_count(0)

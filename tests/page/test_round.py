@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from browsing import Board, await_live
+from browsing import Board, act, await_live, check_layout, press, row
 from harness import CONTRACT, eventually
 
 HOSTILE = "<img src=x onerror=alert(1)> \"'></textarea><script>alert(2)</script> {{7*7}} \u202egnp.exe"
@@ -20,12 +20,6 @@ def axe():
     return script.read_text() if script.exists() else pytest.skip("axe-core is not installed")
 
 
-def check_layout(page):
-    too_wide = """[document.documentElement, ...document.querySelectorAll("dialog[open]")]
-        .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.nodeName)"""
-    assert page.evaluate(too_wide) == []
-
-
 def audit(page, axe):
     check_layout(page)
     if not page.evaluate("'axe' in window"):
@@ -33,22 +27,6 @@ def audit(page, axe):
     found = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
     grave = [each for each in found if each["impact"] in ("serious", "critical")]
     assert [(each["id"], [node["html"] for node in each["nodes"]][:3]) for each in grave] == []
-
-
-def row(page, text):
-    return page.locator(".ask").filter(has=page.locator(".subject", has_text=text))
-
-
-def act(place, label, **fields):
-    """Open a form by its button, fill it in by its labels, send it, and wait for it to close."""
-    place.get_by_role("button", name=label, exact=True).click()
-    form = place.page.locator("form.action:visible")
-    for name, value in fields.items():
-        field = form.locator(f"[name={name}]")
-        field.select_option(value) if name == "to" else field.fill(value)
-    check_layout(place.page)
-    form.locator("[type=submit]").click()
-    expect(form).to_have_count(0)
 
 
 def fill_the_board(team):
@@ -193,15 +171,18 @@ def test_a_contract_that_changed_under_the_form_is_not_signed(team, visit):
 
 
 def test_a_refusals_remedy_is_a_button_that_works(team, visit):
-    card = team.owner.add("Contested")
+    api = team.member("api-core")
+    api.ask(to="lead", question="Which currency?")
     page = visit(Board(team, id="owner").link)
-    row(page, "Contested").get_by_role("button", name="Offer").click()
-    expect(page.locator("form.action")).to_be_visible()
-    team.member("api-core").claim(card)
+    row(page, "A question").get_by_role("button", name="Answer").click()
+    page.get_by_label("Your answer").fill("EUR")
+    team.owner.answer(1, text="USD")
     page.locator("form.action [type=submit]").click()
-    page.get_by_role("alert").get_by_role("button", name="Reclaim").click()
-    page.get_by_role("form", name="Reclaim").locator("[type=submit]").click()
-    eventually(lambda: team.owner.card(card)["lane"] == "backlog")
+    press(page.get_by_role("alert"), "Message")
+    page.get_by_role("textbox", name="Message").fill("No, EUR")
+    press(page, "Send")
+    expect(page.locator("form.action")).to_have_count(0)
+    assert [mail["text"] for mail in api.mail()] == ["USD", "No, EUR"]
 
 
 def test_a_row_that_no_form_can_mend_shows_the_command(team, visit):
@@ -215,32 +196,32 @@ def test_the_keyboard_alone_does_the_work(team, visit):
     board = Board(team, id="owner")
     api = fill_the_board(team)
     page = visit(board.link)
-    press = page.keyboard.press
+    hit = page.keyboard.press
     for key in "jjjk":
-        press(key)
-    press("Enter")
+        hit(key)
+    hit("Enter")
     expect(page.locator("#card h2")).to_have_text("To reject")
-    press("Escape")
+    hit("Escape")
     expect(row(page, "To reject").get_by_role("link")).to_be_focused()
-    press("a")
+    hit("a")
     expect(page.locator("form.action")).to_be_focused()
-    press("Control+Enter")
+    hit("Control+Enter")
     expect(row(page, "To review").get_by_role("link")).to_be_focused()
     assert api.card("2")["approval"]
 
-    press("n")
+    hit("n")
     expect(page.get_by_label("Title")).to_be_focused()
     page.keyboard.type("jab n/m")
-    press("Escape")
-    press("b")
+    hit("Escape")
+    hit("b")
     page.wait_for_url("**/board")
     await_live(page)
-    press("n")
+    hit("n")
     expect(page.get_by_label("Title")).to_have_value("jab n/m")
-    press("Enter")
+    hit("Enter")
     expect(page.locator("#compose")).to_be_hidden()
     expect(page.locator(".tile")).to_have_count(9)
-    press("/")
+    hit("/")
     page.keyboard.type("jab")
     expect(page.locator(".tile")).to_have_count(1)
 
@@ -252,6 +233,9 @@ def test_a_long_lane_is_paged_and_the_address_keeps_the_view(team, visit):
     page.get_by_role("link", name="See all 230").click()
     page.get_by_role("link", name="Next page").click()
     expect(page.locator(".tile")).to_have_count(110)
+    page.get_by_role("link", name="Previous page").click()
+    expect(page.locator(".tile")).to_have_count(120)
+    page.get_by_role("link", name="Next page").click()
     await_live(page)
     page.get_by_role("button", name="Switch between light and dark").click()
     page.get_by_role("link", name="Task 229").click()

@@ -154,12 +154,14 @@ def test_a_card_offers_the_moves_of_the_pages_member_and_renews_no_lease(team):
     assert {name: agent["seen_at"] for name, agent in agents(team).items() if name != "lead"} == before
 
 
-@pytest.mark.parametrize(("user", "words"), [("owner", "as the owner, run"), ("lead", "the owner runs")])
-def test_a_remedy_for_the_owner_is_worded_for_whoever_started_the_page(team, user, words):
+def test_a_page_that_the_owner_did_not_start_leaves_the_owners_signature_to_the_owner(team):
     card = awaiting_approval(team, holder="lead")
     team.lead.leave()
-    refusal = Board(team, id=user).act("approve", card=card["id"], rev=str(card["rev"]))["refusal"]
-    assert words in refusal and "team approve 1" in refusal and "data-form" not in refusal
+    board, fields = Board(team, id="lead"), {"card": card["id"], "rev": str(card["rev"])}
+    refusal = board.act("approve", **fields)["refusal"]
+    assert "the owner runs" in refusal and "team approve 1" in refusal and "data-form" not in refusal
+    assert "only a page that the owner started" in board.act("approve", **fields, **{"as": "owner"})["refusal"]
+    assert team.owner.card(card)["approval"] is None
 
 
 def test_an_action_warns_of_all_but_unread_mail(team):

@@ -4,12 +4,13 @@ import asyncio
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack, suppress
+from hashlib import sha256
 from typing import Literal, NamedTuple, Self
 
 from teamclient import AsyncClient, Refusal
-from teamrpc.protocol.identity import OWNER
+from teamrpc.protocol.identity import OWNER, mode
 from teamrpc.protocol.remedies import Warned
-from teamrpc.protocol.results import Me, Shown
+from teamrpc.protocol.results import Me
 
 _RETRY = 1.0
 _RECHECK = 2.0
@@ -39,6 +40,10 @@ class Connections:
         self._was_lead = False
         self._me: Me | None = None
         self.user_is_owner = user == OWNER
+        self.in_plan_mode = mode(environ) == "plan"
+        place = (os.uname().nodename, root, environ.get("TEAM_STORE"), environ.get("TEAM_SERVER"))
+        self.board_id = sha256(ascii(place).encode()).hexdigest()[:16]
+        """The same in every run for this board. By it, a tab knows when another board has come to have its port."""
         self.changed = asyncio.Event()
         """Set at the next change, and then replaced."""
         self.streams_ended = False
@@ -71,9 +76,14 @@ class Connections:
         """Whether the page's member has that role's powers. The owner has the lead's too."""
         return self._me is not None and self._me["role"] in ("owner", role)
 
-    async def show(self, card: str) -> Shown:
-        """A card, with the moves that the page's member may make."""
-        return await self._clients.actor.card(card=card)
+    @property
+    def has_identity(self) -> bool:
+        return bool(self._user or self.name)
+
+    async def moves(self, cards: list[str | int]) -> dict[str, list[str]]:
+        """The actions that the page may take on each card. The owner's include all of the lead's."""
+        client = self._clients.user if self.user_is_owner else self._clients.actor
+        return (await client.moves(cards=cards))["moves"] if cards else {}
 
     @property
     def mailboxes(self) -> set[str | None]:
@@ -85,11 +95,13 @@ class Connections:
         self.streams_ended = True
         self._announce()
 
-    async def act(self, method: str, params: Mapping[str, object]) -> Warned:
+    async def act(self, method: str, params: Mapping[str, object], as_owner: bool = False) -> Warned:
         """Call a method as the page's member. The owner's page also deals with the owner's mail while it leads."""
         clients = self._clients
+        if as_owner and not self.user_is_owner:
+            raise Refusal("page.action", "only a page that the owner started acts as the owner", "reload the page")
         try:
-            result: Warned = await clients.actor.call(method, params)
+            result: Warned = await (clients.user if as_owner else clients.actor).call(method, params)
         except Refusal as refusal:
             if not (clients.lead and self.user_is_owner and refusal.id in _NOT_YOUR_MAIL):
                 raise

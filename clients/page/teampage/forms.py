@@ -19,18 +19,20 @@ class Form(NamedTuple):
     label: str
     submit: str
     """The text of the button that sends it."""
-    hidden: tuple[str, ...] = ("card",)
-    """The params that the user does not type."""
+    hidden: tuple[str, ...] = ("card", "rev")
+    """The params that the user does not type, besides the `key` that every form has."""
     fields: tuple[Field, ...] = ()
     explanation: str = ""
     amends: bool = False
     """It starts from the card's present values, and sends only those that were changed."""
+    signs: bool = False
+    """It shows the contract that it signs."""
     replaces_run: bool = False
     """It has a way to do without the verify command, which only the shell can run."""
 
     @property
     def params(self) -> set[str]:
-        return {*self.hidden, *(field.name for field in self.fields)}
+        return {"key", *self.hidden, *(field.name for field in self.fields)}
 
 
 _NOTE = Field("note", "Note", "text")
@@ -51,17 +53,20 @@ _TERMS = (
 # In the order in which a card offers them.
 # fmt: off
 FORMS = {
-    "approve": Form("Approve", "Approve this contract", ("card", "rev")),
-    "review": Form("Review", "Sign without a run", ("card", "rev"),
-        (Field("reason", "Or sign without a run, and say why", "text", required=True),), replaces_run=True),
+    "approve": Form("Approve", "Approve this contract", signs=True),
+    "review": Form("Review", "Sign without a run", signs=True,
+        fields=(Field("reason", "Or sign without a run, and say why", "text", required=True),), replaces_run=True),
     "reject": Form("Reject", "Send it back", fields=(Field("reason", "Reason", "text", required=True),)),
     "unblock": Form("Unblock", "Unblock", fields=(Field("note", "What has changed", "text"),)),
-    "assign": Form("Assign", "Assign", ("card", "key"), (_TO, _NOTE)),
-    "offer": Form("Offer", "Offer", ("card", "key"), (_NOTE,), "Every live member is told, and the first claim wins."),
-    "landed": Form("Landed", "Mark as landed", explanation="For work that went in by a squash or a pull request."),
+    "assign": Form("Assign", "Assign", fields=(_TO, _NOTE)),
+    "offer": Form("Offer", "Offer", fields=(_NOTE,),
+        explanation="Every live member is told, and the first claim wins."),
+    "landed": Form("Landed", "Mark as landed",
+        fields=(Field("reason", "Why it counts as landed", "text", required=True),),
+        explanation="Git does not show its work in the base. To merge it, run team land instead."),
     "reclaim": Form("Reclaim", "Reclaim",
         explanation="The card returns to backlog with its notes, and its holder is told."),
-    "note": Form("Note", "Add note", ("card", "key"), (Field("text", "Note", "text", required=True),)),
+    "note": Form("Note", "Add note", fields=(Field("text", "Note", "text", required=True),)),
     "contract": Form("Contract", "Save contract", fields=_TERMS, amends=True,
         explanation="A contract gates the card. Changing a line erases its signatures."),
     "edit": Form("Edit", "Save", fields=_CARD_FIELDS, amends=True),
@@ -71,11 +76,11 @@ FORMS = {
     "reopen": Form("Reopen", "Reopen", fields=(_NOTE,), explanation="The card returns to backlog, unsigned."),
     "drop": Form("Drop", "Drop", fields=(_NOTE,), explanation="The card leaves the board. It can be reopened."),
 
-    "add": Form("New card", "Add card", ("key",), _CARD_FIELDS),
-    "send": Form("Message", "Send", ("key",), (_TO, Field("text", "Message", "text", required=True))),
-    "ask": Form("Ask", "Ask", ("key",),
+    "add": Form("New card", "Add card", (), _CARD_FIELDS),
+    "send": Form("Message", "Send", (), (_TO, Field("text", "Message", "text", required=True))),
+    "ask": Form("Ask", "Ask", (),
         (_TO, Field("question", "Question", "text", hint="Left empty, it asks how the work stands"))),
-    "answer": Form("Answer", "Send answer", ("re", "key"), (Field("text", "Your answer", "text", required=True),)),
+    "answer": Form("Answer", "Send answer", ("re",), (Field("text", "Your answer", "text", required=True),)),
     "ack": Form("Mark read", "Mark read", ("ids",)),
 }
 # fmt: on
@@ -92,7 +97,7 @@ def params(method: str, given: object) -> dict[str, Value]:
     form = named(method)
     if not isinstance(given, Mapping) or not all(isinstance(value, str) for value in given.values()):
         raise Invalid("page.invocation", "a form is sent as an object of texts", "reload the page")
-    if strays := sorted(set(given) - form.params):
+    if strays := sorted(set(given) - form.params - {"as"}):
         raise Invalid(
             "page.invocation", f"the page's {method} does not take {strays[0][:40]!a}", run(f"team {method} --help")
         )

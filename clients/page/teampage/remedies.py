@@ -3,11 +3,11 @@
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from teampage.connections import Connections
 from teampage.forms import FORMS
+from teampage.offers import Offers
+from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.remedies import READ_MAIL, Remedy, Warned, command_of
-
-_SUPPLIED_BY_FORM = {"key", "rev"}
+from teamrpc.protocol.results import Need
 
 
 class Choice(NamedTuple):
@@ -29,18 +29,36 @@ class Notice(NamedTuple):
     remedies: list[Remedy]
 
 
-def choice(remedy: Remedy, connections: Connections) -> Choice:
+def choices(remedies: list[Remedy], offers: Offers, rev: int | None = None) -> list[Choice]:
+    """Those that can work. `rev` is the card's, in the row that has these remedies."""
+    return [choice for remedy in remedies if (choice := _choice(remedy, offers, rev))]
+
+
+def of_row(row: Need, offers: Offers) -> list[Choice]:
+    remedies = row["remedies"]
+    if row["cause"] == "wake-limit":  # Only mail from the owner lifts it.
+        remedies = [{**remedy, "by": "owner"} for remedy in remedies]
+    return choices(remedies, offers, row["rev"])
+
+
+def _choice(remedy: Remedy, offers: Offers, rev: int | None) -> Choice | None:
     method, params, text = remedy.get("method", ""), remedy.get("params", {}), remedy.get("text", "")
-    if "by" in remedy and not connections.acts_as(remedy["by"]):
-        others = "the owner runs" if remedy["by"] == "owner" else "the lead or owner runs"
-        return Choice("as the owner, run" if connections.user_is_owner else others, command_of(remedy), text=text)
+    connections, by = offers.connections, remedy.get("by")
+    if by and not (connections.user_is_owner or connections.acts_as(by)):
+        return Choice("the owner runs" if by == "owner" else "the lead or owner runs", command_of(remedy), text=text)
     if method == "show" and "card" in params:
         return Choice(card=str(params["card"]), text=text)
     if not _has_form(remedy):
         return Choice(command=command_of(remedy), text=text)
-    query = urlencode({name: " ".join(value) if isinstance(value, list) else value for name, value in params.items()})
+    if not offers.allows(method, params):
+        return None
+    query = {name: " ".join(value) if isinstance(value, list) else value for name, value in params.items()}
+    if rev and "card" in params:
+        query["rev"] = rev
+    if by == "owner":
+        query["as"] = OWNER
     command = command_of(remedy) if remedy.get("shell_only") else None
-    return Choice(command=command, button=FORMS[method].label, form=f"{method}?{query}", text=text)
+    return Choice(command=command, button=FORMS[method].label, form=f"{method}?{urlencode(query)}", text=text)
 
 
 def _has_form(remedy: Remedy) -> bool:
@@ -49,7 +67,7 @@ def _has_form(remedy: Remedy) -> bool:
     if not form or "command" in remedy or (remedy.get("shell_only") and not form.replaces_run):
         return False
     given = set(remedy.get("params", ()))
-    return set(form.hidden) - _SUPPLIED_BY_FORM <= given and given.union(remedy.get("fill", ())) <= form.params
+    return set(form.hidden) - {"rev"} <= given and given.union(remedy.get("fill", ())) <= form.params
 
 
 def warnings(result: Warned) -> list[Notice]:

@@ -1,5 +1,6 @@
 """Templates, and the filters through which the board's values reach them."""
 
+import shlex
 import time
 import zlib
 from collections.abc import Mapping
@@ -11,7 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from teampage import forms, remedies
-from teamrpc.protocol import card_fields, text, times
+from teampage.tabs import TABS
+from teamrpc.protocol import card_fields, limits, text, times
 from teamrpc.protocol.vocabulary import LANES, BlockKind
 
 _HUES = 8
@@ -41,7 +43,7 @@ def _monogram(name: str | None) -> Markup:
 
 
 def _query(fields: Mapping[str, object]) -> str:
-    return urlencode({name: value for name, value in fields.items() if value})
+    return urlencode({name: value for name, value in fields.items() if value}, doseq=True)
 
 
 _templates = Environment(
@@ -59,11 +61,15 @@ _templates.filters |= {
     "number": "{:,}".format,
     "counted": text.counted,
     "query": _query,
-    "choice": remedies.choice,
+    "choices": remedies.choices,
+    "choices_of_row": remedies.of_row,
+    "shell_word": shlex.quote,
     "warnings": remedies.warnings,
 }
 _templates.globals |= {
     "FORMS": forms.FORMS,
+    "TABS": TABS,
+    "LONGEST_IN_ROUND": limits.LONGEST_IN_ROUND,
     "LANES": LANES,
     "BLOCK_KINDS": get_args(BlockKind),
     "CARD_FIELDS": tuple(card_fields.Shown.__annotations__),

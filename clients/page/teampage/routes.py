@@ -3,8 +3,9 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -12,11 +13,13 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from teampage import forms, views
+from teampage import form_views, forms, offers, views
 from teampage.connections import Connections
 from teampage.rendering import render
 from teampage.row_cache import RowCache
+from teampage.tabs import TABS
 from teamrpc.protocol import frames
+from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamshell.render import wording
 
@@ -26,11 +29,11 @@ _REREAD = 5.0
 
 def application(connections: Connections) -> Starlette:
     routes = [
-        Route("/", _page),
-        Route("/board", _page),
+        *(Route(f"/{tab.path}", partial(_page, name)) for name, tab in TABS.items()),
         Route("/events", _events),
-        Route("/forms/{method}", _form),
-        Route("/actions/{method}", _act, methods=["POST"]),
+        Route("/forms/{method}", _answering(_form)),
+        Route("/mail/{id}", _answering(_mail)),
+        Route("/actions/{method}", _answering(_act), methods=["POST"]),
         Mount("/static", StaticFiles(packages=[("teampage", "static")])),
     ]
     app = Starlette(routes=routes, max_body_size=frames.LARGEST_REQUEST)
@@ -43,34 +46,45 @@ def _connections(request: Request) -> Connections:
     return connections
 
 
-def _refused(connections: Connections, refusal: Refusal) -> dict[str, str]:
-    return {"refusal": render("refusal.html", refusal=refusal, connections=connections)}
+def _refuse_another_boards_tab(request: Request) -> None:
+    """A tab names the board that it was opened on, in every request."""
+    board_id = _connections(request).board_id
+    if request.query_params.get("board", board_id) != board_id:
+        message = "this tab shows another board than the one that is now on its port, so it can do nothing"
+        raise Refusal("page.other-board", message, "start its own board again, or reload to see the new one")
 
 
-async def _page(request: Request) -> Response:
-    tab, theme = request.url.path.strip("/") or "team", request.cookies.get("team-theme")
+async def _refused(connections: Connections, refusal: Refusal) -> str:
+    return render("refusal.html", refusal=refusal, offers=await offers.for_remedies(connections, refusal.remedies))
+
+
+async def _page(tab: str, request: Request) -> Response:
+    connections, theme = _connections(request), request.cookies.get("team-theme")
     try:
-        view = await views.view(_connections(request), tab, request.query_params, RowCache())
+        view = await views.view(connections, tab, request.query_params, RowCache())
     except Refusal as refusal:
-        view = {"title": "Team", "page": _refused(_connections(request), refusal)["refusal"], "card": ""}
-    return HTMLResponse(render("page.html", view=view, tab=tab, theme=theme, base=request.state.base))
+        view = {"title": "Team", "page": await _refused(connections, refusal), "card": ""}
+    place = {"tab": tab, "base": request.state.base, "board_id": connections.board_id}
+    return HTMLResponse(render("page.html", view=view, theme=theme, **place))
 
 
 async def _events(request: Request) -> Response:
-    return StreamingResponse(_updates(_connections(request), request.query_params), media_type="text/event-stream")
+    return StreamingResponse(_updates(request), media_type="text/event-stream")
 
 
-async def _updates(connections: Connections, query: Mapping[str, str]) -> AsyncIterator[str]:
+async def _updates(request: Request) -> AsyncIterator[str]:
     """The parts of the view that differ from those last sent. An empty update shows that the stream is alive."""
-    tab = "board" if query.get("tab") == "board" else "team"
+    connections, query = _connections(request), request.query_params
+    tab = query["tab"] if query.get("tab") in TABS else "team"
     sent: dict[str, object] = {}
     cache = RowCache()
     while not connections.streams_ended:
         changed, began = connections.changed, time.process_time()
         try:
+            _refuse_another_boards_tab(request)
             parts = {**await views.view(connections, tab, query, cache), "refusal": ""}
         except Refusal as refusal:
-            parts = {**_refused(connections, refusal)}
+            parts = {"refusal": await _refused(connections, refusal)}
         cost = time.process_time() - began
         yield f"data: {json.dumps({name: part for name, part in parts.items() if sent.get(name) != part})}\n\n"
         sent |= parts
@@ -79,28 +93,37 @@ async def _updates(connections: Connections, query: Mapping[str, str]) -> AsyncI
             await asyncio.wait_for(changed.wait(), _REREAD)
 
 
-# A refusal is an ordinary answer, not a failure of HTTP, so it has status 200 and leaves the browser's console clean.
+def _answering(handle: Callable[[Request], Awaitable[dict[str, str]]]) -> Callable[[Request], Awaitable[Response]]:
+    """A refusal is an ordinary answer, not a failure of HTTP, so it has status 200 and leaves the console clean."""
+
+    async def answer(request: Request) -> Response:
+        try:
+            _refuse_another_boards_tab(request)
+            return JSONResponse(await handle(request))
+        except Refusal as refusal:
+            return JSONResponse({"refusal": await _refused(_connections(request), refusal)})
+
+    return answer
 
 
-async def _form(request: Request) -> Response:
-    try:
-        form = await views.form(_connections(request), request.path_params["method"], request.query_params)
-    except Refusal as refusal:
-        return JSONResponse(_refused(_connections(request), refusal))
-    return JSONResponse({"form": form})
+async def _form(request: Request) -> dict[str, str]:
+    return {"form": await form_views.form(_connections(request), request.path_params["method"], request.query_params)}
 
 
-async def _act(request: Request) -> Response:
+async def _mail(request: Request) -> dict[str, str]:
+    mail = (await _connections(request).reader.message(id=request.path_params["id"]))["mail"]
+    return {"sheet": render("mail.html", mail=mail)}
+
+
+async def _act(request: Request) -> dict[str, str]:
     connections, method = _connections(request), request.path_params["method"]
     try:
-        given = await request.json()
+        params = forms.params(method, await request.json())
     except (ValueError, RecursionError):
-        malformed = Invalid("page.invocation", "the request is not JSON", "reload the page")
-        return JSONResponse(_refused(connections, malformed), 400)
-    try:
-        params = forms.params(method, given)
-        result = await connections.act(method, params)
-    except Refusal as refusal:
-        return JSONResponse(_refused(connections, refusal))
+        raise Invalid("page.invocation", "the request is not JSON", "reload the page") from None
+    as_owner = params.pop("as", None) == OWNER
+    result = await connections.act(method, params, as_owner)
     lines = map(wording.plain, wording.lines(method, params, result))
-    return JSONResponse({"done": render("done.html", lines=lines, result=result, connections=connections)})
+    advised = [remedy for each in result.get("advice", ()) for remedy in each["remedies"]]
+    offered = await offers.for_remedies(connections, advised)
+    return {"done": render("done.html", lines=lines, result=result, offers=offered)}

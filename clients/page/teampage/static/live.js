@@ -1,6 +1,6 @@
 // The stream of updates for the address in the location bar.
 
-import { underBase } from "./base.js";
+import { onThisBoard } from "./base.js";
 import { byId } from "./dom.js";
 import { morph } from "./morph.js";
 import { showTrouble } from "./notices.js";
@@ -26,6 +26,12 @@ export function redraw(parts = latest) {
   if (parts.card) morph(byId("card-view"), parts.card);
 }
 
+/** Until the stream sends the card in the address, the drawer says that it has none. */
+export function forgetCard() {
+  latest.card = "";
+  byId("card-view").replaceChildren();
+}
+
 function disconnect() {
   stream?.close();
   clearTimeout(timer);
@@ -42,7 +48,7 @@ export function connect() {
   disconnect();
   const query = new URLSearchParams(location.search);
   query.set("tab", document.body.dataset.tab ?? "");
-  const opened = new EventSource(underBase(`/events?${query}`));
+  const opened = new EventSource(onThisBoard(`/events?${query}`));
   const watch = () => {
     clearTimeout(timer);
     timer = setTimeout(retry, LONGEST_SILENCE, CUT_OFF);

@@ -1,5 +1,5 @@
 // Brings the document in line with new HTML by changing only what differs, so that scroll, focus, selection and
-// half-typed text stay as they are. Elements are matched by `data-key` or id, and otherwise by tsuccessor order.
+// half-typed text stay as they are. Elements are matched by `data-key` or id, and otherwise by their order.
 // One marked `data-same` stands for a row that the server knows to be unchanged.
 
 const FORM = "form.action";
@@ -10,11 +10,14 @@ export function morph(element, html) {
   template.innerHTML = html;
   const row = document.activeElement?.closest("[data-row]");
   const neighbours = [row?.nextElementSibling, row?.previousElementSibling];
+  const focused = document.activeElement;
+  const around = [...document.querySelectorAll('[tabindex="-1"]')].filter((each) => each.contains(focused));
   morphChildren(element, template.content);
-  if (row && !row.isConnected) {
-    const successor = neighbours.find((each) => each?.isConnected)?.querySelector("a, button");
-    if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
-  }
+  if (focused?.isConnected) return;
+  // The focus goes to a row's link or to what was around it, and never to a button, where Enter would act.
+  const rows = [row, ...neighbours].filter((each) => each?.isConnected);
+  const successor = rows[0]?.querySelector("a") ?? around.findLast((each) => each.isConnected);
+  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
 }
 
 /** Text goes with the element before it, so that a row which comes or goes moves no other. @param {Node} parent */

@@ -1,11 +1,12 @@
 // The page's start, and what its address holds: the open card and the board's filter.
 
 import { enterBase } from "./base.js";
-import { byId, dialog, on } from "./dom.js";
+import { dialog, on } from "./dom.js";
 import { handleForms } from "./forms.js";
 import { handleKeys } from "./keys.js";
-import { connect, listenWhileWanted } from "./live.js";
+import { connect, forgetCard, listenWhileWanted } from "./live.js";
 import { followDialogs } from "./notices.js";
+import { ignoreRepeats } from "./repeats.js";
 
 const YEAR = 365 * 24 * 3600;
 
@@ -29,8 +30,17 @@ function showCardOfAddress() {
   dialog("card").focus();
 }
 
+/** A field that has been typed in no longer follows its HTML. */
+function showFilterOfAddress() {
+  const query = new URLSearchParams(location.search);
+  for (const field of document.querySelectorAll("form.filter [name]")) {
+    /** @type {HTMLInputElement} */ (field).value = query.get(field.getAttribute("name") ?? "") ?? "";
+  }
+}
+
 function followAddress() {
-  byId("card-view").replaceChildren();
+  forgetCard();
+  showFilterOfAddress();
   showCardOfAddress();
   connect();
 }
@@ -76,6 +86,7 @@ on("click", "[data-theme-switch]", () => {
 enterBase();
 // The token has been exchanged for a cookie, and should not be in the location bar when the page is shown to others.
 history.replaceState(null, "", address({ token: null }));
+ignoreRepeats();
 followDialogs();
 handleForms();
 handleKeys();
