@@ -93,6 +93,18 @@ def test_done_is_told_from_landed_and_a_failure_shows_its_output(team, visit, st
     assert sorted(page.locator("#lane-done .chip").all_inner_texts()) == ["landed", "not landed"]
 
 
+def test_work_that_the_base_has_lost_can_be_called_landed_with_a_reason(team, visit):
+    card = submit(team, "api")
+    team.git("merge", "--quiet", "--no-ff", "api")
+    assert team.owner.card(card)["landed"]
+    team.git("reset", "--quiet", "--hard", "HEAD^")
+    page = visit(Board(team, id="owner").link)
+    expect(page.locator("#stalled code")).to_have_text("team land 1")
+    expect(page.locator("#stalled [data-form]")).to_have_text(["Reopen", "Landed"])
+    act(page.locator("#stalled"), "Landed", reason="It went in by hand")
+    assert team.owner.card(card)["landed"]
+
+
 def test_the_filter_finds_done_and_dropped_cards_and_follows_the_address(team, visit):
     api = team.member("api-core")
     api.claim(card := api.add("Finished"))

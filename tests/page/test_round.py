@@ -171,9 +171,9 @@ def test_a_contract_that_changed_under_the_form_is_not_signed(team, visit):
 
 
 def test_a_refusals_remedy_is_a_button_that_works(team, visit):
-    api = team.member("api-core")
+    board, api = Board(team, id="owner"), team.member("api-core")
     api.ask(to="lead", question="Which currency?")
-    page = visit(Board(team, id="owner").link)
+    page = visit(board.link)
     row(page, "A question").get_by_role("button", name="Answer").click()
     page.get_by_label("Your answer").fill("EUR")
     team.owner.answer(1, text="USD")

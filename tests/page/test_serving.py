@@ -158,6 +158,7 @@ def test_a_page_that_the_owner_did_not_start_leaves_the_owners_signature_to_the_
     card = awaiting_approval(team, holder="lead")
     team.lead.leave()
     board, fields = Board(team, id="lead"), {"card": card["id"], "rev": str(card["rev"])}
+    assert "the owner runs" in board.get().text and 'data-form="approve' not in board.get().text
     refusal = board.act("approve", **fields)["refusal"]
     assert "the owner runs" in refusal and "team approve 1" in refusal and "data-form" not in refusal
     assert "only a page that the owner started" in board.act("approve", **fields, **{"as": "owner"})["refusal"]

@@ -36,7 +36,9 @@ def choices(remedies: list[Remedy], offers: Offers, rev: int | None = None) -> l
 
 def of_row(row: Need, offers: Offers) -> list[Choice]:
     remedies = row["remedies"]
-    if row["cause"] == "wake-limit":  # Only mail from the owner lifts it.
+    is_own_card = row["cause"] in ("approval", "review") and row["member"] == offers.connections.name
+    # Only mail from the owner lifts a wake limit, and no other member signs a card that it holds.
+    if row["cause"] == "wake-limit" or (is_own_card and offers.connections.acts_as("lead")):
         remedies = [{**remedy, "by": "owner"} for remedy in remedies]
     return choices(remedies, offers, row["rev"])
 
