@@ -31,3 +31,17 @@ def test_filters_page_in_pull_order_across_lanes(team):
     assert ids(team, holder="api-core", lane="plan") == ["2"]
     assert ids(team, text="%") == ["6"]
     assert ids(team, text="_") == []
+
+
+def test_dropped_cards_and_a_members_done_ones_are_listed_by_their_lane(team):
+    api = team.member("api-core")
+    api.claim(finished := api.add("Finished"))
+    api.done(finished)
+    team.lead.drop(api.add("Unwanted"))
+    api.add("Wanted")
+
+    def titles(**filters):
+        return [card["title"] for card in api.list(**filters)["cards"]]
+
+    assert titles(lane="dropped") == titles(lane="dropped", text="wanted") == ["Unwanted"]
+    assert (titles(lane="done", holder="api-core"), titles(lane="done", holder="lead")) == (["Finished"], [])
