@@ -42,11 +42,8 @@ CREATE TABLE cards (
 INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562949953486848,0,'8e4f9bf71f475da68b475903','execute',2,1,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'execute','021 2000000010000',NULL,1,'m1 from the file',NULL,NULL,NULL,'{"holder":2,"lane":2}');
 INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,'m2 a task',NULL,NULL,NULL,NULL);
 INSERT INTO "cards" VALUES('1','In review','{}','board',1125899906842625,0,NULL,'review',2,0,6,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,'{"goal":"Split it","acceptance":"Three jobs","scope_out":"The UI","verify":"true","rejected":null}',6,'{"member":1,"by":"lead","at":1800000000.0}',NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'review','05 4000000000001',NULL,1,'1 in review','Déjà vu
-in two lines',NULL,NULL);
-INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"0ee4d707a22eb3912913dc1d8880e6eb576cd81e","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"fbe02446990e062edf37664730c4f1d307948ac8","tip":"fbe02446990e062edf37664730c4f1d307948ac8"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'2 not landed','Déjà vu
-in two lines',NULL,NULL);
 in two lines',NULL,NULL,'{"holder":2,"lane":6,"acceptance":3,"goal":3,"scope_out":3,"verify":3,"approval":4,"work":6}');
-INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"115239a8bad73ef10fd8be41c608a00e6ddb253c","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"7630588a75d0d0a4c412a82330e96abfbfff80a2","tip":"7630588a75d0d0a4c412a82330e96abfbfff80a2"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'2 not landed','Déjà vu
+INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"10e1a72d0b7dd918bb868ef8667d2fb1fa85119b","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"2e66c3a62cd812a4f1214ce944eda838d05cb7f3","tip":"2e66c3a62cd812a4f1214ce944eda838d05cb7f3"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'2 not landed','Déjà vu
 in two lines',NULL,NULL,'{"holder":3,"lane":3,"work":3}');
 INSERT INTO "cards" VALUES('3','Handed over','{}','board',1125899906842627,0,NULL,'plan',3,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'plan','05 4000000000003',NULL,1,'3 handed over','Déjà vu
 in two lines',NULL,NULL,'{"holder":2,"lane":2}');
@@ -63,8 +60,7 @@ CREATE TABLE chatter (
 );
 INSERT INTO "chatter" VALUES(2,3,1,1800000000.0);
 CREATE TABLE commits (id TEXT PRIMARY KEY, card TEXT NOT NULL, mark TEXT NOT NULL, state TEXT NOT NULL);
-INSERT INTO "commits" VALUES('fbe02446990e062edf37664730c4f1d307948ac8','2','55b499b3b011c7f11a184c2b','open');
-INSERT INTO "commits" VALUES('7630588a75d0d0a4c412a82330e96abfbfff80a2','2','35e949b0c91e3f1b02f3e44a','open');
+INSERT INTO "commits" VALUES('2e66c3a62cd812a4f1214ce944eda838d05cb7f3','2','dbb9367b9269782a1e6f75f2','open');
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,
   at DOUBLE PRECISION NOT NULL,
@@ -100,22 +96,14 @@ CREATE TABLE facts (id TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('format','2');
 INSERT INTO "facts" VALUES('home','{"path":"/srv/beacon","machine":"box","chosen":false,"clone":null}');
 INSERT INTO "facts" VALUES('settings','{"seats":{},"project":"beacon","session":"beacon","without_effect":[],"source":"file","path":".agents/tasks.yaml"}');
-INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2277406 102 1799071506281411154 1799071506281411154","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
+INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2245148 102 1799071945698924652 1799071945698924652","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
 INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":6,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
 INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false}');
-INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2277497 115 1799071506281933794 1799071506281933794","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
+INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2245124 115 1799071945699287183 1799071945699287183","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
 INSERT INTO "facts" VALUES('cycles','[]');
 INSERT INTO "facts" VALUES('started','{"machine here":1799067733,"store":0}');
 INSERT INTO "facts" VALUES('base','"main"');
-INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''0ee4d707a22eb3912913dc1d8880e6eb576cd81e'', None, None, None]","tip":"0ee4d707a22eb3912913dc1d8880e6eb576cd81e"}},"branches":{"billing":"billing [''fbe02446990e062edf37664730c4f1d307948ac8'', None, None, None]"}}');
-INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2253683 102 1799070172746649637 1799070172746649637","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
-INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":6,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
-INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false}');
-INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2254482 115 1799070172746863436 1799070172746863436","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
-INSERT INTO "facts" VALUES('cycles','[]');
-INSERT INTO "facts" VALUES('started','{"machine here":1799067733,"store":0}');
-INSERT INTO "facts" VALUES('base','"main"');
-INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''115239a8bad73ef10fd8be41c608a00e6ddb253c'', None, None, None]","tip":"115239a8bad73ef10fd8be41c608a00e6ddb253c"}},"branches":{"billing":"billing [''7630588a75d0d0a4c412a82330e96abfbfff80a2'', None, None, None]"}}');
+INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''10e1a72d0b7dd918bb868ef8667d2fb1fa85119b'', None, None, None]","tip":"10e1a72d0b7dd918bb868ef8667d2fb1fa85119b"}},"branches":{"billing":"billing [''2e66c3a62cd812a4f1214ce944eda838d05cb7f3'', None, None, None]"}}');
 CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, path_key TEXT, any_case INTEGER, card TEXT);
 INSERT INTO "holds" VALUES('src/api',2,1800000000.0,'src/api',NULL,'m1');
 CREATE TABLE identities (id TEXT PRIMARY KEY, member INTEGER NOT NULL);
