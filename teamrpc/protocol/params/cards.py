@@ -2,8 +2,8 @@
 
 from typing import Annotated, NotRequired, TypedDict
 
-from teamrpc.protocol.params import CardParams, Cursor, Key, Limit
-from teamrpc.protocol.vocabulary import ShownLane, Status
+from teamrpc.protocol.params import CardParams, Cursor, Key, Limit, Rev
+from teamrpc.protocol.vocabulary import Lane, Status
 
 
 class Given(TypedDict, total=False):
@@ -34,16 +34,18 @@ class _NewTitle(CardParams, total=False):
 
 
 class EditParams(_NewTitle, Given, total=False):
+    rev: Rev
     key: Key
 
 
 class NoteParams(CardParams):
     text: Annotated[str, "the note"]
+    rev: NotRequired[Rev]
     key: NotRequired[Key]
 
 
 class ListParams(TypedDict, total=False):
-    lane: Annotated[ShownLane, "only this lane"]
+    lane: Annotated[Lane, "only this lane"]
     holder: Annotated[str, "only this member's cards"]
     ready: Annotated[bool, "only backlog cards that wait on nothing"]
     text: Annotated[str, "only cards with this text in their id, title or description"]
@@ -53,3 +55,7 @@ class ListParams(TypedDict, total=False):
 
 class PageParams(TypedDict, total=False):
     cursor: Cursor
+
+
+class MovesParams(TypedDict):
+    cards: Annotated[list[str | int], "the ids of the cards; one that is not there is left out"]
