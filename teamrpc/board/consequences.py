@@ -18,10 +18,15 @@ def follow(tx: Tx) -> None:
     freed = []
     for id, before in tx.before.items():
         card = tx.cards[id]
-        if card.stage == "ready" and not (before and before.pool == card.pool):
+        is_back = card.came_back and not (before and before.came_back)
+        if is_back or (card.stage == "ready" and not (before and before.pool == card.pool)):
             freed.append(card)
         if before and withdrawing.may_concern(tx, before, card):
             withdrawing.follow(tx, before, card)
+        if before and before.is_parked != card.is_parked:
+            from teamrpc.board.work import parking
+
+            parking.follow(tx, before, card)
         if before and _has_let_go(card) and not _has_let_go(before):
             tx.store.run("holds.end_with_card", card=id)
         if before and signatures.awaits_approval(card) and not signatures.awaits_approval(before):
@@ -43,5 +48,5 @@ def follow(tx: Tx) -> None:
 
 def _has_let_go(card: Card) -> bool:
     """Whether the paths that were held for the card are free again. The card that it waits on may need them."""
-    waits = card.waits_on or (card.block and card.block["kind"] == "dependency")
+    waits = card.waits_on or card.is_parked or (card.block and card.block["kind"] == "dependency")
     return card.landed_at is not None or card.lane == "dropped" or bool(waits)

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from teamrpc.protocol.vocabulary import Lane, Listening, MailKind, State
 
 OWNER_ID = 0
+BY_CHILDREN = "its children"
+"""Who has done a parent that landed by itself. No member can have this name."""
+MAYBE_MISTYPED = 2
+"""A card's `missing` while its source has a faulty record, which may be its own. Its parent still waits for it."""
 
 _decode = json.JSONDecoder().raw_decode
 
@@ -98,6 +102,9 @@ class CardLine(Model):
     lane: Lane
     holder: int | None
     waits_on: list[str] | None
+    open_children: int
+    """How many of its children are on the board and have not landed."""
+    landed_children: int
     landed_at: float | None
     sort_key: str
 
@@ -105,7 +112,7 @@ class CardLine(Model):
 class Card(CardLine):
     json_columns = (
         *("fields", "ousted", "contract", "approval", "review", "block", "work"),
-        *("waits_on", "unknown_blockers", "cycle", "part_revs"),
+        *("waits_on", "blocked_on", "inherited", "unknown_blockers", "cycle", "part_revs"),
     )
     description: str | None
     source: str
@@ -131,13 +138,22 @@ class Card(CardLine):
     review: stored.Review | None
     block: stored.Block | None
     work: stored.Work | None
+    blocked_on: list[str] | None
+    """The unlanded cards that `block on` has made it wait for."""
+    came_back: int | None
+    """Set from the end of its parking until its holder resumes it."""
+    found_in: str | None
+    """The card that its author was working on."""
+    parent: str | None
+    inherited: stored.Inherited | None
+    orphan: int
+    """Whether it is unfinished, and names a parent that is not on the board."""
     unknown_blockers: list[str] | None
     cycle: list[str] | None
     stage: stored.Stage
     pool: str | None
     watched: int
     """Whether the round must look at it."""
-    search: str
     unrecorded: int | None
     """Set while its worktree may have commits of its own that the board has not recorded."""
     returned: int | None
@@ -147,6 +163,25 @@ class Card(CardLine):
     def commit(self) -> str | None:
         """The commit that was submitted, if there is one."""
         return self.work.get("commit") if self.work else None
+
+    @property
+    def is_finished(self) -> bool:
+        """A finished card waits on nothing."""
+        return self.stage in ("hidden", "done", "unlanded")
+
+    @property
+    def own_blockers(self) -> list[str]:
+        named = [] if self.is_finished else self.fields.get("blocked_by", [])
+        return list(dict.fromkeys([*named, *self.blocked_on])) if self.blocked_on and not self.is_finished else named
+
+    @property
+    def is_parked(self) -> bool:
+        """Whether it is blocked only until other cards have landed."""
+        return bool(self.block and self.block.get("parked"))
+
+    @property
+    def needs_unblock(self) -> bool:
+        return self.block is not None and not self.is_parked
 
     @property
     def plan_file(self) -> str | None:

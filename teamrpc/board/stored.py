@@ -14,7 +14,11 @@ Stage = Literal["ready", "waiting", "plan", "execute", "blocked", "review", "unl
 Wanted = Literal["mine", "any"]
 """Which cards an idle member waits for."""
 Term = Literal["goal", "acceptance", "scope_out", "verify"]
-Counter = Literal["card", "clock", "event", "mail", "member", "note", "position", "pruned at", "rev", "wake rank"]
+Counter = Literal[
+    "card", "clock", "event", "has parents", "mail", "member", "note", "position", "pruned at", "rev", "wake rank"
+]
+Standing = Literal["landed", "open", "unknown"]
+"""All that matters about a card to those that wait on it."""
 
 
 class Contract(TypedDict, total=False):
@@ -50,6 +54,8 @@ class Block(TypedDict):
     by: str | None
     lane: Lane
     """Where `unblock` returns the card to."""
+    parked: NotRequired[bool | None]
+    """It lifts by itself, once the card waits on nothing."""
 
 
 class Returned(TypedDict):
@@ -109,6 +115,24 @@ CommitState = Literal["open", "landed", "abandoned"]
 class Waiting(TypedDict):
     waits_on: list[str] | None
     unknown_blockers: list[str] | None
+    blocked_on: list[str] | None
+
+
+class Inherited(TypedDict):
+    blockers: list[str]
+    """Those of the card's ancestors, landed or not."""
+    blocked: list[str]
+    """The ancestors that wait for `unblock`."""
+
+
+class FromAbove(TypedDict):
+    inherited: Inherited | None
+    orphan: int
+
+
+class ChildCounts(TypedDict):
+    open_children: int
+    landed_children: int
 
 
 class CardChanges(TypedDict, total=False):
@@ -138,6 +162,11 @@ class CardChanges(TypedDict, total=False):
     work: Work | None
     waits_on: list[str] | None
     unknown_blockers: list[str] | None
+    blocked_on: list[str] | None
+    inherited: Inherited | None
+    orphan: int
+    open_children: int
+    landed_children: int
     cycle: list[str] | None
 
 

@@ -97,6 +97,8 @@ class Tx:
         self.cards: dict[str, Card] = {}
         self.before: dict[str, Card | None] = {}
         """Each changed card as this transaction found it; None for a new one."""
+        self.unfollowed: dict[str, Card | None] = {}
+        """The same, for the changes that `blockers.follow` has yet to see."""
         self.written: set[str] = set()
         """The cards that the caller itself acted on."""
         self.read_now: set[int] = set()

@@ -21,10 +21,14 @@ class Stored(TypedDict, total=False):
     milestone: str
     deadline: str
     url: str
+    parent: str
+    labels: list[str]
     blocked_by: list[str]
     repos: list[str]
     needs: list[str]
     status: Literal["done"]
+    unseen_children: Literal["open"]
+    """Its tracker has open sub-issues of it that are not on the board."""
 
 
 class Shown(TypedDict):
@@ -34,6 +38,8 @@ class Shown(TypedDict):
     assignee: str | None
     milestone: str | None
     deadline: str | None
+    parent: str | None
+    labels: list[str]
     blocked_by: list[str]
     repos: list[str]
     needs: list[str]
@@ -100,6 +106,8 @@ def clean(field: str, value: object) -> str | list[str] | None:
     """A field in its stored form, or None when it says nothing."""
     if field == "id":
         return _checked_id(field, value)
+    if field == "parent":
+        return _checked_id(field, value) if str(value).strip() else None
     if field == "description":
         if fault := text_fault(text := str(value)):
             raise BadField(field, fault)
@@ -132,6 +140,7 @@ def content(record: Mapping[str, object]) -> Content:
 
 def shown(fields: Stored, description: str | None) -> Shown:
     values = {**_NO_TEXTS, **{name: [] for name in LISTS}, **fields, "description": description}
+    values.pop("unseen_children", None)
     return cast(Shown, values)
 
 

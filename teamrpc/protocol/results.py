@@ -56,6 +56,8 @@ class Block(TypedDict):
     kind: BlockKind
     note: str
     by: str | None
+    on: list[str]
+    parked: bool
 
 
 class Returned(TypedDict):
@@ -77,6 +79,13 @@ class Work(TypedDict):
     landed: str | None
 
 
+class Children(TypedDict):
+    """A parent's progress. Dropped children do not count."""
+
+    total: int
+    landed: int
+
+
 class CardLine(TypedDict):
     id: str
     title: str
@@ -84,8 +93,13 @@ class CardLine(TypedDict):
     holder: str | None
     priority: str | None
     waits_on: list[str]
+    children: Children | None
     missing: bool
     landed: bool
+
+
+class Descendant(CardLine):
+    depth: int
 
 
 class BriefCard(CardLine):
@@ -102,6 +116,7 @@ class CardState(TypedDict):
     lane: Lane
     holder: str | None
     waits_on: list[str]
+    parent: str | None
     source: str
     hidden: bool
     landed: bool
@@ -110,6 +125,7 @@ class CardState(TypedDict):
 class Card(BriefCard, card_fields.Shown):
     status: Status
     source: str
+    found_in: str | None
     contract: Contract | None
     approval: Approval | None
     review: Review | None
@@ -118,6 +134,14 @@ class Card(BriefCard, card_fields.Shown):
     landed_at: str | None
     notes: list[Note]
     note_count: int
+
+
+class Ancestor(TypedDict):
+    """A card's parent, or that one's parent, and so on. They are listed nearest first."""
+
+    id: str
+    title: str
+    description: str | None
 
 
 Mail = TypedDict(
@@ -272,6 +296,8 @@ class CardResult(Result):
 
 
 class Shown(CardResult):
+    ancestors: list[Ancestor]
+    tree: list[Descendant]
     holds_up: list[str]
     moves: list[str]
 
@@ -296,6 +322,7 @@ class Pulled(Result):
     project: str
     session: str
     card: Card | None
+    ancestors: list[Ancestor]
     renewed: bool
 
 

@@ -38,6 +38,7 @@ Cause = Literal[
     "silent",
     "no-contract",
     "unknown-blocker",
+    "unknown-parent",
     "cycle",
     "wake-limit",
     "offered",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypedDict, cast, get_args
 
 from teamrpc.board.cards import blockers, cards, editing, moves
 from teamrpc.board.mail import mail
-from teamrpc.board.model import Card
+from teamrpc.board.model import MAYBE_MISTYPED, Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.remedies import call, mention
@@ -45,10 +45,12 @@ def outline(tx: Tx) -> Outline:
     return {row["id"]: row for row in cast(list[Mirrored], tx.store.rows("mirror.outline"))}
 
 
-def difference(tx: Tx, source: str, wanted: Mapping[str, card_fields.Record], stored: Outline | None = None) -> Changes:
+def difference(
+    tx: Tx, source: str, wanted: Mapping[str, card_fields.Record], stored: Outline | None = None, faulty: bool = False
+) -> Changes:
     """The columns to write for each card that differs from its clean record. An empty record stands for no change.
 
-    It only reads, so it holds no lock.
+    `faulty` says that some records could not be read. It only reads, so it holds no lock.
     """
     stored = outline(tx) if stored is None else stored
     compared = [id for id, record in wanted.items() if record and id in stored]
@@ -70,9 +72,10 @@ def difference(tx: Tx, source: str, wanted: Mapping[str, card_fields.Record], st
                 columns = {}
         if columns or not row or row["position"] != position or row["missing"] or row["source"] != source:
             changes[id] = {**columns, "source": source, "position": position, "missing": 0}
+    missing = MAYBE_MISTYPED if faulty else 1
     for id, row in stored.items():
-        if id not in wanted and not row["missing"]:
-            changes[id] = {"missing": 1}
+        if id not in wanted and row["missing"] not in (1, missing):
+            changes[id] = {"missing": missing}
     return changes
 
 
@@ -125,10 +128,10 @@ def apply(tx: Tx, changes: Changes) -> list[str]:
         elif card.source != "board":
             was_missing = card.missing
             _update(tx, card, changes[id])
-            if card.missing != was_missing:
+            if bool(card.missing) != bool(was_missing):
                 listings.append(card)
     for card in drafts:
-        vars(card).update(blockers.waiting(tx, blockers.open_edges(card)))
+        vars(card).update(blockers.waiting(tx, card))
     cards.insert(tx, drafts)
     tx.edges_changed = True
     if len(listings) > _LOGGED_SINGLY:
@@ -148,7 +151,7 @@ def _update(tx: Tx, card: Card, columns: CardChanges) -> None:
         # The old values are left out: a tracker's policy may just have withheld them.
         names = ", ".join(edited).replace("_", "-")
         tx.log("edited", card.id, f"in the source: {names}")
-        if card.holder is not None and {"title", "description", "blocked_by", "status"}.intersection(edited):
+        if card.holder is not None and {"title", "description", "parent", "blocked_by", "status"}.intersection(edited):
             show = mention(call("show", card=card.id))
             mail.tell(tx, card.holder, card, f"#{card.id} has changed in its source ({names}); {show} has it.")
     cards.change(tx, card, **columns)

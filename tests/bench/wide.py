@@ -21,6 +21,19 @@ from teamrpc.board.transaction import transact
 SIZES = [int(size) for size in os.environ.get("BENCH_SIZES", "100,10000,100000").split(",")]
 RUNS = 25
 
+
+def in_a_plan(n):
+    """Records 80 to 99 are a line of 20 parents, and the first 80 are the children of its deepest.
+
+    That one has up to 1,000 children, and so has each further parent.
+    """
+    if n < 80 or 100 <= n < 1020:
+        return "  parent: t99\n"
+    if n < 100:
+        return f"  parent: t{n - 1}\n" if n > 80 else ""
+    return "  parent: t98\n" if n % 1000 == 20 else f"  parent: t{n - (n - 20) % 1000}\n"
+
+
 # The further lines of record `n`. Every shape leaves the first 80 free, to be worked on.
 SHAPES = {
     "flat": lambda n: "",
@@ -30,6 +43,7 @@ SHAPES = {
     "assigned": lambda n: f"  assignee: other-{n % 20}\n  priority: 1\n",
     "long": lambda n: f"  description: {'word ' * 100}\n",
     "crowd": lambda n: "",
+    "plan": in_a_plan,
 }
 
 
@@ -39,7 +53,8 @@ class Board:
         team.env |= store
         self.home, self.env = team.root, team.env
         self.tasks = "".join(
-            f"- id: t{n}\n  title: task {n}\n{SHAPES[shape](n) if n >= 80 else ''}" for n in range(size)
+            f"- id: t{n}\n  title: task {n}\n{SHAPES[shape](n) if n >= 80 or shape == 'plan' else ''}"
+            for n in range(size)
         )
         team.configure(session=team.folder.name, tasks={"path": ".agents/tasks.yaml"}, board={"wake-limit": 0})
         team.write_tasks(self.tasks)
@@ -132,5 +147,5 @@ def measure(choice):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*SHAPES, "blocked@postgresql", "assigned@postgresql"]:
+    for name in sys.argv[1:] or [*SHAPES, "blocked@postgresql", "assigned@postgresql", "plan@postgresql"]:
         measure(name)

@@ -121,6 +121,11 @@ SCENES = {
     "handoff-unread": (handoff_unread, "stalled", None),
     "silent": (silent, "stalled", None),
     "no-contract": (no_contract, "stalled", "true"),
+    "unknown-parent": (
+        lambda team, api: team.lead.drop(api.edit(1, parent=api.add()["id"])["card"]["parent"]),
+        "stalled",
+        "",
+    ),
     "unknown-blocker": (lambda team, api: api.edit(1, blocked_by=["nowhere"]), "stalled", ""),
     "cycle": (cycle, "stalled", ""),
     "wake-limit": (wake_limit, "stalled", "stop that"),

@@ -18,13 +18,14 @@ from teamclient import Refusal
 from teamshell.render import wording
 
 WORKERS = ["api-core", "billing-core", "docs"]
-OWN, SOURCED = ["1", "2", "3", "4", "5"], ["m1", "m2"]
+OWN, SOURCED = ["1", "2", "3", "4", "5", "6", "7"], ["m1", "m2"]
 DAY = 24 * 60
 HELD_LANES = ("plan", "execute", "review")
 
 callers = st.sampled_from([*WORKERS, "lead", "owner"])
 ids = st.sampled_from(OWN + SOURCED)
 blockers = st.lists(ids, max_size=2)
+parents = st.just("") | ids
 paths = st.lists(st.sampled_from([".", "src", "src/a.py", "src/b.py", "src2", "docs"]), min_size=1, max_size=2)
 moves = st.one_of(
     st.sampled_from([("reclaim", {}), ("contract", {"verify": "make test"})]),  # they undo the most
@@ -34,6 +35,8 @@ moves = st.one_of(
     ),
     st.tuples(st.just("assign"), st.fixed_dictionaries({"to": callers})),
     st.tuples(st.just("edit"), st.fixed_dictionaries({"blocked_by": blockers, "priority": st.integers(0, 2)})),
+    st.tuples(st.just("edit"), st.fixed_dictionaries({"parent": parents})),
+    st.tuples(st.just("block"), st.fixed_dictionaries({"on": ids})),
     st.tuples(st.just("approve"), st.fixed_dictionaries({"rev": st.integers(1, 9)})),
     st.sampled_from(
         [
@@ -54,6 +57,7 @@ task_files = st.lists(
             "id": st.sampled_from(SOURCED),
             "title": st.sampled_from(["A task", "A task", "Something else"]),
             "blocked-by": blockers,
+            "parent": parents,
             "status": st.sampled_from(["open", "done"]),
         }
     ),
@@ -88,6 +92,7 @@ class Board(RuleBasedStateMachine):
         self.unread = {}  # the id of mail that was sent by name and not read, and whom it is for
         self.approved = {}  # the terms that each card's last approval was given for, and by whom
         self.passed = set()  # the cards that a review has closed
+        self.parked = set()  # the cards that have been parked, and not leased since
         self.commits = self.sessions = 0
 
     def teardown(self):
@@ -118,8 +123,8 @@ class Board(RuleBasedStateMachine):
         self.commit_the_files()
         self.folders = {"api-core": team.worktree("api")}
         self.members = {name: team.member(name, self.folders.get(name)) for name in [*WORKERS, "lead", "owner"]}
-        for blocked_by in ([], [], ["1"]):
-            team.lead.add(blocked_by=blocked_by)
+        for fields in ({}, {}, {"blocked_by": ["1"]}, {"parent": "3"}):
+            team.lead.add(**fields)
 
     def commit_the_files(self):
         self.team.git("add", ".agents")
@@ -154,13 +159,14 @@ class Board(RuleBasedStateMachine):
             self.passed.add(card["id"])
             event("closed by review")
         if action in ("claim", "assign", "next") and former and card["holder"] not in (None, former["holder"]):
-            assert not former["waits_on"]
+            assert not former["waits_on"] and not open_children(former)
             if former["holder"]:
                 event("retaken")
-                assert action == "next" and former["lease_until"]
-                assert (
-                    former["lease_until"] <= self.team.owner.round()["now"] or self.states[former["holder"]] != "live"
-                )
+                assert action == "next" and (former["lease_until"] or card["id"] in self.parked)
+                ran_out = not former["lease_until"] or former["lease_until"] <= self.team.owner.round()["now"]
+                assert ran_out or self.states[former["holder"]] != "live"
+        if action in ("done", "review") and former["lane"] != card["lane"] == "done":
+            assert not former["waits_on"] and not open_children(former)
         if action in ("start", "next") and former and former["lane"] != card["lane"] == "execute":
             assert self.team.owner.list(lane="execute")["total"] <= self.wip
         return result
@@ -208,6 +214,21 @@ class Board(RuleBasedStateMachine):
     def add(self, caller, blocked_by, assignee):
         if OWN[-1] not in self.cards:
             self.attempt(caller, "add", title="A task", blocked_by=blocked_by, assignee=assignee)
+
+    @rule(caller=st.sampled_from(WORKERS), finisher=st.sampled_from([None, *WORKERS]))
+    def split(self, caller, finisher):
+        card = (self.attempt(caller, "next") or {}).get("card")
+        self.all_holds()
+        if (
+            card
+            and OWN[-1] not in self.cards
+            and (added := self.attempt(caller, "add", title="Part", parent=card["id"]))
+        ):
+            self.all_holds()
+            assert added["card"]["found_in"] == card["id"] and not self.cards[card["id"]]["lease_until"]
+            event("split")
+            if finisher:
+                self.the_usual_next_moves(added["card"]["id"], finisher, False, 6)
 
     @rule(records=task_files)
     def save_the_task_file(self, records):
@@ -318,6 +339,7 @@ class Board(RuleBasedStateMachine):
         self.no_way_round_the_gate(before)
         self.no_mail_is_lost_or_left_without_its_card()
         self.counters_and_indexes_agree_with_the_cards(shown)
+        self.each_card_waits_on_what_it_should(shown)
         self.whatever_nobody_can_move_has_a_row(shown)
         for first, second in combinations(owner.holds()["paths"], 2):
             overlap = covers(first["path"], second["path"]) or covers(second["path"], first["path"])
@@ -344,6 +366,8 @@ class Board(RuleBasedStateMachine):
                 self.passed.discard(id)
             if card["lane"] == "done" and card["done_by"] is None:
                 assert card["source"] == "file"
+            elif card["done_by"] == "its children":
+                assert not card["gated"]
             elif card["gated"] and card["lane"] in ("execute", "review", "done"):
                 signed_terms, signer = self.approved[id]
                 assert all(terms(card)) and terms(card) == signed_terms and card["approval"]["by"] == signer
@@ -373,11 +397,46 @@ class Board(RuleBasedStateMachine):
         assert all(counts[lane] == lanes[lane] for lane in ("backlog", *HELD_LANES, "blocked", "done"))
         assert counts["unlanded"] == sum(card["lane"] == "done" and not card["landed_at"] for card in shown.values())
         assert counts["needs_you"] == len(self.rows)
-        for card in shown.values():
-            unlanded = [id for id in card["blocked_by"] if not self.cards.get(id, {}).get("landed_at")]
-            assert card["waits_on"] == ([] if card["lane"] == "done" else unlanded)
-        ready = [id for id, card in shown.items() if card["lane"] == "backlog" and not card["waits_on"]]
+        backlog = [card for card in shown.values() if card["lane"] == "backlog"]
+        ready = [card["id"] for card in backlog if not card["waits_on"] and not open_children(card)]
         assert sorted(card["id"] for card in self.team.owner.list(ready=True)["cards"]) == ready
+
+    def each_card_waits_on_what_it_should(self, shown):
+        """Worked out afresh from the cards' own fields, with none of what the board derives."""
+        unfinished = {id: card for id, card in shown.items() if card["lane"] != "done"}
+        landed = {id for id, card in self.cards.items() if card["landed"]}
+        for id, card in shown.items():
+            line, at = {}, id
+            while at in unfinished and at not in line:
+                line[at], at = unfinished[at], unfinished[at]["parent"]
+            blocks = {each["id"]: each["block"] for each in line.values() if each["block"]}
+            named = {other for each in line.values() for other in each["blocked_by"]}
+            named |= {other for block in blocks.values() for other in block["on"]}
+            above = {other for other in blocks if other != id or at == id}  # In a cycle, it is its own ancestor.
+            stopped = {other for other in above if not blocks[other]["parked"]}
+            assert set(card["waits_on"]) == (named - landed) | stopped, json.dumps(card)
+
+            children = {each["id"] for each in self.cards.values() if each["parent"] == id}
+            done, still_open = len(children & landed), len(children & shown.keys() - landed)
+            if not self.may_wait_on_a_slip(id):
+                assert card["children"] == ({"total": done + still_open, "landed": done} if done + still_open else None)
+            still_open, block = open_children(card), card["block"]
+            if card["done_by"] == "its children":
+                event("landed with its children")
+                assert card["landed"] and done and not still_open
+            if card["lane"] == "backlog" and done and not (still_open or card["waits_on"]):
+                assert card["gated"] or card["work"], "it should have landed by itself"
+            assert block or not (still_open and card["holder"])
+            if block and block["parked"]:
+                self.parked.add(id)
+                assert card["waits_on"] or (still_open and card["holder"]), "it should have come back"
+            elif card["lease_until"]:
+                self.parked.discard(id)
+
+    def may_wait_on_a_slip(self, id):
+        """A child has left the task file, which has a fault that every listing reports."""
+        has_left = any(each["parent"] == id and each["missing"] for each in self.cards.values())
+        return has_left and any(FILE_SOURCE["path"] in each for each in self.team.owner.list().get("warnings", ()))
 
     def whatever_nobody_can_move_has_a_row(self, shown):
         flagged = [id for id, _ in self.rows if id]
@@ -391,15 +450,25 @@ class Board(RuleBasedStateMachine):
                 return False
             if id in flagged:
                 return True
-            if card["holder"]:
+            if card["holder"] and not (card["block"] and card["block"]["parked"]):
                 unsigned = card["lane"] == "plan" and all(terms(card)) and not card["contract"]["rejected"]
                 unsigned = unsigned and not (card["approval"] or {}).get("counts")
                 present = self.states[card["holder"]] == "live" or card["holder"] in paused
                 return present and card["lane"] in ("plan", "execute") and not unsigned
-            return any(is_seen_to(blocker, (*through, id)) for blocker in card["waits_on"])
+            children = [each["id"] for each in shown.values() if each["parent"] == id and not each["landed"]]
+            if open_children(card) > len(children):
+                return self.may_wait_on_a_slip(id)
+            # The row about an unknown blocker is that of the ancestor which names it.
+            unknown = set(card["waits_on"]) - shown.keys()
+            others = [*card["waits_on"], *children, *([card["parent"]] if unknown else ())]
+            return any(is_seen_to(other, (*through, id)) for other in others)
 
         for id, card in shown.items():
             assert card["lane"] == "done" or is_seen_to(id), json.dumps(card)
+
+
+def open_children(card):
+    return card["children"]["total"] - card["children"]["landed"] if card["children"] else 0
 
 
 def progress(cards):

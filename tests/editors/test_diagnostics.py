@@ -32,6 +32,14 @@ def marks(diagnostics):
             "#a → #b → #a",
         ),
         ("- {id: a, title: A, blocked-by: b}\n- {id: b, title: B, blocked-by: a, status: done}\n", [], ""),
+        ("- {id: a, title: A, parent: epic}\n", [("unknown-parent", 0, 28, 32)], "a part of #epic"),
+        ("- {id: a, title: A, parent: a}\n", [("cycle", 0, 28, 29)], "#a → #a"),
+        ("- {id: a, title: A, parent: b, blocked-by: c}\n- {id: b, title: B}\n- {id: c, title: C, parent: b}", [], ""),
+        (
+            "- {id: a, title: A, parent: b}\n- {id: b, title: B, blocked-by: c}\n- {id: c, title: C, blocked-by: a}",
+            [("cycle", 0, 28, 29), ("cycle", 1, 32, 33), ("cycle", 2, 32, 33)],
+            "#a → #c → #a",
+        ),
         ("- {id: a, title: A, blocked-by: b}\n- {id: b}\n", [("form", 1, 2, 9)], "title is required"),
         ("\ufeff- {id: a, titel: A}\n", [("form", 0, 11, 16)], "titel"),
         (

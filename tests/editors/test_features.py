@@ -25,6 +25,7 @@ def test_completion_in_the_task_file(team, tasks, editor):
         "- id: 3\n  title: C\n  blocked-by: |": ["1", "2", "own"],
         "- id: 3\n  title: C\n  blocked_by: [1, o|": ["own"],
         "- id: 3\n  title: C\n  blocked-by:\n  - o|": ["own"],
+        "- id: 3\n  title: C\n  parent: o|": ["own"],
         "- id: 3\n  assignee: a|": ["api-core"],
         "- id: 3\n  status: |": ["open", "done"],
         "- id: 3\n  title: Mend ti|": [],
@@ -68,6 +69,14 @@ def test_definition_goes_to_the_blockers_record(tasks, editor):
     client = editor().open(tasks, '- {title: "😀", id: first}\n- {title: "😀😀", id: b, blocked-by: [c, first]}\n')
     assert client.feature("definition", 1, 42)["range"]["start"] == {"line": 0, "character": 20}
     assert client.feature("definition", 1, 38) is None
+
+
+def test_a_parent_has_a_definition_and_a_hover_and_labels_complete(team, tasks, editor):
+    team.write_tasks(text := "- {id: epic, title: E, labels: [billing]}\n- {id: b, title: B, parent: epic}\n")
+    client = editor().open(tasks)
+    assert client.feature("definition", 1, 30)["range"]["start"] == {"line": 0, "character": 7}
+    assert "0 of its 1 children landed\nlabels: billing" in client.feature("hover", 1, 30)["contents"]["value"]
+    assert [each["label"] for each in completions(client, text + "- id: c\n  labels: [b|")] == ["billing"]
 
 
 def test_the_team_file_has_seats(team, editor):

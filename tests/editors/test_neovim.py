@@ -87,6 +87,14 @@ def test_the_command_completes_and_acts(team, tasks):
     assert team.owner.card("a1")["blocked_by"] == ["1", "2"]
     nvim.keys(":Team show a1<CR>")
     eventually(lambda: "blocked-by: 1, 2" in nvim.text())
+    nvim.keys(":Team add Part parent a1<CR>")
+    nvim.notice("add: #a2")
+    nvim.keys(":Team block a2 on 1<CR>")
+    nvim.notice("block: #a2")
+    nvim.keys(":Team block a1 decision Which?<CR>")
+    nvim.notice("block: #a1")
+    nvim.keys(":Team show a1<CR>")
+    eventually(lambda: "children: 0 of 1 landed" in nvim.text() and "  #a2  Part" in nvim.text())
 
 
 def test_the_round_is_live_and_its_rows_act(team, tasks):

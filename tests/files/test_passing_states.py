@@ -68,7 +68,8 @@ def test_what_another_branch_has_finished_counts_once_it_is_merged(team, history
     team.git("merge", "newer")
     assert (board(team)["drop"], warnings(team), kinds(team, "drop")[-1]) == (("done",), "", "closed")
     team.write_tasks(NOW)
-    assert team.owner.card("drop")["block"] == {"kind": "decision", "note": "Legal must sign", "by": "owner"}
+    block = {"kind": "decision", "note": "Legal must sign", "by": "owner", "on": [], "parked": False}
+    assert team.owner.card("drop")["block"] == block
     assert kinds(team, "drop")[-2:] == ["reopened", "blocked again"]
 
 

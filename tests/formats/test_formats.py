@@ -76,6 +76,7 @@ def test_a_saved_board_opens_whole_and_carries_on(team, name, store, request):
     }
     first = lead.card(1)
     assert (first["description"], first["notes"][0]["text"]) == ("Déjà vu\nin two lines", "three jobs now")
+    assert [lead.list(text=text)["total"] for text in ("DÉJÀ", "JOBS NOW", "split IT", "from the FILE")] == [4, 1, 1, 1]
     assert (first["contract"]["goal"], first["approval"]["by"]) == ("Split it", "lead")
     assert [event["kind"] for event in lead.log(5)["events"]] == ["added", "dropped"]
     assert (lead.card(2)["work"]["branch"], lead.card(2)["landed_at"]) == ("billing", None)

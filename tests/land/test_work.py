@@ -329,3 +329,17 @@ def test_the_work_of_every_state_survives_an_export(team):
     before = [team.lead.card(id) for id in (1, 2)], queue(team)
     team.owner.restore(team.owner.snapshot()["text"], replace=True)
     assert ([team.lead.card(id) for id in (1, 2)], queue(team)) == before
+
+
+def test_a_split_card_gets_its_unfinished_work_back_after_its_children(team):
+    api, folder = seat(team, "api")
+    assert api.pull() == "1"
+    team.commit("begun", "", folder)
+    (folder / "draft").write_text("half")
+    part = api.add(parent=1, priority="high")["id"]
+    assert (api.pull(), branch(team, folder)) == (part, f"cards/{part}")
+    assert not (folder / "draft").exists() and not (folder / "begun").exists()
+    assert not finish(team, api, folder, part, "part")["card"]["work"]["stacked_on"]
+    assert api.card(1)["lane"] == "blocked"
+    team.git("merge", "--quiet", f"cards/{part}")
+    assert (api.pull(), branch(team, folder), (folder / "draft").read_text()) == ("1", "cards/1", "half")

@@ -141,6 +141,28 @@ def test_users_text_stays_text_and_breaks_no_layout(team, visit):
     assert team.owner.log(card)["events"][-1]["detail"] == "priority"
 
 
+def test_a_card_shows_its_family_and_its_forms_change_it(team, visit, axe):
+    board, api = Board(team, id="owner"), team.member("api-core")
+    api.add("Bill in euros", id="epic")
+    api.add("Store it", id="story", parent="epic")
+    api.add(HOSTILE, id="step", parent="story")
+    api.add("Choose a rate", id="rate", parent="epic", status="done")
+    api.add("Other work", id="other")
+    page = visit(board.link, 390)
+    page.goto(f"{board.origin}/board")
+    page.locator(".tile[data-key=epic] a").click()
+    children = page.locator("#card [data-key=children]")
+    expect(children).to_contain_text("1 of 2 landed")
+    expect(children.locator("li")).to_have_count(3)
+    audit(page, axe)
+    children.locator("li[data-depth='2'] a").click()
+    expect(page.locator("#card .terms")).to_contain_text("Bill in euros")
+    act(page.locator("#card"), "Edit", parent="epic", labels="needs design, db")
+    act(page.locator("#card"), "Block", on="other")
+    expect(page.locator("#card .notice")).to_contain_text("waits for #other")
+    assert (api.card("step")["parent"], api.card("step")["labels"]) == ("epic", ["needs design", "db"])
+
+
 def test_an_empty_board_says_what_to_do(team, visit, axe):
     page = visit(Board(team).link, 390)
     expect(page).to_have_title("beacon · Team")

@@ -18,6 +18,7 @@ ROUTES = {
     "/N/comments": ISSUES + "/{issue_number}/comments",
     "/N/events": ISSUES + "/{issue_number}/events",
     "/N/dependencies/blocked_by": ISSUES + "/{issue_number}/dependencies/blocked_by",
+    "/N/sub_issues": ISSUES + "/{issue_number}/sub_issues",
 }
 PERMISSION = "/repos/{owner}/{repo}/collaborators/{username}/permission"
 ASSOCIATIONS = {"owner": "OWNER", "writer": "COLLABORATOR", "reader": "MEMBER"}
@@ -159,6 +160,8 @@ class GitHub(Loopback):
                 comment = {"id": len(self.requests), "node_id": "C", "user": user("bot"), **urls, **moments}
                 self.change(issue.number, comments=[*issue.comments, {**comment, **request.body}])
                 return Reply(201, issue.comments[-1])
+            case "GET", "/N/sub_issues":
+                return self._page(request, query, self.children(issue), self._issue)
             case "PATCH", "/N":
                 self.change(issue.number, closed=request.body["state"] == "closed")
                 return Reply(200, self._issue(issue))
@@ -178,7 +181,7 @@ class GitHub(Loopback):
 
     def _labels(self, issue):
         priority = [f"priority: {issue.priority}"] if issue.priority else []
-        return [*(["agents"] if issue.ours else []), *priority, *issue.particular.get("labels", ())]
+        return [*(["agents"] if issue.ours else []), *priority, *issue.labels, *issue.particular.get("labels", ())]
 
     def _issue(self, issue):
         link, moment = self.link(issue.number), "2026-01-01T00:00:00Z"
@@ -195,6 +198,7 @@ class GitHub(Loopback):
             "due_on": issue.deadline and f"{issue.deadline}T08:00:00Z",
         }
         still_open = sum(not self.issues[number].closed for number in issue.blockers)
+        closed = [child.closed for child in self.children(issue)]
         assignees = [user(login) for login in issue.assignees]
         return {
             **common,
@@ -217,6 +221,8 @@ class GitHub(Loopback):
                 "blocking": 0,
                 "total_blocking": 0,
             },
+            "parent_issue_url": issue.parent and f"{self.url}/repos/acme/beacon/issues/{issue.parent}",
+            "sub_issues_summary": {"total": len(closed), "completed": sum(closed), "percent_completed": 0},
             **issue.particular,
             "labels": [{"name": name} for name in self._labels(issue)],
         }

@@ -200,5 +200,8 @@ class Linear(Loopback):
             "assignee": next(iter(assignees), None),
             "team": {"states": connection(lambda: STATES)},
             "inverseRelations": connection(relations),
+            "parent": issue.parent and (lambda info: self._issue(self.issues[issue.parent])),
+            "children": connection(lambda: [self._issue(child) for child in self.children(issue)]),
+            "labels": connection(lambda: [{"name": name} for name in issue.labels]),
             **issue.particular,
         }

@@ -56,6 +56,8 @@ class Issue:
     milestone: str | None = None
     deadline: str | None = None
     blockers: tuple = ()
+    parent: int | None = None
+    labels: tuple = ()
     updated: str = field(default_factory=lambda: timestamp(days_ago=3))
     comments: list = field(default_factory=list)
     author: str = "owner"
@@ -94,6 +96,9 @@ class Loopback:
     def delete(self, number):
         with self._lock:
             del self.issues[number]
+
+    def children(self, issue):
+        return [each for each in self.issues.values() if each.parent == issue.number]
 
     def comments(self, number):
         return [comment["body"] for comment in self.issues[number].comments]

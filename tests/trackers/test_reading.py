@@ -27,6 +27,7 @@ def test_a_seat_pulls_an_issue_with_no_token_and_no_address(team, tracker, broke
         "  assignee: octo",
         "  milestone: March",
         "  deadline: 2027-03-01",
+        *(["  labels: agents, priority: high"] if tracker.source == "github" else []),
         f"  blocked-by: {tracker.id(1)}",
         f"  url: {tracker.link(2)}",
         f"team next: claimed {tracker.id(2)}",

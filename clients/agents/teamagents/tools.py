@@ -26,6 +26,7 @@ _COMMON = ("key", "rev")  # So many actions take these that they are in a signat
 _SHARED_MEANINGS = {
     "card": "a card's id",
     "note": "a note for the card",
+    "parent": "a parent card's id",
     "reason": "why",
     "text": "the note, message, answer or search text",
     "to": "a member, owner, or (send) all",
@@ -40,7 +41,10 @@ _SHORTER_MEANINGS = {
     "id": "an id you choose",
     "ids": "mail ids",
     "key": "any text, with any action that writes; a repeat does nothing",
+    "kind": "of block",
     "limit": "the most rows",
+    "on": "a card to wait for",
+    "parent": "a parent card's id",
     "repos": "repositories a seat needs to pull it",
     "rev": "the card's, as you saw it; any action on a card takes it",
     "sent": "the mail that you sent",
@@ -53,8 +57,9 @@ _SHORTER_MEANINGS = {
 # For the actions whose name and fields do not say enough.
 _HINTS = {
     "next": "take the best card, or renew your lease",
+    "add": "with your card as parent, splits it",
     "start": "plan to execute",
-    "block": "wakes the lead",
+    "block": "on a card, or kind+note to the lead",
     "pause": "keep your lease through a long job",
     "hold": "keep peers off them",
     "offer": "to all; first claim wins",

@@ -28,7 +28,8 @@ async def form(connections: Connections, method: str, query: Mapping[str, str]) 
         if connections.user_is_owner and await _takes_the_owner(connections, method, card):
             values["as"] = OWNER
     if card and definition.amends:
-        values |= {**card, **(card["contract"] or {}), "blocked_by": ", ".join(card["blocked_by"])}
+        values |= {**card, **(card["contract"] or {})}
+        values |= {"blocked_by": ", ".join(card["blocked_by"]), "labels": ", ".join(card["labels"])}
     mail = (await reader.message(id=query.get("re", "")))["mail"] if "re" in definition.hidden else None
     shown = {"card": card, "mail": mail, "agents": round["agents"], "connections": connections}
     return render("form.html", method=method, form=definition, values=values, **shown)

@@ -42,6 +42,8 @@ _CARD_FIELDS = (
     Field("description", "Description", "text"),
     Field("priority", "Priority", hint="high, P1 or 2"),
     Field("blocked_by", "Waits on", hint="3, 7"),
+    Field("parent", "Part of", hint="2"),
+    Field("labels", "Labels", hint="billing, bug"),
 )
 _TERMS = (
     Field("goal", "Goal", "text"),
@@ -71,7 +73,8 @@ FORMS = {
         explanation="A contract gates the card. Changing a line erases its signatures."),
     "edit": Form("Edit", "Save", fields=_CARD_FIELDS, amends=True),
     "block": Form("Block", "Block",
-        fields=(Field("kind", "Kind", "block", required=True), _NOTE._replace(required=True))),
+        fields=(Field("kind", "Kind", "block", required=True), _NOTE, Field("on", "Until this card lands", hint="7")),
+        explanation="Name a card, and the block lifts by itself. Without one it needs a note, and wakes the lead."),
     "done": Form("Done", "Mark as done", fields=(_NOTE,)),
     "reopen": Form("Reopen", "Reopen", fields=(_NOTE,), explanation="The card returns to backlog, unsigned."),
     "drop": Form("Drop", "Drop", fields=(_NOTE,), explanation="The card leaves the board. It can be reopened."),
@@ -107,4 +110,6 @@ def params(method: str, given: object) -> dict[str, Value]:
 def _typed(name: str, value: str) -> Value:
     if name in ("blocked_by", "ids"):
         return value.replace(",", " ").split()
+    if name == "labels":
+        return value.split(",")
     return int(value) if name == "rev" and value.isdecimal() and len(value) < 10 else value

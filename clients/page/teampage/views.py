@@ -47,11 +47,12 @@ async def _card(connections: Connections, id: str, round: Round, shared: Mapping
     except Refusal as refusal:
         return render("card.html", **shared, offers=offers.Offers(connections), card=None, refusal=refusal)
     card, related = shown["card"], {}
-    for other in (*card["blocked_by"][:_MOST_RELATED], *shown["holds_up"][:_MOST_RELATED]):
+    awaited = list(dict.fromkeys([*card["blocked_by"], *card["waits_on"]]))
+    for other in (*awaited[:_MOST_RELATED], *shown["holds_up"][:_MOST_RELATED]):
         with suppress(Refusal):  # A blocker need not be on the board.
             related[other] = (await connections.reader.show(card=other))["card"]
     offered = await offers.read(connections, round, [card["id"]])
     needs_run = offered.allows("done", {"card": card["id"]}) and (await connections.reader.workspace())["verify"]
     task_file = (await connections.reader.overview())["task_file"] if card["source"] == "file" else None
     values = {"history": history, "related": related, "needs_run": needs_run, "task_file": task_file}
-    return render("card.html", **shared, **shown, **values, offers=offered, most=_MOST_RELATED)
+    return render("card.html", **shared, **shown, **values, awaited=awaited, offers=offered, most=_MOST_RELATED)

@@ -19,7 +19,8 @@ def bare_fields(shape: type) -> list[str]:
     first = [
         name for name in list(known)[:1] if known[name].kind is not bool and name not in ("timeout", "port", "key")
     ]
-    return list(dict.fromkeys(first + [name for name, field in known.items() if field.required or name == "question"]))
+    usual = ("kind", "note") if "on" in known else ("question",)  # These are optional, and seldom left out.
+    return list(dict.fromkeys(first + [name for name, field in known.items() if field.required or name in usual]))
 
 
 def typed_fields(shape: type) -> dict[str, Field]:

@@ -70,9 +70,11 @@ export class Actions implements vscode.TextDocumentContentProvider {
     withOptions: boolean,
   ): Promise<Params | undefined> {
     const params: Params = {};
+    // With no list of options to offer `on`, a block is one for the lead.
+    const asked = method.name === "block" && !withOptions && !known.on ? [...fill, "kind", "note"] : fill;
     for (const param of method.params) {
       params[param.name] = known[param.name] ?? undefined;
-      if ((param.required || fill.includes(param.name)) && params[param.name] === undefined) {
+      if ((param.required || asked.includes(param.name)) && params[param.name] === undefined) {
         const title = `team ${method.name}${params.card ? ` #${params.card}` : ""}`;
         params[param.name] = await (param.name === "rev"
           ? this.readContract(params.card)

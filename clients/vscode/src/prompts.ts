@@ -50,7 +50,7 @@ async function choices(connection: Connection, param: Param): Promise<Choice[] |
 
 /** The field's value, or undefined if the user backs out. */
 export async function askFor(connection: Connection, title: string, param: Param): Promise<unknown> {
-  if (param.name === "card") {
+  if (["card", "parent", "on"].includes(param.name)) {
     return pickCard(connection, title);
   }
   const items = await choices(connection, param);

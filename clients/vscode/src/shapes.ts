@@ -11,6 +11,8 @@ export interface Card extends BriefCard {
   rev: number;
   /** Its plain fields, such as `priority`. */
   [field: string]: unknown;
+  found_in: string | null;
+  children: { total: number; landed: number } | null;
   block: { kind: string; note: string } | null;
   contract: Record<string, string | null> | null;
   notes: { by: string | null; at: string; text: string }[];
@@ -100,6 +102,8 @@ export type Params = Record<string, unknown>;
 
 export interface Result {
   card?: Card | null;
+  ancestors?: { id: string; title: string; description: string | null }[];
+  tree?: (BriefCard & { depth: number })[];
   cards?: BriefCard[];
   mail?: Mail | Mail[];
   paths?: Hold[];

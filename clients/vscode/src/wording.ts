@@ -43,6 +43,8 @@ function wholeCard(card: Card, methods: Method[]): string[] {
     cardLine(card),
     "",
     ...plainFields(card, methods),
+    ...field("found in", card.found_in && `#${card.found_in}`),
+    ...field("children", card.children && `${card.children.landed} of ${card.children.total} landed`),
     ...field(`blocked (${card.block?.kind})`, card.block?.note),
     ...contract(card),
     ...card.notes.flatMap((note) => field(`note by ${note.by ?? "nobody"}, ${note.at}`, note.text)),
@@ -53,6 +55,10 @@ function wholeCard(card: Card, methods: Method[]): string[] {
 export function page(result: Result, methods: Method[]): string {
   const lines = [
     ...(result.card ? wholeCard(result.card, methods) : []),
+    ...(result.ancestors ?? []).flatMap((each) =>
+      field("part of", `#${each.id} ${each.title}\n${each.description ?? ""}`.trim()),
+    ),
+    ...(result.tree ?? []).map((each) => "  ".repeat(each.depth) + cardLine(each)),
     ...(result.cards ?? []).map(cardLine),
     ...(result.paths ?? []).map((hold) => `${hold.path}  held by ${hold.holder}`),
     ...(result.events ?? []).map((each) =>

@@ -1,9 +1,12 @@
-"""The blocked-by graph. Each unfinished card stores what it still waits on, so that pulling never walks the graph."""
+"""What waits on what. Each unfinished card stores what it still waits on, so that pulling never walks the graph.
+
+A card's edges lead to its own blockers, and to those that it inherits from its ancestors, which `family.py` works out.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards
 from teamrpc.board.model import Card
@@ -14,19 +17,19 @@ from teamrpc.protocol.refusal import Refusal
 if TYPE_CHECKING:
     from teamrpc.board import stored
 
-_State = Literal["landed", "open", "unknown"]
+
+def _edges(card: Card | None) -> list[str]:
+    if not card or not card.inherited:
+        return card.own_blockers if card else []
+    return [] if card.is_finished else list(dict.fromkeys([*card.own_blockers, *card.inherited["blockers"]]))
 
 
-def open_edges(card: Card | None) -> list[str]:
-    finished = not card or card.stage in ("hidden", "done", "unlanded")
-    return card.fields.get("blocked_by", []) if card and not finished else []
-
-
-def _state(card: Card | None) -> _State:
-    """All that matters about a blocker to the cards that wait on it."""
-    if card and card.landed_at is not None:
-        return "landed"
-    return "unknown" if not card or card.stage == "hidden" else "open"
+def _causes(card: Card | None) -> object:
+    """All that a card's own row has to say about what it waits on."""
+    if not card or card.is_finished:
+        return None
+    found = card.fields.get("blocked_by"), card.blocked_on, card.inherited
+    return found if any(found) else None
 
 
 def _read_ahead(tx: Tx, ids: Iterable[str]) -> None:
@@ -35,97 +38,164 @@ def _read_ahead(tx: Tx, ids: Iterable[str]) -> None:
             tx.store.prefetch("cards.by_id", id=id)
 
 
-def _columns(states: Mapping[str, _State]) -> stored.Waiting:
+def _columns(card: Card, states: Mapping[str, stored.Standing]) -> stored.Waiting:
+    unlanded = [id for id, state in states.items() if state != "landed"]
+    blocked_above = card.inherited["blocked"] if card.inherited and not card.is_finished else ()
     return {
-        "waits_on": [id for id, state in states.items() if state != "landed"] or None,
-        "unknown_blockers": [id for id, state in states.items() if state == "unknown"] or None,
+        "waits_on": list(dict.fromkeys([*unlanded, *blocked_above])) or None,
+        "unknown_blockers": [id for id in card.own_blockers if states[id] == "unknown"] or None,
+        "blocked_on": [id for id in card.blocked_on or () if states.get(id) != "landed"] or None,
     }
 
 
-def waiting(tx: Tx, blocked_by: list[str]) -> stored.Waiting:
-    """The columns of a card that has these blockers."""
-    _read_ahead(tx, blocked_by)
-    return _columns({id: _state(cards.find(tx, id)) for id in blocked_by})
+def waiting(tx: Tx, card: Card) -> stored.Waiting:
+    """The card's columns, from a look at each of its blockers."""
+    _read_ahead(tx, edges := _edges(card))
+    return _columns(card, {id: cards.standing(cards.find(tx, id)) for id in edges})
 
 
-def _still_waiting(tx: Tx, card: Card) -> stored.Waiting:
-    """The same for a card whose blockers are as they were. Only those that have changed are looked at."""
-    states: dict[str, _State] = dict.fromkeys(card.waits_on or (), "open")
+def _still_waiting(tx: Tx, card: Card, shifted: Collection[str]) -> stored.Waiting:
+    """The same for a card whose blockers are as they were. Only those that have shifted are looked at."""
+    states: dict[str, stored.Standing] = dict.fromkeys(card.waits_on or (), "open")
     states |= dict.fromkeys(card.unknown_blockers or (), "unknown")
     return _columns(
-        {id: _state(tx.cards[id]) if id in tx.before else states.get(id, "landed") for id in open_edges(card)}
+        card, {id: cards.standing(tx.cards[id]) if id in shifted else states.get(id, "landed") for id in _edges(card)}
     )
 
 
 def follow(tx: Tx) -> None:
-    """Bring the edges, and the cards at their ends, in line with this transaction's changes."""
-    edges, shifted, relinked = [], [], []
-    for id, before in tx.before.items():
-        card = tx.cards[id]
-        if _state(before) != _state(card):
-            shifted.append(id)
-        if open_edges(before) != open_edges(card):
-            if open_edges(before):
-                tx.store.run("blockers.unlink", card=id)
-            edges += [{"blocker": blocker, "card": id} for blocker in open_edges(card)]
-            relinked.append(card)
-    if len(shifted) > 200:
-        wanted = set(shifted)
-        ids = {edge["card"] for edge in tx.store.rows("blockers.all") if edge["blocker"] in wanted}
-        _read_ahead(tx, ids)
-        dependents = [cards.require(tx, id, even_hidden=True) for id in ids]
-    else:
-        for id in shifted:
-            tx.store.prefetch("blockers.dependents", blocker=id)
-        dependents = [card for id in shifted for card in cards.select(tx, "blockers.dependents", blocker=id)]
-    tx.store.insert("blockers", *edges)
-    for card in {card.id: card for card in dependents}.values():
-        cards.change(tx, card, **_still_waiting(tx, card))
-    for card in relinked:
-        if tx.before[card.id]:  # A new card was stored with its blockers counted already.
-            cards.change(tx, card, **waiting(tx, open_edges(card)))
+    """Bring every card in line with the changes so far, and with the changes that this makes, until none is left."""
+    relinked, parents = False, set()
+    while changed := tx.unfollowed:
+        tx.unfollowed = {}
+        relinked |= _follow_edges(tx, changed)
+        if tx.count("has parents"):
+            from teamrpc.board.cards import family
+
+            relinked |= family.follow(tx, changed)
+            parents |= {id for id in changed if tx.cards[id].landed_children}
+            if not tx.unfollowed:  # Only now is it certain that a parent waits for nothing.
+                family.land(tx, parents)
+                parents = set()
     if relinked and (tx.edges_changed or tx.facts.cycles):
         _mark_cycles(tx)
 
 
+def _follow_edges(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
+    """Returns whether any card's blockers have changed."""
+    edges, shifted, relinked = [], set(), {}
+    for id, before in changed.items():
+        card = tx.cards[id]
+        if cards.standing(before) != cards.standing(card):
+            shifted.add(id)
+        if _causes(before) != _causes(card):
+            if _edges(before):
+                tx.store.run("blockers.unlink", card=id)
+            edges += [{"blocker": blocker, "card": id} for blocker in _edges(card)]
+            relinked[id] = card
+    dependents = _dependents(tx, shifted)
+    tx.store.insert("blockers", *edges)
+    for card in dependents:
+        if card.id not in relinked:
+            cards.change(tx, card, **_still_waiting(tx, card, shifted))
+    for id, card in relinked.items():
+        if changed[id]:  # A new card was stored with its blockers counted already.
+            cards.change(tx, card, **waiting(tx, card))
+    return bool(relinked)
+
+
+def _dependents(tx: Tx, ids: Collection[str]) -> Iterable[Card]:
+    if len(ids) > 200:
+        found = {edge["card"] for edge in tx.store.rows("blockers.all") if edge["blocker"] in ids}
+        _read_ahead(tx, found)
+        return [cards.require(tx, id, even_hidden=True) for id in sorted(found)]
+    for id in ids:
+        tx.store.prefetch("blockers.dependents", blocker=id)
+    return {
+        card.id: card for id in sorted(ids) for card in cards.select(tx, "blockers.dependents", blocker=id)
+    }.values()
+
+
 def link_all(tx: Tx, drafts: list[Card]) -> None:
     """For an import: store every card's edges, and work out what each waits on."""
-    graph = {card.id: open_edges(card) for card in drafts if open_edges(card)}
-    found = cycles.find(graph)
-    for id, blocked_by in graph.items():
-        vars(tx.cards[id]).update(waiting(tx, blocked_by), cycle=found.get(id))
-    tx.store.insert("blockers", *({"blocker": each, "card": id} for id in graph for each in graph[id]))
+    if tx.count("has parents"):
+        from teamrpc.board.cards import family
+
+        family.link_all(tx, drafts)
+    edges = [(card.id, blocker) for card in drafts for blocker in _edges(card)]
+    unfinished = {card.id: card for card in drafts if not card.is_finished}
+    found = _find_cycles([*edges, *((card.parent, id) for id, card in unfinished.items() if card.parent in unfinished)])
+    for id, card in unfinished.items():
+        vars(card).update(waiting(tx, card), cycle=found.get(id))
+    tx.store.insert("blockers", *({"blocker": blocker, "card": id} for id, blocker in edges))
     tx.facts.cycles = sorted(found)
 
 
-def refuse_cycle(tx: Tx, id: str, blocked_by: list[str]) -> None:
-    """Search from the card towards those that wait on it: a new card has none, however deep its own chain is."""
-    waits_for = {id: id}
-    reached_last = [id] if blocked_by else []
+def follow_or_refuse(tx: Tx, card: Card) -> None:
+    """Follow a change to the card's blockers or parent, unless it has closed a cycle."""
+    follow(tx)
+    if card.is_finished:
+        return
+    cycle = None
+    if blockers := _edges(card):
+        heirs = [card]
+        if card.open_children:
+            from teamrpc.board.cards import family
+
+            heirs = family.heirs(tx, card)
+        cycle = _cycle(tx, [each.id for each in heirs], set(blockers))
+    if not cycle and (parent := _waiting_parent(tx, card.id)):
+        cycle = _cycle(tx, [parent], {card.id})
+    if cycle:
+        message = f"that would close a cycle: {cycles.describe(cycle)}"
+        if any(cards.require(tx, id).parent for id in cycle):
+            message += " (a card waits on its children, and on whatever blocks its parent)"
+        raise Refusal("card.cycle", message, "leave one of these links out")
+
+
+def _waiting_parent(tx: Tx, id: str) -> str | None:
+    name = cards.require(tx, id).parent if tx.count("has parents") else None
+    parent = cards.find(tx, name) if name else None
+    return parent.id if parent and not parent.is_finished else None
+
+
+def _cycle(tx: Tx, starts: list[str], blockers: Collection[str]) -> list[str] | None:
+    """A cycle through one of `starts`, which all wait on `blockers`.
+
+    The search goes towards the cards that wait: a new card has none, however deep its own chain is.
+    """
+    waits_for: dict[str, str | None] = dict.fromkeys(starts)
+    reached_last = starts
     while reached_last:
-        if reached := next((each for each in reached_last if each in blocked_by), None):
-            cycle = [id, reached]
-            while cycle[-1] != id:
-                cycle.append(waits_for[cycle[-1]])
-            raise Refusal(
-                "card.cycle", f"that would close a cycle: {cycles.describe(cycle)}", "leave one of these blockers out"
-            )
+        if reached := next((each for each in reached_last if each in blockers), None):
+            path = [reached]
+            while step := waits_for[path[-1]]:
+                path.append(step)
+            return [path[-1], *path]
         found = tx.store.rows_of_each(
             "blockers.dependent_ids", [{"blocker": each, "limit": 2**31} for each in reached_last]
         )
         steps = [(row["card"], blocker) for blocker, rows in zip(reached_last, found, strict=True) for row in rows]
+        _read_ahead(tx, reached_last if tx.count("has parents") else ())
+        steps += [(parent, child) for child in reached_last if (parent := _waiting_parent(tx, child))]
         reached_last = []
         for dependent, blocker in steps:
             if dependent not in waits_for:
                 waits_for[dependent] = blocker
                 reached_last.append(dependent)
+    return None
+
+
+def _find_cycles(edges: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    graph: dict[str, list[str]] = {}
+    for id, awaited in edges:
+        graph.setdefault(id, []).append(awaited)
+    return cycles.find(graph)
 
 
 def _mark_cycles(tx: Tx) -> None:
-    graph: dict[str, list[str]] = {}
-    for edge in tx.store.rows("blockers.all"):
-        graph.setdefault(edge["card"], []).append(edge["blocker"])
-    found = cycles.find(graph)
+    rows = [*tx.store.rows("blockers.all"), *(tx.store.rows("family.edges") if tx.count("has parents") else ())]
+    found = _find_cycles((row["card"], row["blocker"]) for row in rows)
     marked = {*found, *(tx.facts.cycles or ())}
     _read_ahead(tx, marked)
     for id in marked:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Unpack, cast
 from teamrpc.board import worktrees
 from teamrpc.board.cards import ordering, signatures
 from teamrpc.board.members import members
-from teamrpc.board.model import Card, Member
+from teamrpc.board.model import BY_CHILDREN, Card, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.card_fields import card_id
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
-from teamrpc.protocol.text import gist, quoted
+from teamrpc.protocol.text import card_list, gist, quoted
 from teamrpc.store.base import Argument, Row
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ OWN_POSITIONS = 2**50
 
 _OF_A_SUBMISSION = ("commit", "at", "empty", "stacked_on", "carries", "waiting", "red_on", "landed", "lost")
 _BLANK = {
-    **dict.fromkeys(("holder", "offered_at", "landed_at", "done_by", *Card.json_columns, "pool")),
+    **dict.fromkeys(("holder", "offered_at", "landed_at", "done_by", "came_back", "found_in", *Card.json_columns)),
+    **dict.fromkeys(("open_children", "landed_children", "orphan"), 0),
     **dict.fromkeys(("missing", "leased", "note_count", "lost_leases", "contract_rev"), 0),
     "lane": "backlog",
     "rev": 1,
@@ -70,6 +71,18 @@ def hidden(card: Card) -> Refusal | None:
     return Refusal("card.missing", f"#{card.id} is no longer in its source", "put its record back")
 
 
+def standing(card: Card | None) -> stored.Standing:
+    if card and card.landed_at is not None:
+        return "landed"
+    return "unknown" if not card or card.stage == "hidden" else "open"
+
+
+def awaited(card: Card) -> str:
+    """What the card waits for, in words."""
+    others = [card_list(card.waits_on)] if card.waits_on else []
+    return " and ".join([*others, "its children"] if card.open_children else others)
+
+
 def holder_of(tx: Tx, card: Card) -> Member | None:
     return None if card.holder is None else members.get(tx, card.holder)
 
@@ -92,13 +105,13 @@ def draft(tx: Tx, id: str, columns: Mapping[str, object]) -> Card:
     moments = dict.fromkeys(("created_at", "moved_at", "written_at"), tx.now)
     card = tx.cards[id] = Card({"id": id, **_BLANK, **moments, **columns})
     _settle(tx, card)
-    tx.before[id] = None
+    tx.before[id] = tx.unfollowed[id] = None
     return card
 
 
 def insert(tx: Tx, drafts: list[Card]) -> None:
     for card in drafts:
-        if card.waits_on:
+        if card.waits_on or card.open_children or card.orphan or card.cycle:
             _settle(tx, card)
         tx.add_to_tally(card.stage, 1)
     tx.store.insert("cards", *map(vars, drafts))
@@ -109,15 +122,18 @@ def change(tx: Tx, card: Card, lane: Lane | None = None, /, **columns: Unpack[st
     old = dict(vars(card))
     vars(card).update(columns, lane=lane or card.lane)
     asked = card.lane
-    _settle(tx, card)
+    _apply_standing_rules(tx, card)
+    _park(tx, card)
+    _derive_columns(tx, card)
     if vars(card) == old:
         return
     if (asked == "done") != (card.lane == "done"):
         tx.log("closed" if card.lane == "done" else "reopened", card.id, "in the source")
     if card.source == "file" and card.lane != old["lane"] and "in_doubt" in (tx.facts.source or ()):
         tx.facts.source = None
+    as_it_was = tx.unfollowed.setdefault(card.id, Card(old))
     if card.id not in tx.before:
-        tx.before[card.id] = Card(old)
+        tx.before[card.id] = as_it_was
         card.rev += 1
     if (card.lane, card.holder) != (old["lane"], old["holder"]):
         card.moved_at = tx.now
@@ -187,7 +203,8 @@ def _settle(tx: Tx, card: Card) -> None:
 
 def _apply_standing_rules(tx: Tx, card: Card) -> None:
     """The rules that hold after any change, whoever made it."""
-    if card.closed_in_source and card.holder is None and card.lane not in ("done", "dropped"):
+    follows_source = card.holder is None and card.done_by != BY_CHILDREN
+    if card.closed_in_source and follows_source and card.lane not in ("done", "dropped"):
         came_back = card.work and card.work.get("returned")  # Git has shown that its work is not in the base.
         card.lane, card.landed_at, card.block = "done", None if came_back else tx.now, None
     elif card.lane == "done" and card.done_by is None and not card.closed_in_source:
@@ -207,6 +224,18 @@ def _apply_standing_rules(tx: Tx, card: Card) -> None:
         card.offered_at = None
 
 
+def _park(tx: Tx, card: Card) -> None:
+    """A card that is blocked on another, or held and split, stays in blocked. There it takes up no seat and no lane."""
+    must_wait = card.blocked_on or (card.open_children and card.holder is not None)
+    if must_wait and card.lane not in ("blocked", "done", "dropped"):
+        card.block = {"kind": "dependency", "note": "", "by": None, "lane": card.lane, "parked": True}
+        card.lane, card.leased, card.offered_at = "blocked", 0, None
+    elif card.block and card.is_parked and not (must_wait or card.waits_on):
+        card.lane, card.block, card.came_back, card.written_at = card.block["lane"], None, 1, tx.now
+    if card.leased or card.lane not in ("plan", "execute"):
+        card.came_back = None
+
+
 def trail(work: stored.Work) -> stored.Work:
     """What is left of the work when it is no longer submitted."""
     return cast("stored.Work", {key: value for key, value in work.items() if key not in _OF_A_SUBMISSION})
@@ -217,18 +246,20 @@ def _derive_columns(tx: Tx, card: Card) -> None:
     if card.lane == "dropped" or (card.missing and card.holder is None):
         card.stage = "hidden"
     elif card.lane == "backlog":
-        card.stage = "waiting" if card.waits_on else "ready"
+        card.stage = "waiting" if card.waits_on or card.open_children else "ready"
     else:
         card.stage = "unlanded" if card.lane == "done" and card.landed_at is None else card.lane
     card.pool = ordering.pool(card.fields) if card.stage == "ready" else None
     card.sort_key = ordering.sort_key(card, tx.settings)
-    card.search = f"{card.id} {card.title}".casefold()
-    troubled = card.offered_at or card.unknown_blockers or card.cycle or signatures.awaits_approval(card)
+    if parent := card.fields.get("parent"):
+        tx.set_count("has parents", 1)
+    card.parent = parent
+    troubled = card.offered_at or card.unknown_blockers or card.orphan or card.cycle or signatures.awaits_approval(card)
     card.watched = int(card.stage not in ("hidden", "unlanded", "done") and (card.lane != "backlog" or bool(troubled)))
-    card.unrecorded = card.returned = None
+    card.unrecorded, card.returned = None, card.came_back
     if (work := card.work) and card.landed_at is None:
         card.unrecorded = None if work.get("left") or work.get("home") else 1
-        card.returned = 1 if work.get("returned") and card.lane == "execute" and not card.leased else None
+        card.returned = 1 if work.get("returned") and card.lane == "execute" and not card.leased else card.came_back
         if card.lane == "backlog" and card.stage != "hidden" and not work.get("home"):
             card.watched = 1  # so that its work can be found
         elif card.stage == "unlanded":

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import blockers, cards, moves, views
-from teamrpc.board.model import Card
+from teamrpc.board.model import BY_CHILDREN, Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields, limits
 from teamrpc.protocol.refusal import Invalid, Refusal
@@ -32,6 +32,21 @@ def _warn_of_unknown_blockers(tx: Tx, card: Card) -> None:
         tx.warn(f"there is no card {card_list(card.unknown_blockers)}, so #{card.id} waits until there is")
 
 
+def _parent(tx: Tx, record: card_fields.Record) -> Card | None:
+    """An unknown parent is refused, since the child would be taken without the blockers and text that it inherits."""
+    parent = cards.require(tx, record["parent"]) if record.get("parent") else None
+    if parent and parent.lane == "done" and parent.done_by != BY_CHILDREN:
+        tx.warn(f"#{parent.id} is done, and stays so with a new child")
+    return parent
+
+
+def _found_in(tx: Tx, parent: Card | None) -> str | None:
+    """The caller's leased card. A split ends that lease with its first child, so a parent that it holds counts too."""
+    if leased := tx.caller and cards.leased_by(tx, tx.caller):
+        return leased.id
+    return parent.id if parent and tx.is_caller(parent.holder) else None
+
+
 def add(tx: Tx, params: AddParams) -> results.CardResult:
     record = _clean(params)
     id = str(record.get("id", ""))
@@ -45,16 +60,18 @@ def add(tx: Tx, params: AddParams) -> results.CardResult:
     if done and tx.settings.gates == "always":
         message = "under board.gates: always, a card is done only through its gate"
         raise Refusal("card.gate", message, "leave status out")
-    content = card_fields.content(record)
-    blocked_by = content["fields"].get("blocked_by", [])
-    blockers.refuse_cycle(tx, id, blocked_by)
-    columns = {**content, "source": "board", "position": cards.OWN_POSITIONS + tx.advance("position")}
+    parent = _parent(tx, record)
+    columns = {**card_fields.content(record), "source": "board", "found_in": _found_in(tx, parent)}
+    columns["position"] = cards.OWN_POSITIONS + tx.advance("position")
     if done:
         columns |= {"lane": "done", "landed_at": tx.now, "done_by": tx.caller_name or ""}
-    card = cards.draft(tx, id, {**columns, **blockers.waiting(tx, [] if done else blocked_by)})
+    card = cards.draft(tx, id, columns)
+    vars(card).update(blockers.waiting(tx, card))
     cards.insert(tx, [card])
     tx.written.add(id)
     tx.log("added", id, card.title)
+    if parent or card.own_blockers or tx.count("has parents"):
+        blockers.follow_or_refuse(tx, card)
     _warn_of_unknown_blockers(tx, card)
     return {"card": views.card(tx, card)}
 
@@ -74,15 +91,15 @@ def edit(tx: Tx, params: EditParams) -> results.CardResult:
         raise Refusal("edit.status", "a card's status changes by a move, not by an edit", instead)
     before = values(card)
     content = card_fields.content({**before, **changes})
-    blocked_by = content["fields"].get("blocked_by", [])
-    if "blocked_by" in changes:
-        blockers.refuse_cycle(tx, card.id, blocked_by)
-    waiting = blockers.waiting(tx, blocked_by if card.lane != "done" else [])
+    if changes.get("parent") != card.parent:
+        _parent(tx, changes)
     # Each value is logged once, as it is overwritten, so the log holds no more than was sent.
     for name, value in changes.items():
         if (old := before.get(name)) and old != value:
             tx.log(f"replaced {name.replace('_', '-')}", card.id, ", ".join(old) if isinstance(old, list) else str(old))
-    moves.move(tx, card, "edit", ", ".join(changes).replace("_", "-"), **content, **waiting)
+    moves.move(tx, card, "edit", ", ".join(changes).replace("_", "-"), **content)
+    if changes.keys() & {"blocked_by", "parent"}:
+        blockers.follow_or_refuse(tx, card)
     _warn_of_unknown_blockers(tx, card)
     return {"card": views.card(tx, card)}
 

@@ -56,11 +56,14 @@ def _listed(
     source_status.warn_of_problems(tx)
     lanes = [params["lane"]] if "lane" in params else LANES
     stages = [stage for lane in lanes for stage in _STAGES[lane] if stage == "ready" or not params.get("ready")]
-    if "holder" in params or params.get("text"):
-        ids, total = _matching(tx, params, stages, after, limit + 1)
+    if params.keys() & {"holder", "parent", "label"} or params.get("text"):
+        from teamrpc.board.cards import filters
+
+        matches = filters.matching(tx, params, stages)
+        ids = [id for sort_key, id in matches if sort_key > after][: limit + 1]
         for id in ids:
             tx.store.prefetch("cards.by_id", id=id)
-        return [cards.require(tx, id, even_hidden=True) for id in ids], limit, total
+        return [cards.require(tx, id, even_hidden=True) for id in ids], limit, len(matches)
     shares = _shares(tx, [stage for stage in stages if tx.tally(stage)], after, limit + 1)
     for stage, share in shares.items():
         tx.store.prefetch(query, stage=stage, after=after, limit=share)
@@ -83,30 +86,6 @@ def _shares(tx: Tx, stages: list[stored.Stage], after: str, count: int) -> dict[
     return {stage: chosen.count(stage) for stage in set(chosen)}
 
 
-def _matching(tx: Tx, params: ListParams, stages: list[stored.Stage], after: str, count: int) -> tuple[list[str], int]:
-    """The ids of the next cards that pass the filters, and how many pass in all."""
-    text = params.get("text", "")[:500].casefold().removeprefix("#")
-    pattern = "%" + text.replace("!", "!!").replace("%", "!%").replace("_", "!_") + "%"
-    if "holder" in params:
-        holder = members.named(tx, params["holder"]) or members.require(tx, params["holder"])
-        held = tx.store.rows("cards.keys_held_by", holder=holder.id, pattern=pattern)
-        if params.get("lane") == "done":  # Nobody holds a done card, so it counts as its author's.
-            held = tx.store.rows("cards.keys_done_by", name=holder.name, pattern=pattern)
-        rows = [row for row in held if row["stage"] in stages]
-        total = len(rows)
-    else:
-        rows, total = [], 0
-        for stage in stages:
-            if tx.tally(stage) and (
-                matches := tx.store.values("cards.count_matching", stage=stage, pattern=pattern)[0]
-            ):
-                total += matches
-                rows += tx.store.rows("cards.keys_matching", stage=stage, pattern=pattern, after=after, limit=count)
-    return [row["id"] for row in sorted(rows, key=lambda row: row["sort_key"]) if row["sort_key"] > after][
-        :count
-    ], total
-
-
 def _page(tx: Tx, found: list[Card]) -> list[results.Card]:
     """Views of the cards, ending early once long texts have filled a page."""
     page, size = [], 0
@@ -125,9 +104,19 @@ def show(tx: Tx, params: CardParams) -> results.Shown:
     card = cards.require(tx, params["card"], even_hidden=True)
     return {
         "card": views.card(tx, card, notes=card.note_count),
+        "ancestors": views.ancestors(tx, card),
+        "tree": _tree(tx, card),
         "holds_up": tx.store.values("blockers.dependent_ids", blocker=card.id, limit=limits.LONGEST_LIST),
         "moves": moves.available(tx, card),
     }
+
+
+def _tree(tx: Tx, card: Card) -> list[results.Descendant]:
+    if not (card.open_children or card.landed_children):
+        return []
+    from teamrpc.board.cards import tree
+
+    return tree.below(tx, card)
 
 
 def source_records(tx: Tx, params: PageParams) -> results.Records:
@@ -153,6 +142,7 @@ def states(tx: Tx, params: PageParams) -> results.CardStates:
             "lane": row["lane"],
             "holder": members.name_of(tx, row["holder"]),
             "waits_on": json.loads(row["waits_on"]) if row["waits_on"] else [],
+            "parent": row["parent"],
             "source": row["source"],
             "hidden": row["stage"] == "hidden",
             "landed": row["landed_at"] is not None,

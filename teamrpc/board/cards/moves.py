@@ -110,12 +110,14 @@ MOVES = {
     "reject done":     Move("reject",   "signer", None,  ("done",),  _lane_when_returned,  "rejected", _p.unlanded),
     "sign":            Move("review",   "signer", None,  ("done",),            None,       "verified", _p.unlanded),
     "block":           Move("block",    "keeper", None,  ("backlog", *_UNDER_WAY, "review"), "blocked", "blocked"),
-    "unblock":         Move("unblock",  "keeper", None,  ("blocked",), _lane_before_block, "unblocked"),
+    "block anew":      Move("block",    "keeper", None,  ("blocked",),         None,       "blocked", _p.parked),
+    "unblock":         Move("unblock",  "keeper", None,  ("blocked",), _lane_before_block, "unblocked",
+                            _p.not_only_split),
     "reclaim":         Move("reclaim",  "anyone", None,  _HELD,                "backlog",  "reclaimed",
                             _p.holder_has_stopped),
     "land":            Move("landed",   "keeper", None,  ("done",),            None,       "landed", _p.unlanded),
     "reopen":          Move("reopen",   "lead",   None,  ("done", "dropped"),  "backlog",  "reopened",
-                            _p.open_in_source),
+                            _p.open_in_source, _p.done_by_a_member),
     "drop":            Move("drop",     "lead",   None,  _ANY,                 "dropped",  "dropped",
                             _p.not_in_source),
     "edit":            Move("edit",     "keeper", None,  _ANY,                 None,       "edited", _p.editable),
@@ -132,6 +134,8 @@ MOVES = {
     "return":          Move(None,       "anyone", None,  ("done",),  _lane_when_returned,  "returned"),
     "return for good": Move(None,       "anyone", None,  ("done",),            "blocked",  "returned"),
     "put back":        Move(None,       "keeper", None,  _UNDER_WAY,           "backlog",  "put back"),
+    "land with children": Move(None,    "anyone", False, ("backlog",),         "done",     "landed"),
+    "open again":      Move(None,       "anyone", None,  ("done",),            "backlog",  "reopened"),
 }
 # fmt: on
 
@@ -178,6 +182,9 @@ def _refusal(tx: Tx, card: Card, action: str) -> Refusal | None:
     if refusal := (rows[0].who != "lead" and cards.hidden(card)) or _wrong_caller(tx, card, action, rows[0]):
         return refusal
     row = next((row for row in rows if row.fits(tx, card)), None)
+    waits = card.is_parked or (card.open_children and card.lane == "backlog")
+    if not row and waits and action in ("claim", "assign", "offer", "start", "done", "review"):
+        return preconditions.waits(card)
     if not row:
         state = f"in {card.lane} and {'gated' if signatures.is_gated(card, tx.settings) else 'ungated'}"
         message = f"#{card.id} is {state}, where {action} is not a move; these are: "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards, signatures
 from teamrpc.board.members import presence
-from teamrpc.board.model import Card
+from teamrpc.board.model import BY_CHILDREN, Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call, step
@@ -18,21 +18,45 @@ if TYPE_CHECKING:
 
 
 def unblocked(tx: Tx, card: Card) -> Refusal | None:
-    if not card.waits_on:
+    return waits(card) if card.waits_on or card.open_children else None
+
+
+def waits(card: Card) -> Refusal:
+    message = f"#{card.id} waits on {cards.awaited(card)}, not landed yet"
+    if card.inherited and (above := card.inherited["blocked"]):
+        message = f"#{card.id} is a part of {card_list(above)}, which is blocked"
+        return Refusal("card.waits", message, call("show", card=above[0]))
+    return Refusal("card.waits", message, call("show", card=card.waits_on[0] if card.waits_on else card.id))
+
+
+def parked(tx: Tx, card: Card) -> Refusal | None:
+    if card.is_parked:
         return None
-    message = f"#{card.id} waits on {card_list(card.waits_on)}, not landed yet"
-    return Refusal("card.waits", message, call("show", card=card.waits_on[0]))
+    return Refusal("card.move", f"#{card.id} is blocked already", call("unblock", card=card.id))
+
+
+def not_only_split(tx: Tx, card: Card) -> Refusal | None:
+    return waits(card) if card.is_parked and card.open_children and not card.blocked_on else None
+
+
+def done_by_a_member(tx: Tx, card: Card) -> Refusal | None:
+    if card.lane != "done" or card.done_by != BY_CHILDREN:
+        return None
+    message = f"#{card.id} landed with its children, and opens again when one of them does"
+    return Refusal("card.move", message, call("add", title=..., parent=card.id), call("show", card=card.id))
 
 
 def may_finish(tx: Tx, card: Card) -> Refusal | None:
     """A card can gain a blocker after it was taken."""
     if not card.waits_on:
         return None
+    if card.waits_on[0] not in card.own_blockers:
+        return waits(card)
     message = f"#{card.id} has come to wait on {card_list(card.waits_on)}, which must land before it is finished"
     unlink = call("edit", card=card.id, blocked_by=...)
     if card.source != "board":
         unlink = step(f"change its blocked-by in {_source_of(tx, card)}")
-    return Refusal("card.waits", message, call("block", card=card.id, kind="dependency", note=...), unlink)
+    return Refusal("card.waits", message, call("block", card=card.id, on=card.waits_on[0]), unlink)
 
 
 def full_lane(tx: Tx, lane: Lane) -> Refusal | None:

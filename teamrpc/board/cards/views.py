@@ -27,13 +27,19 @@ def card_line(tx: Tx, card: CardLine) -> results.CardLine:
         "holder": members.name_of(tx, card.holder),
         "priority": card.fields.get("priority"),
         "waits_on": card.waits_on or [],
+        "children": _children(card),
         "missing": bool(card.missing),
         "landed": card.landed_at is not None,
     }
 
 
+def _children(card: CardLine) -> results.Children | None:
+    total = card.open_children + card.landed_children
+    return {"total": total, "landed": card.landed_children} if total else None
+
+
 def brief_card(tx: Tx, card: Card) -> results.BriefCard:
-    holder, block = cards.holder_of(tx, card), card.block
+    holder = cards.holder_of(tx, card)
     return {
         **card_line(tx, card),
         "lease_until": rfc3339(presence.lease_until(tx, holder)) if holder and card.leased else None,
@@ -41,7 +47,17 @@ def brief_card(tx: Tx, card: Card) -> results.BriefCard:
         "moved_at": rfc3339(card.moved_at),
         "rev": card.rev,
         "gated": signatures.is_gated(card, tx.settings),
-        "block": {"kind": block["kind"], "note": block["note"], "by": block["by"]} if block else None,
+        "block": card.block and _block(card, card.block),
+    }
+
+
+def _block(card: Card, block: stored.Block) -> results.Block:
+    return {
+        "kind": block["kind"],
+        "note": block["note"] or f"waits for {cards.awaited(card)}",
+        "by": block["by"],
+        "on": card.blocked_on or [],
+        "parked": card.is_parked,
     }
 
 
@@ -52,15 +68,28 @@ def card(tx: Tx, card: Card, notes: int = _RECENT_NOTES) -> results.Card:
         **card_fields.shown(card.fields, card.description),
         "status": "done" if card.lane == "done" or card.closed_in_source else "open",
         "source": card.source,
+        "found_in": card.found_in,
         "contract": None if card.contract is None else _contract(card.contract),
         "approval": card.approval and _approval(card.approval, signatures.is_approved(card)),
         "review": card.review and _review(card.review),
         "work": card.work and work(tx, card, card.work),
-        "done_by": card.done_by,
+        "done_by": card.done_by if card.is_finished else None,
         "landed_at": rfc3339(card.landed_at),
         "notes": [{"by": row["author"], "at": rfc3339(row["at"]), "text": row["text"]} for row in reversed(rows)],
         "note_count": card.note_count,
     }
+
+
+def ancestors(tx: Tx, card: Card) -> list[results.Ancestor]:
+    """Nearest first. They end at a parent that is not on the board, or where a source has made them a cycle."""
+    rows = tx.store.rows("family.ancestors", parent=card.parent) if card.parent else ()
+    unvisited = {row["id"]: row for row in rows if row["id"] != card.id}
+    found: list[results.Ancestor] = []
+    parent = card.parent
+    while row := unvisited.pop(parent, None):
+        found.append({"id": row["id"], "title": row["title"], "description": row["description"]})
+        parent = row["parent"]
+    return found
 
 
 def _contract(contract: stored.Contract) -> results.Contract:

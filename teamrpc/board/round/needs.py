@@ -34,6 +34,7 @@ BANDS: dict[Band, tuple[Cause, ...]] = {
         "silent",
         "no-contract",
         "unknown-blocker",
+        "unknown-parent",
         "cycle",
         "wake-limit",
     ),
@@ -44,7 +45,7 @@ _ORDER = {cause: index for index, cause in enumerate(get_args(Cause))}
 
 def _signature_owed(tx: Tx, card: Card) -> Finding | None:
     id = card.id
-    if card.block:
+    if card.block and not card.is_parked:
         reason = f"blocked ({card.block['kind']}): {card.block['note']}"
         return Finding("blocked", reason, card.moved_at, [call("unblock", card=id), call("reclaim", card=id)])
     if signatures.awaits_approval(card):
@@ -58,7 +59,7 @@ def _signature_owed(tx: Tx, card: Card) -> Finding | None:
 
 def _holder_trouble(tx: Tx, card: Card, handed_at: float | None) -> Finding | None:
     holder, settings, now = cards.holder_of(tx, card), tx.settings, tx.now
-    if not holder or presence.is_paused(tx, holder):
+    if not holder or card.is_parked or presence.is_paused(tx, holder):
         return None
     found, reclaim, ask = presence.of(tx, holder), call("reclaim", card=card.id), call("ask", to=holder.name)
     if found.state == "absent":
@@ -81,11 +82,15 @@ def _holder_trouble(tx: Tx, card: Card, handed_at: float | None) -> Finding | No
     return None
 
 
-def _mend_blockers(tx: Tx, card: Card) -> Remedy:
+def _mend_link(tx: Tx, card: Card, other: str) -> Remedy:
+    """The way to end the link between the card and the other one."""
     from shlex import quote
 
+    if other in (card.blocked_on or ()):
+        return call("unblock", card=card.id)
     if card.source == "board":
-        return call("edit", card=card.id, blocked_by=...)
+        field = "blocked_by" if other in card.own_blockers or not card.parent else "parent"
+        return call("edit", card=card.id, **{field: ...})
     if card.source == "file":
         return run(f"$EDITOR {quote(tx.settings.path)}")
     return run(f"open {quote(card.fields['url'])}") if "url" in card.fields else {"text": "open the tracker"}
@@ -94,10 +99,13 @@ def _mend_blockers(tx: Tx, card: Card) -> Remedy:
 def _backlog_trouble(tx: Tx, card: Card) -> Finding | None:
     if card.unknown_blockers:
         reason = f"waits on {card_list(card.unknown_blockers)}, not on the board"
-        return Finding("unknown-blocker", reason, card.moved_at, [_mend_blockers(tx, card)])
+        return Finding("unknown-blocker", reason, card.moved_at, [_mend_link(tx, card, card.unknown_blockers[0])])
+    if card.orphan and card.parent:
+        reason = f"its parent #{card.parent} is not on the board"
+        return Finding("unknown-parent", reason, card.moved_at, [_mend_link(tx, card, card.parent)])
     if card.cycle:
         reason = f"waits on itself: {cycles.describe(card.cycle)}"
-        return Finding("cycle", reason, card.moved_at, [_mend_blockers(tx, card)])
+        return Finding("cycle", reason, card.moved_at, [_mend_link(tx, card, card.cycle[1])])
     if card.offered_at and card.stage == "ready":
         return Finding("offered", "offered, and not taken", card.offered_at, [call("assign", card=card.id, to=...)])
     if card.stage == "ready" and card.work and not card.work.get("home"):

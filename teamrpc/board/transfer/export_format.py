@@ -79,6 +79,7 @@ class Block(TypedDict):
     note: str
     by: NotRequired[str]
     lane: Literal["backlog", "plan", "execute", "review"]
+    parked: NotRequired[bool]
 
 
 class Returned(TypedDict):
@@ -117,7 +118,7 @@ class Card(TypedDict):
     description: NotRequired[str]
     source: str
     position: Position
-    missing: Flag
+    missing: Count
     lane: Lane
     holder: NotRequired[Count]
     leased: Flag
@@ -136,6 +137,9 @@ class Card(TypedDict):
     approval: NotRequired[Signature]
     review: NotRequired[Review]
     block: NotRequired[Block]
+    blocked_on: NotRequired[list[CardId]]
+    came_back: NotRequired[Flag]
+    found_in: NotRequired[CardId]
     work: NotRequired[Work]
 
 

@@ -112,5 +112,6 @@ def _store_cards(tx: Tx, rows: list[Row], notes: Counter[str]) -> None:
     blockers.link_all(tx, drafts)
     cards.insert(tx, drafts)
     tx.before.clear()  # These changes have no consequences to work out: the export holds them already.
+    tx.unfollowed.clear()
     tx.set_count("position", max([0, *(card.position - cards.OWN_POSITIONS for card in drafts)]))
     plan_files.watch(tx, drafts)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from teamrpc.board import home, worktrees
-from teamrpc.board.cards import cards, moves, views
+from teamrpc.board.cards import cards, moves, preconditions, views
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import Card, Member
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 def claim(tx: Tx, params: ActParams) -> results.CardResult:
     card = cards.require(tx, params["card"])
     if tx.is_caller(card.holder):
+        if card.is_parked:
+            raise preconditions.waits(card)
         resume(tx, card)
     else:
         moves.require(tx, "claim", card.id)

@@ -1,6 +1,6 @@
 """Waking idle members, which wait for a card. Each card that becomes takeable wakes one of them."""
 
-from teamrpc.board.cards import moves, preconditions
+from teamrpc.board.cards import moves, ordering, preconditions
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import Card, Member
@@ -44,7 +44,7 @@ def share_out(tx: Tx, idle: list[Member], freed: list[Card]) -> None:
         elif not member.nudged and not tx.is_caller(member.id):
             candidates.append(member)
     # An offer has told everybody already.
-    pools = {card.pool for card in freed if card.pool is not None and not card.offered_at}
+    pools = {ordering.pool(card.fields) for card in freed if not card.offered_at}
     suited = [each for each in candidates if any(takeable.suits(tx, each, pool, each.idle == "mine") for pool in pools)]
     suited.sort(key=lambda each: (presence.of(tx, each).listening != "wake", each.busy, each.called_at))
     left = len(freed)

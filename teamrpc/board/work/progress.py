@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from teamrpc.board import worktrees
-from teamrpc.board.cards import cards, moves, signatures, views
+from teamrpc.board.cards import blockers, cards, moves, signatures, views
 from teamrpc.board.mail import mail
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import landing
 from teamrpc.protocol import limits
-from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.card_fields import card_id
+from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import Remedy, call, call_in_shell, mention
 from teamrpc.protocol.text import card_list, gist
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from teamrpc.protocol.params import MoveParams
     from teamrpc.protocol.params.runs import DoneParams
     from teamrpc.protocol.params.work import BlockParams
+    from teamrpc.protocol.vocabulary import BlockKind
 
 
 def start(tx: Tx, params: MoveParams) -> results.CardResult:
@@ -35,10 +37,16 @@ def start(tx: Tx, params: MoveParams) -> results.CardResult:
 
 
 def block(tx: Tx, params: BlockParams) -> results.CardResult:
+    if "on" not in params and not ("kind" in params and "note" in params):
+        id = card_id(params["card"])
+        ways = call("block", card=id, kind=..., note=...), call("block", card=id, on=...)
+        raise Invalid("block.invocation", "block needs kind and note, or on", *ways)
     card = moves.require(tx, "block", params["card"])
+    if "on" in params:
+        _wait_for(tx, card, cards.require(tx, params["on"]), params)
+        return {"card": views.card(tx, card)}
     kind, note = params["kind"], limits.filled("note", params["note"])
-    block: stored.Block = {"kind": kind, "note": gist(note, 500), "by": tx.me.name, "lane": card.lane}
-    moves.move(tx, card, "block", kind, note, block=block)
+    _block(tx, card, kind, kind, note)
     text = f"#{card.id} is blocked ({kind}): {note}"
     mail.tell_lead(tx, card, text)
     if (holder := cards.holder_of(tx, card)) and not tx.is_lead(holder):
@@ -46,11 +54,30 @@ def block(tx: Tx, params: BlockParams) -> results.CardResult:
     return {"card": views.card(tx, card)}
 
 
+def _wait_for(tx: Tx, card: Card, other: Card, params: BlockParams) -> None:
+    if other.landed_at is not None:
+        tx.warn(f"#{other.id} has landed already, so #{card.id} need not wait")
+        return
+    kind = params.get("kind", "dependency")
+    _block(tx, card, kind, f"{kind} on #{other.id}", params.get("note", ""), other)
+    blockers.follow_or_refuse(tx, card)
+    mail.tell(tx, card.holder, card, f"#{card.id} now waits for #{other.id}; {mention(call('next'))} takes another.")
+
+
+def _block(tx: Tx, card: Card, kind: BlockKind, detail: str, note: str, on: Card | None = None) -> None:
+    lane = card.block["lane"] if card.block else card.lane
+    block: stored.Block = {"kind": kind, "note": gist(note, 500), "by": tx.me.name, "lane": lane, "parked": bool(on)}
+    blocked_on = list(dict.fromkeys([*(card.blocked_on or ()), on.id])) if on else card.blocked_on
+    moves.move(tx, card, "block anew" if card.block else "block", detail, note, block=block, blocked_on=blocked_on)
+
+
 def unblock(tx: Tx, params: MoveParams) -> results.CardResult:
     card = moves.require(tx, "unblock", params["card"])
     note = params.get("note", "")
-    moves.move(tx, card, "unblock", note=note, block=None)
-    mail.tell(tx, card.holder, card, f"#{card.id} is unblocked; {mention(call('next'))} resumes it. {note}".strip())
+    moves.move(tx, card, "unblock", note=note, block=None, blocked_on=None)
+    blockers.follow(tx)
+    step = f"it still waits for {cards.awaited(card)}" if card.block else f"{mention(call('next'))} resumes it"
+    mail.tell(tx, card.holder, card, f"#{card.id} is unblocked; {step}. {note}".strip())
     return {"card": views.card(tx, card)}
 
 

@@ -66,6 +66,7 @@ def _result(tx: Tx, status: _Status, summary: str, card: Card | None = None, ren
         "project": tx.settings.project,
         "session": tx.settings.session,
         "card": views.card(tx, card) if card else None,
+        "ancestors": views.ancestors(tx, card) if card else [],
         "renewed": renewed,
     }
 
@@ -174,7 +175,9 @@ def _why_nothing(tx: Tx) -> str:
         among = {card.id for card in first}
         ids = list(dict.fromkeys(id for card in first for id in card.waits_on or ()))
         roots = [id for id in ids if id not in among] or ids
-        reasons.append(f"{waiting:,} {'waits' if waiting == 1 else 'wait'} on {card_list(roots)}")
+        reasons.append(
+            f"{waiting:,} {'waits' if waiting == 1 else 'wait'} on {card_list(roots) if roots else 'children'}"
+        )
     if ready := tx.tally("ready"):
         reasons.append(f"{counted(ready, 'card')} in backlog cannot go to you (assignee, needs, repos or a full lane)")
     if held := tx.tally("plan", "execute", "blocked", "review"):

@@ -13,6 +13,8 @@ class Given(TypedDict, total=False):
     assignee: Annotated[str, "the member that pulls it"]
     milestone: Annotated[str | int, "a milestone's name"]
     deadline: Annotated[str, "a date, kept as typed"]
+    parent: Annotated[str | int, "the id of the card that it is a part of"]
+    labels: Annotated[list[str], "words to find it by"]
     blocked_by: Annotated[list[str | int], "ids of the cards that must land first"]
     repos: Annotated[list[str], "the repositories that a seat must have to pull it"]
     needs: Annotated[list[str], "what a seat must have to pull it"]
@@ -48,7 +50,9 @@ class ListParams(TypedDict, total=False):
     lane: Annotated[Lane, "only this lane"]
     holder: Annotated[str, "only this member's cards"]
     ready: Annotated[bool, "only backlog cards that wait on nothing"]
-    text: Annotated[str, "only cards with this text in their id, title or description"]
+    parent: Annotated[str | int, "only this card's children"]
+    label: Annotated[str, "only cards with this label"]
+    text: Annotated[str, "only cards with this text in their id, title, description, notes or contract"]
     limit: Limit
     cursor: Cursor
 

@@ -14,7 +14,8 @@ class AssignParams(CardParams):
 
 
 class BlockParams(CardParams):
-    kind: Annotated[BlockKind, "what it is blocked on"]
-    note: Annotated[str, "what has to happen before the work can go on"]
+    kind: NotRequired[Annotated[BlockKind, "what it is blocked on; needed without `on`"]]
+    note: NotRequired[Annotated[str, "what has to happen before the work can go on; needed without `on`"]]
+    on: NotRequired[Annotated[str | int, "a card to wait for; the block lifts when that has landed"]]
     rev: NotRequired[Rev]
     key: NotRequired[Key]

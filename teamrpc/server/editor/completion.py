@@ -95,8 +95,10 @@ def _values(board: BoardView, outline: Outline, path: tuple[str, ...], line: int
         if path in SEAT_REFERENCES:
             return [(entry.name, entry.detail) for entry in outline.entries]
         return [(choice, "") for choice in team_file.choices_at(path)]
-    if path == (fold("blocked-by"),):
+    if path in ((fold("blocked-by"),), ("parent",)):
         return _ids(board, outline, line)
+    if path == ("labels",):
+        return [(label, "") for label in sorted(outline.labels)]
     if path == ("assignee",):
         return [(member["name"], member_label(member)) for member in board.members.values()]
     return [(word, "") for word in _WORDS.get(path, ())]

@@ -1,4 +1,4 @@
-"""From a blocker's id to its record, and from a seat's name to its declaration."""
+"""From a blocker's or a parent's id to its record, and from a seat's name to its declaration."""
 
 from lsprotocol import types
 

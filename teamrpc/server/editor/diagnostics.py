@@ -14,6 +14,7 @@ from teamrpc.server.editor.outline import Entry, Outline
 from teamrpc.server.editor.text import Span, Text
 
 Diagnostic = dict[str, object]
+_Fault = tuple[Span, str, str, DiagnosticSeverity]
 _MOST = 500
 
 
@@ -31,33 +32,61 @@ def of_outline(outline: Outline, board: dict[str, CardState]) -> Iterator[Diagno
             return
 
 
-def _faults(
-    outline: Outline, board: dict[str, CardState]
-) -> Iterator[tuple[Span, str, str, DiagnosticSeverity] | None]:
+def _faults(outline: Outline, board: dict[str, CardState]) -> Iterator[_Fault | None]:
     error, warning = DiagnosticSeverity.Error, DiagnosticSeverity.Warning
     for problem in outline.problems:
         yield outline.text.span(problem.node), "form", problem.message, error
     if outline.kind != "tasks" or not outline.whole:
         return
-    graph = {
-        id: card["waits_on"] for id, card in board.items() if is_added(card) and card["waits_on"] and not card["hidden"]
-    }
+    added = {id: card for id, card in board.items() if is_added(card) and not card["hidden"] and card["lane"] != "done"}
+    blockers = {id: card["waits_on"] for id, card in added.items()}
+    parents = {id: card["parent"] for id, card in added.items() if card["parent"]}
     for entry in outline.entries:
         yield None
         card = board.get(entry.name)
         if entry.good and card and is_added(card):
             yield entry.name_span, "id-used", f"{entry.name} is not a task: `team add` has used that id", error
-        elif entry.blocked_by and not entry.done and not (card and card["lane"] in ("done", "dropped")):
-            graph[entry.name] = list(entry.blocked_by)
+        elif not entry.done and not (card and card["lane"] in ("done", "dropped")):
+            blockers[entry.name] = list(entry.blocked_by)
             for id in entry.blocked_by:
                 if not _is_known(id, outline, board.get(id)):
                     message = f"#{entry.name} waits on #{id}, which is not on the board, so nobody can take it"
                     yield _blocker_span(outline, entry, id), "unknown-blocker", message, warning
+            if entry.parent and entry.parent_span:
+                parents[entry.name] = entry.parent
+                if not _is_known(entry.parent, outline, board.get(entry.parent)):
+                    message = f"#{entry.name} is a part of #{entry.parent}, which is not on the board"
+                    yield entry.parent_span, "unknown-parent", message, warning
+    yield from _cycles(outline, blockers, {id: parent for id, parent in parents.items() if parent in blockers})
+
+
+def _cycles(outline: Outline, blockers: dict[str, list[str]], parents: dict[str, str]) -> Iterator[_Fault | None]:
+    """What a parent passes down is a node of its own, `ID/`, so that no blocker is copied to every descendant."""
+    graph = {id: list(each) for id, each in blockers.items() if each}
+    for id, parent in parents.items():
+        yield None
+        graph.setdefault(id, []).append(f"{parent}/")
+        graph.setdefault(parent, []).append(id)
+        if f"{parent}/" not in graph:
+            above = [f"{parents[parent]}/"] if parent in parents else []
+            graph[f"{parent}/"] = [*blockers[parent], *above]
     for cycle in cycles.find(graph).values():
-        steps = ((outline.named[id], after) for id, after in pairwise(cycle) if id in outline.named)
-        for entry, after in steps:
-            message = f"#{entry.name} waits on itself, in the cycle {cycles.describe(cycle)}"
-            yield _blocker_span(outline, entry, after), "cycle", message, error
+        if ids := [id for id in cycle[:-1] if not id.endswith("/")]:
+            for before, after in pairwise(cycle):
+                entry, span = _link(outline, before, after)
+                if entry and span:
+                    message = f"#{entry.name} waits on itself, in the cycle {cycles.describe([*ids, ids[0]])}"
+                    yield span, "cycle", message, DiagnosticSeverity.Error
+
+
+def _link(outline: Outline, before: str, after: str) -> tuple[Entry | None, Span | None]:
+    """The record that makes one node wait on another, and where it says so."""
+    entry, child = outline.named.get(before.removesuffix("/")), outline.named.get(after)
+    if after.endswith("/"):
+        return entry, entry.parent_span if entry else None
+    if child and child.parent == before:
+        return child, child.parent_span
+    return entry, _blocker_span(outline, entry, after) if entry else None
 
 
 def _is_known(id: str, outline: Outline, card: CardState | None) -> bool:

@@ -45,6 +45,12 @@ def card_lines(board: BoardView, id: str, card: results.Card | None, unsaved_tit
         yield f"its lease has {times.span(left)} left" if left > 0 else "its lease has run out"
     if card["offered_at"]:
         yield f"offered {times.span(now - times.moment(card['offered_at']))} ago"
+    if card["parent"]:
+        yield f"part of #{card['parent']}"
+    if children := card["children"]:
+        yield f"{children['landed']:,} of its {children['total']:,} children landed"
+    if card["labels"]:
+        yield f"labels: {', '.join(card['labels'])}"
     if card["waits_on"]:
         yield f"waits on {card_list(card['waits_on'])}"
     if block := card["block"]:

@@ -28,6 +28,8 @@ class Entry(NamedTuple):
     blocked_by: tuple[str, ...] = ()
     blockers_span: Span | None = None
     assignee_span: Span | None = None
+    parent: str | None = None
+    parent_span: Span | None = None
 
 
 class Mention(NamedTuple):
@@ -55,6 +57,7 @@ class Outline:
         self.text = text
         self.entries: list[Entry] = []
         self.named: dict[str, Entry] = {}
+        self.labels: set[str] = set()
         self.problems: list[Problem] = []
         self.whole = True
         """False if a syntax error stopped the reading."""
@@ -81,7 +84,8 @@ class Outline:
     def _add_record(self, item: Node, record: Record | None) -> None:
         id, blockers, assignee = _child(item, "id"), _child(item, "blocked-by"), _child(item, "assignee")
         if id and (name := card_fields.card_id(_words(id))):
-            span, fields = self.text.span, record or {}
+            span, fields, parent = self.text.span, record or {}, _child(item, "parent")
+            self.labels.update(fields.get("labels") or ())
             self._add(
                 Entry(
                     name,
@@ -93,6 +97,8 @@ class Outline:
                     blocked_by=tuple(fields.get("blocked_by") or ()),
                     blockers_span=span(blockers) if blockers else None,
                     assignee_span=span(assignee) if assignee else None,
+                    parent=str(fields["parent"]) if fields.get("parent") else None,
+                    parent_span=span(parent) if parent else None,
                 )
             )
 
@@ -111,10 +117,11 @@ class Outline:
         return self.entries[start : bisect_right(self.entries, last, key=lambda entry: entry.span.start[0])]
 
     def mention_at(self, point: Point) -> Mention | None:
-        """The blocker or member that is named here; else the entry whose text this is."""
+        """The blocker, parent or member that is named here; else the entry whose text this is."""
         entry = next(iter(self.between(point[0], point[0])), None)
         fields: list[tuple[Literal["card", "member"], Span | None]] = [
             ("card", entry and entry.blockers_span),
+            ("card", entry and entry.parent_span),
             ("member", entry and entry.assignee_span),
             *(("member", span) for span in self._seat_references),
         ]

@@ -48,7 +48,8 @@ class Intake:
         # A card in backlog must not be pulled on the word of a record that has since been replaced.
         kept -= {id for id in doubts.refused if (card := changed[id]) and card.lane == "backlog"}
         wanted = self._wanted(held | doubts.refused.keys(), kept | set(doubts.renamed))
-        self._changes = transact(connection, lambda tx: mirror.difference(tx, "file", wanted, outline))
+        faulty = bool(self._parsed.problems or doubts.refused)
+        self._changes = transact(connection, lambda tx: mirror.difference(tx, "file", wanted, outline, faulty))
 
     def _compare(self, tx: Tx) -> tuple[dict[str, Card | None], dict[str, Record], list[Card]]:
         """The card, if any, of each id that has come, gone or changed; the records; and the cards with a history."""

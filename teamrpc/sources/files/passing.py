@@ -21,7 +21,7 @@ _SETTLING = 10
 _GIT_AT_WORK = ("rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "index.lock")
 _TRUNKS = ("main", "master")
 _MOST_STASHES = 10
-_RESTRAINTS = ("status", "blocked_by", "assignee", "needs", "repos")
+_RESTRAINTS = ("status", "parent", "blocked_by", "assignee", "needs", "repos")
 """The fields that keep a card from being pulled."""
 
 

@@ -110,6 +110,6 @@ class TaskFile:
                 rest = self._text_lines[each.end_line].decode("utf-8-sig", "replace")[each.end_column :]
                 after_text = r"[ \t](#\w\S*)" if field in ("title", "description") else r"[ \t](#[0-9]\S*)"
                 lost = re.match(after_text if each.value else r"[ \t]*(#\w\S*)", rest)
-                if lost and (each.value or field in ("blocked_by", *_REQUIRED) or lost[1][1].isdigit()):
+                if lost and (each.value or field in ("parent", "blocked_by", *_REQUIRED) or lost[1][1].isdigit()):
                     advice = "put the text in quotes, or a space after the # of a comment"
                     raise Problem(f"in {key.value}, YAML reads {quoted(lost[1])} as a comment; {advice}", key)

@@ -26,11 +26,12 @@ Item = TypeVar("Item")
 
 
 class _ListedIssue(NamedTuple):
-    """An issue as the list gives it: with the number of its blockers, but not which they are."""
+    """An issue as the list gives it: with the number of its blockers and sub-issues, but not which they are."""
 
     issue: Issue
     blockers: int
     open_blockers: int
+    open_children: int
     origin: Origin
 
 
@@ -62,6 +63,12 @@ def _priority(labels: list[str]) -> str | None:
 
 def _full_name(issue: shapes.Issue) -> str:
     return f"{issue['repository_url'].rpartition('/')[2]}-{issue['number']}"
+
+
+def _parent(issue: shapes.Issue) -> str | None:
+    """The parent's full name, if it is in the same repository."""
+    repository, _, number = (issue.get("parent_issue_url") or "").rpartition("/issues/")
+    return f"{repository.rpartition('/')[2]}-{int(number)}" if repository == issue["repository_url"] else None
 
 
 class GitHub(Tracker):
@@ -99,7 +106,8 @@ class GitHub(Tracker):
         """None for a pull request, which GitHub lists among the issues."""
         if "pull_request" in raw:
             return None
-        labels = [(each if isinstance(each, str) else each.get("name", "")).casefold() for each in raw["labels"]]
+        names = tuple(each if isinstance(each, str) else each.get("name", "") for each in raw["labels"])
+        labels = [name.casefold() for name in names]
         milestone = raw["milestone"] or {}
         issue = Issue(
             key=str(raw["id"]),
@@ -110,6 +118,8 @@ class GitHub(Tracker):
             closed=raw["state"] == "closed",
             accounts=tuple(str(each["login"]) for each in raw.get("assignees") or [raw["assignee"]] if each),
             blockers=(),
+            labels=names,
+            parent=_parent(raw),
             texts={
                 "title": raw["title"],
                 "priority": _priority(labels),
@@ -122,7 +132,9 @@ class GitHub(Tracker):
         summary = raw.get("issue_dependencies_summary") or {}
         author = raw["user"]["login"] if raw["user"] else ""
         origin = Origin(issue.name, author, raw.get("author_association"), frozenset(labels), raw["updated_at"])
-        return _ListedIssue(issue, int(summary.get("total_blocked_by", 0)), int(summary.get("blocked_by", 0)), origin)
+        blockers = int(summary.get("total_blocked_by", 0)), int(summary.get("blocked_by", 0))
+        children = raw.get("sub_issues_summary")
+        return _ListedIssue(issue, *blockers, children["total"] - children["completed"] if children else 0, origin)
 
     def _permission(self, login: str) -> str | None:
         """None if the token may not ask."""
@@ -139,22 +151,26 @@ class GitHub(Tracker):
         url = f"{self._issues}/{number}/events?per_page={_PAGE}"
         return [each for items, _ in self._list(url, event, {}) for each in items]
 
-    def _completed(self, issue: Issue, in_all: int, still_open: int, origin: Origin) -> Issue:
-        """The issue with what the list does not tell: whether it is vouched for, and its blockers."""
+    def _completed(self, issue: Issue, in_all: int, still_open: int, open_children: int, origin: Origin) -> Issue:
+        """The issue with what the list does not tell: whether it is vouched for, its blockers and its sub-issues."""
         with self._api.parsing_reply():
             if issue.ours and not self._authors.vouch_for(origin):
                 return replace(issue, vouched_for=False)
-        if not (in_all and issue.ours and not issue.closed):
+        if not issue.ours or issue.closed:
             return issue
+        blockers = self._linked(issue, "dependencies/blocked_by", still_open) if in_all else ()
+        children = self._linked(issue, "sub_issues", open_children) if open_children else ()
+        return replace(issue, blockers=blockers, children=children)
 
+    def _linked(self, issue: Issue, path: str, still_open: int) -> tuple[Blocker, ...]:
         def blocker(raw: shapes.Issue) -> Blocker:
             return Blocker(str(raw["id"]), _full_name(raw), raw["state"] == "closed")
 
-        url = f"{self._issues}/{issue.name}/dependencies/blocked_by?per_page={_PAGE}"
+        url = f"{self._issues}/{issue.name}/{path}?per_page={_PAGE}"
         found = tuple(each for items, _ in self._list(url, blocker, self._cached_blockers) for each in items)
         if sum(not each.closed for each in found) < still_open:  # in a repository that the token cannot see
             found += (Blocker("", "unseen", closed=False),)
-        return replace(issue, blockers=found)
+        return found
 
     def _list(
         self, first: str, read: Callable[[Raw], Item], cache: dict[str, _CachedPage[Item]]

@@ -23,6 +23,11 @@ class Dependencies(TypedDict, total=False):
     """Only the open ones."""
 
 
+class SubIssues(TypedDict):
+    total: int
+    completed: int
+
+
 class Issue(TypedDict):
     id: int
     number: int
@@ -39,6 +44,8 @@ class Issue(TypedDict):
     assignee: User | None
     assignees: NotRequired[list[User | None] | None]
     issue_dependencies_summary: NotRequired[Dependencies | None]
+    parent_issue_url: NotRequired[str | None]
+    sub_issues_summary: NotRequired[SubIssues | None]
     pull_request: NotRequired[object]
 
 

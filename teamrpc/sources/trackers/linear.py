@@ -35,6 +35,7 @@ query Issues($filter: IssueFilter!, $first: Int!, $after: String) {
       previousIdentifiers triagedAt externalUserCreator { id }
       state { type } project { id } projectMilestone { name } assignee { displayName email }
       inverseRelations(first: 5) { ...Relations }
+      parent { id } children(first: 1) { nodes { id } } labels(first: 5) { nodes { name } }
     }
     pageInfo { hasNextPage endCursor }
   }
@@ -42,6 +43,17 @@ query Issues($filter: IssueFilter!, $first: Int!, $after: String) {
 _MORE_RELATIONS = """
 query MoreRelations($id: String!, $after: String) {
   issue(id: $id) { inverseRelations(first: 100, after: $after) { ...Relations } }
+}"""
+_FIRST_LABELS = 5
+_ALL_LABELS = "query Labels($id: String!) { issue(id: $id) { labels(first: 250) { nodes { name } } } }"
+_CHILDREN = """
+query Children($id: String!, $after: String) {
+  issue(id: $id) {
+    children(first: 50, after: $after) {
+      nodes { id identifier trashed state { type } }
+      pageInfo { hasNextPage endCursor }
+    }
+  }
 }"""
 _PROJECTS = "query Projects($filter: ProjectFilter!) { projects(filter: $filter, first: 2) { nodes { id } } }"
 _FIND_COMMENT = """
@@ -52,6 +64,12 @@ query States($id: String!, $type: String!) {
   issue(id: $id) { state { type } team { states(filter: {type: {eq: $type}}) { nodes { id position } } } }
 }"""
 _MOVE = "mutation Move($id: String!, $state: String!) { issueUpdate(id: $id, input: {stateId: $state}) { success } }"
+
+
+def _blocker(issue: shapes.RelatedIssue) -> Blocker:
+    return Blocker(
+        str(issue["id"]), str(issue["identifier"]), issue["state"]["type"] in _CLOSED or bool(issue["trashed"])
+    )
 
 
 class Linear(Tracker):
@@ -127,6 +145,9 @@ class Linear(Tracker):
                 "url": raw["url"],
                 "description": raw["description"],
             },
+            labels=self._labels(raw) if ours else (),
+            parent=str(raw["parent"]["id"]) if raw["parent"] else None,
+            children=tuple(self._children(raw)) if ours and not closed and raw["children"]["nodes"] else (),
             former_names=tuple(map(str, raw["previousIdentifiers"])),
             # An integration, such as a synced public repository or an email address, files issues for outsiders.
             vouched_for=not raw["externalUserCreator"] or (accepted and raw["state"]["type"] != "triage"),
@@ -136,13 +157,25 @@ class Linear(Tracker):
         relations = raw["inverseRelations"]
         cursors: list[str | None] = [None]
         while True:
-            for issue in [each["issue"] for each in relations["nodes"] if each["type"] == "blocks"]:
-                closed = issue["state"]["type"] in _CLOSED or bool(issue["trashed"])
-                yield Blocker(str(issue["id"]), str(issue["identifier"]), closed)
+            yield from (_blocker(each["issue"]) for each in relations["nodes"] if each["type"] == "blocks")
             if not self._has_more(relations, cursors):
                 return
             reply = self._query(_MORE_RELATIONS + _RELATIONS, id=raw["id"], after=cursors[-1])
             relations = _answer(reply, shapes.Relations)["inverseRelations"]
+
+    def _children(self, raw: shapes.Issue) -> Iterator[Blocker]:
+        cursors: list[str | None] = [None]
+        while True:
+            children = _answer(self._query(_CHILDREN, id=raw["id"], after=cursors[-1]), shapes.Children)["children"]
+            yield from map(_blocker, children["nodes"])
+            if not self._has_more(children, cursors):
+                return
+
+    def _labels(self, raw: shapes.Issue) -> tuple[str, ...]:
+        labels = raw["labels"]
+        if len(labels["nodes"]) == _FIRST_LABELS:
+            labels = _answer(self._query(_ALL_LABELS, id=raw["id"]), shapes.Labels)["labels"]
+        return tuple(str(each["name"]) for each in labels["nodes"])
 
     def has_comment(self, issue: Issue, mark: str, since: float) -> bool:
         with self._api.parsing_reply():

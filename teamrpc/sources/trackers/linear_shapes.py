@@ -30,6 +30,14 @@ class Milestone(TypedDict):
     name: str
 
 
+class Label(TypedDict):
+    name: str
+
+
+class Labels(TypedDict):
+    labels: Nodes[Label]
+
+
 class User(TypedDict):
     displayName: str
     email: str
@@ -50,7 +58,11 @@ class Relations(TypedDict):
     inverseRelations: Paged[Relation]
 
 
-class Issue(RelatedIssue, Relations):
+class Children(TypedDict):
+    children: Paged[RelatedIssue]
+
+
+class Issue(RelatedIssue, Relations, Labels):
     title: str
     description: str | None
     url: str
@@ -61,6 +73,8 @@ class Issue(RelatedIssue, Relations):
     previousIdentifiers: list[str]
     triagedAt: str | None
     externalUserCreator: Identified | None
+    parent: Identified | None
+    children: Nodes[Identified]
     project: Identified | None
     projectMilestone: Milestone | None
     assignee: User | None

@@ -9,7 +9,7 @@ from teamrpc.protocol import card_fields
 from teamrpc.protocol.limits import LARGEST_TEXT, LONGEST_TITLE
 from teamrpc.protocol.text import clip
 from teamrpc.sources.trackers.snapshot import Snapshot
-from teamrpc.sources.trackers.tracker import Issue
+from teamrpc.sources.trackers.tracker import Blocker, Issue
 
 # Placeholders for hidden fields. They reveal nothing, but still keep the card from being pulled.
 WITHHELD_ASSIGNEE = "(withheld)"
@@ -70,6 +70,12 @@ class Policy:
         self._snapshot, self._has_landed = snapshot, has_landed
         self._ids = {issue.key: id for id, issue in named.items()}
         self._names = named
+        by_either = {issue.full_name: id for id, issue in named.items()} | self._ids
+        self._parents = {issue.key: by_either[issue.parent] for issue in named.values() if issue.parent in by_either}
+        """By the child's key. A parent that is not ours has no card, and holds nothing back."""
+        self._children: dict[str, list[str]] = {}
+        for key, parent in self._parents.items():
+            self._children.setdefault(parent, []).append(self._ids[key])
         self._seats: dict[str, list[str]] = {}
         for key, seat in settings.seats.items():
             for account in {key, *seat["accounts"]}:
@@ -79,6 +85,9 @@ class Policy:
         return {
             **{field: _text(field, value) for field, value in issue.texts.items() if field in self._visible},
             "assignee": self._assignee(issue) if issue.accounts else None,
+            "parent": self._parents.get(issue.key) if "parent" in self._visible else None,
+            "unseen_children": "open" if any(map(self._is_open_elsewhere, issue.children)) else None,
+            "labels": (self._labels(issue) or None) if "labels" in self._visible else None,
             "blocked_by": self._blocked_by(issue) or None,
             "status": "done" if issue.closed else None,
         }
@@ -90,17 +99,43 @@ class Policy:
             return _text("assignee", account) or WITHHELD_ASSIGNEE
         return seats[0] if seats else WITHHELD_ASSIGNEE
 
+    def _labels(self, issue: Issue) -> list[str]:
+        """A comma would part one label into two wherever it is typed."""
+        return list(dict.fromkeys(filter(None, (_text("label", name.replace(",", " ")) for name in issue.labels))))
+
+    def _is_open_elsewhere(self, other: Blocker) -> bool:
+        return other.key not in self._ids and not self._snapshot.closed_elsewhere.get(other.key, other.closed)
+
+    def _is_unlanded(self, id: str) -> bool:
+        landed = self._has_landed(id)
+        return not (self._names[id].closed if landed is None else landed)
+
     def _blocked_by(self, issue: Issue) -> list[str]:
         """A blocker that is not ours has no card. It blocks as an unknown id does, until it is closed."""
-        ids, waits = [], False
+        if "blocked_by" not in self._visible:
+            return [WITHHELD_BLOCKER] * (self._waits(issue) or self._waits_for_withheld_family(issue))
+        ids = []
         for blocker in issue.blockers:
             if id := self._ids.get(blocker.key):
                 ids.append(id)
-                if "blocked_by" not in self._visible:
-                    landed = self._has_landed(id)
-                    waits |= not (self._names[id].closed if landed is None else landed)
-            elif not self._snapshot.closed_elsewhere.get(blocker.key, blocker.closed):
+            elif self._is_open_elsewhere(blocker):
                 id = _as_id(blocker.full_name)
                 ids.append(_as_id(f"{id}.elsewhere") if id in self._names else id)
-                waits = True
-        return list(dict.fromkeys(ids)) if "blocked_by" in self._visible else [WITHHELD_BLOCKER] * waits
+        return list(dict.fromkeys(ids + [WITHHELD_BLOCKER] * self._waits_for_withheld_family(issue)))
+
+    def _waits(self, issue: Issue) -> bool:
+        return any(
+            self._is_unlanded(self._ids[each.key]) if each.key in self._ids else self._is_open_elsewhere(each)
+            for each in issue.blockers
+        )
+
+    def _waits_for_withheld_family(self, issue: Issue) -> bool:
+        if "parent" in self._visible or issue.closed:
+            return False
+        above: dict[str, Issue] = {}
+        id = self._parents.get(issue.key)
+        while id and id not in above and not self._names[id].closed:
+            above[id] = self._names[id]
+            id = self._parents.get(above[id].key)
+        children = self._children.get(self._ids[issue.key], ())
+        return any(map(self._waits, above.values())) or any(map(self._is_unlanded, children))

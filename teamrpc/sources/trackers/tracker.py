@@ -15,6 +15,8 @@ Step = Literal["claim", "block", "done", "landing", "loss"]
 
 @dataclass(frozen=True)
 class Blocker:
+    """An issue that must be closed before another: one that blocks it, or a sub-issue."""
+
     key: str
     full_name: str
     closed: bool
@@ -37,6 +39,10 @@ class Issue:
     blockers: tuple[Blocker, ...]
     texts: Mapping[str, str | None]
     """The fields of a record that are plain text."""
+    labels: tuple[str, ...] = ()
+    parent: str | None = None
+    """Its key or its full name."""
+    children: tuple[Blocker, ...] = ()
     former_names: tuple[str, ...] = ()
     vouched_for: bool = True
     """Whether somebody on the team wrote it or accepted it. Agents take a title as an instruction."""

@@ -40,4 +40,16 @@ CREATE INDEX events_outcomes ON events (kind, at)
 WHERE kind IN ('done', 'verified', 'landed', 'returned', 'rejected', 'retaken');
 ALTER TABLE cards ADD COLUMN part_revs TEXT;
 
+-- Plans. The first three columns are a card's own, and the rest follow from its fields and its relatives.
+ALTER TABLE cards ADD COLUMN blocked_on TEXT; -- JSON
+ALTER TABLE cards ADD COLUMN came_back INTEGER;
+ALTER TABLE cards ADD COLUMN found_in TEXT;
+ALTER TABLE cards ADD COLUMN parent TEXT;
+ALTER TABLE cards ADD COLUMN inherited TEXT; -- JSON
+ALTER TABLE cards ADD COLUMN orphan INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE cards ADD COLUMN open_children INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE cards ADD COLUMN landed_children INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX cards_by_parent ON cards (parent, sort_key) WHERE parent IS NOT NULL;
+ALTER TABLE cards DROP COLUMN search;
+
 UPDATE facts SET value = '2' WHERE id = 'format';

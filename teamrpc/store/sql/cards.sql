@@ -5,7 +5,7 @@ SELECT * FROM cards WHERE id = :id;
 SELECT * FROM cards;
 
 -- name: states
-SELECT id, lane, stage, holder, source, landed_at, waits_on FROM cards WHERE id > :after ORDER BY id LIMIT :limit;
+SELECT id, lane, stage, holder, source, landed_at, waits_on, parent FROM cards WHERE id > :after ORDER BY id LIMIT :limit;
 
 -- name: held_by
 SELECT * FROM cards WHERE holder = :holder ORDER BY sort_key;
@@ -36,7 +36,7 @@ SELECT * FROM cards WHERE stage = 'done' AND work LIKE '%"landed"%';
 SELECT * FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
 -- name: lines_in_stage
-SELECT id, title, fields, missing, lane, holder, waits_on, landed_at, sort_key
+SELECT id, title, fields, missing, lane, holder, waits_on, open_children, landed_children, landed_at, sort_key
 FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY sort_key LIMIT :limit;
 
 -- name: keys_in_stage
@@ -45,26 +45,6 @@ SELECT sort_key FROM cards WHERE stage = :stage AND sort_key > :after ORDER BY s
 -- name: unwatched_ready
 SELECT id, title, rev, created_at, moved_at, (SELECT count(*) FROM blockers WHERE blocker = cards.id) AS holds_up
 FROM cards WHERE stage = 'ready' AND watched = 0 ORDER BY sort_key LIMIT :limit;
-
--- name: keys_held_by
-SELECT id, stage, sort_key FROM cards
-WHERE holder = :holder AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
-ORDER BY sort_key;
-
--- name: keys_done_by
-SELECT id, stage, sort_key FROM cards
-WHERE stage IN ('unlanded', 'done') AND done_by = :name
-  AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!');
-
--- name: keys_matching
-SELECT id, sort_key FROM cards
-WHERE stage = :stage AND sort_key > :after
-  AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!')
-ORDER BY sort_key LIMIT :limit;
-
--- name: count_matching
-SELECT count(*) FROM cards
-WHERE stage = :stage AND (search LIKE :pattern ESCAPE '!' OR lower(description) LIKE :pattern ESCAPE '!');
 
 -- name: pools
 -- Each pool with its best sort_key, by one index seek for each pool however many cards it has.

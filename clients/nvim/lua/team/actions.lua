@@ -15,7 +15,7 @@ end
 --- The values that a param can take, or nil for free text; and their labels, by value.
 function M.choices(connection, param, typed)
   local name, labels = param.name, {}
-  if name == "card" or name == "blocked_by" then
+  if vim.list_contains({ "card", "blocked_by", "parent", "on" }, name) then
     local found = connection:fetch("team/list", { text = typed ~= "" and typed or nil, limit = 200 }) or { cards = {} }
     for _, card in ipairs(found.cards) do
       labels[card.id] = wording.card(card)
@@ -118,11 +118,16 @@ local function report(connection, name, result)
   end
 end
 
+--- `block` needs its kind and note unless it names a card to wait on.
+function M.is_needed(name, param, params)
+  return param.required or (name == "block" and not params.on and (param.name == "kind" or param.name == "note"))
+end
+
 function M.run(connection, name, params)
   for _, param in ipairs(connection:methods()[name].params) do
     if name == "approve" and param.name == "rev" and not params.rev then
       return read_and_approve(connection, params.card)
-    elseif param.required and params[param.name] == nil then
+    elseif M.is_needed(name, param, params) and params[param.name] == nil then
       return ask_for(connection, param, function(value)
         M.run(connection, name, vim.tbl_extend("force", params, { [param.name] = value }))
       end)

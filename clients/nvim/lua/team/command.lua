@@ -29,7 +29,8 @@ end
 --- The field that a word with no name would fill: the first, then those that are required.
 local function bare_field(method, params)
   for index, param in ipairs(method.params) do
-    local may_be_bare = param.required or param.name == "question" or (index == 1 and param.schema.type ~= "boolean")
+    local is_usual = actions.is_needed(method.name:gsub("^team/", ""), param, params) or param.name == "question"
+    local may_be_bare = is_usual or (index == 1 and param.schema.type ~= "boolean")
     if may_be_bare and params[param.name] == nil then
       return param
     end

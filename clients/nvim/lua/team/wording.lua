@@ -79,6 +79,12 @@ local function whole_card(methods, card)
   if card.description then
     add_text(lines, "description:", card.description)
   end
+  if card.found_in then
+    table.insert(lines, "found in: #" .. card.found_in)
+  end
+  if card.children then
+    table.insert(lines, ("children: %d of %d landed"):format(card.children.landed, card.children.total))
+  end
   if card.block then
     add_text(lines, ("blocked (%s):"):format(card.block.kind), card.block.note)
   end
@@ -100,7 +106,14 @@ end
 --- The lines of a reading method's result.
 function M.page(methods, name, result)
   if name == "show" then
-    return whole_card(methods, result.card)
+    local lines = whole_card(methods, result.card)
+    for _, each in ipairs(result.ancestors) do
+      add_text(lines, "part of:", ("#%s %s\n%s"):format(each.id, each.title, each.description or ""))
+    end
+    for _, each in ipairs(result.tree) do
+      table.insert(lines, ("  "):rep(each.depth) .. M.card(each))
+    end
+    return lines
   end
   local lines = result.role and { ("%s (%s); next: %s"):format(result.name or "nobody", result.role, result.next) }
     or {}

@@ -38,11 +38,13 @@ def next_card(shell: Shell, params: NextParams) -> None:
     card, closing = result["card"], f"team next: {result['summary']}"
     if shell.as_json:
         task = card and {"id": card["id"], "title": card["title"]}
+        above = {"ancestors": result["ancestors"]} if result["ancestors"] else {}
         outcome = {"status": result["status"], "action": result["action"], "action_summary": closing}
         team = {"project": result["project"], "session": result["session"]}
-        shell.document({"format": 1, "dry_run": False, **outcome, **team, "task": task})
+        shell.document({"format": 1, "dry_run": False, **outcome, **team, "task": task, **above})
         return
-    block = blocks.record(card) if card and result["status"] == "claimed" else ()
+    claimed = card if result["status"] == "claimed" else None
+    block = [*blocks.record(claimed), *blocks.ancestors(result["ancestors"])] if claimed else []
     shell.say([*([] if began else [_context(result)]), *block, closing])
     shell.warn(result.get("warnings", ()) if card or not began else ())
 

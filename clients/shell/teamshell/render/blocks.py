@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from teamrpc.protocol.card_fields import Shown
 from teamrpc.protocol.remedies import LineOf, call, command_of
-from teamrpc.protocol.text import lines
+from teamrpc.protocol.text import card_list, lines
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -28,6 +28,25 @@ def record(card: "results.Card") -> Iterator[str]:
     for name in _FIELDS:
         if value := card.get(name):
             yield from field(name, ", ".join(value) if isinstance(value, list) else str(value))
+
+
+def facts(card: "results.CardLine") -> str:
+    """What follows a card's title in a list."""
+    children = card["children"]
+    found = [
+        card["holder"],
+        card["priority"],
+        f"{children['landed']:,} of {children['total']:,} landed" if children else None,
+        "not landed" if card["lane"] == "done" and not card["landed"] else None,
+        f"waits on {card_list(card['waits_on'])}" if card["waits_on"] else None,
+        "no longer in its source" if card["missing"] else None,
+    ]
+    return f"  ({', '.join(filter(None, found))})" if any(found) else ""
+
+
+def ancestors(ancestors: "list[results.Ancestor]") -> Iterator[str]:
+    for each in ancestors:
+        yield from field("part of", "\n".join(filter(None, (f"#{each['id']} {each['title']}", each["description"]))))
 
 
 def contract(card: "results.Card") -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol import times
@@ -26,6 +27,10 @@ def card(card: "results.Card") -> Iterator[str]:
     yield f"  lane: {card['lane']}{holder}{lease}{landing}{offered} (rev {card['rev']})"
     if card["missing"]:
         yield "  source: the record is no longer there"
+    if card["found_in"]:
+        yield f"  found in: #{card['found_in']}"
+    if children := card["children"]:
+        yield f"  children: {children['landed']:,} of {children['total']:,} landed"
     if card["waits_on"]:
         yield f"  waits on: {card_list(card['waits_on'], 100)}"
     if block := card["block"]:
@@ -57,8 +62,24 @@ def _work(work: "results.Work") -> Iterator[str]:
 
 def show(result: "results.Shown") -> Iterator[str]:
     yield from card(result["card"])
+    yield from blocks.ancestors(result["ancestors"])
     if result["holds_up"]:
         yield f"  holds up: {card_list(result['holds_up'], 100)}"
+    if result["tree"]:
+        yield ""
+        yield from _tree(result["card"], result["tree"], "  ")
+
+
+def _tree(parent: "results.CardLine", below: "list[results.Descendant]", indent: str) -> Iterator[str]:
+    starts = [index for index, each in enumerate(below) if each["depth"] == below[0]["depth"]]
+    more = parent["children"]["total"] - len(starts) if parent["children"] and starts else 0
+    for start, end in pairwise([*starts, len(below)]):
+        child, is_last = below[start], end == len(below) and not more
+        state = "landed" if child["landed"] else child["lane"]
+        yield f"{indent}{'└─' if is_last else '├─'} #{child['id']}  {state}  {child['title']}{blocks.facts(child)}"
+        yield from _tree(child, below[start + 1 : end], indent + ("   " if is_last else "│  "))
+    if more:
+        yield f"{indent}└─ … and {more:,} more: team list parent {parent['id']}"
 
 
 def _peer(peer: "results.Member") -> str:

@@ -113,6 +113,8 @@ def _lanes(round: "results.Round") -> Iterator[Line]:
             yield _heading(lane.upper(), round["counts"][lane])
         for card in cards:
             facts = f"  {card['holder'] or 'nobody'} · {_ago(round, card['moved_at'])}"
+            if card["block"] and card["block"]["parked"]:  # It has no row in NEEDS YOU to say why.
+                facts += f" · {gist(card['block']['note'], 80)}"
             yield [f"  #{card['id']}  {gist(card['title'], 80)}", (facts, "dim")]
 
 

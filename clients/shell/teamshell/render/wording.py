@@ -45,6 +45,7 @@ def _told(names: list[str]) -> str:
 def _pulled(result: results.Pulled, call: _Call) -> Iterator[str]:
     if result["card"] and result["status"] == "claimed":
         yield from blocks.record(result["card"])
+        yield from blocks.ancestors(result["ancestors"])
     yield result["summary"]
 
 
@@ -61,6 +62,13 @@ def _reclaimed(result: results.Reclaimed, call: _Call) -> Iterator[str]:
     yield f"reclaimed #{result['card']['id']}{f' from {holder}' if holder else ''}; it is in {result['card']['lane']}"
     if paths:
         yield f"{counted(len(paths), 'path')} {'stays' if len(paths) == 1 else 'stay'} held by {holder} until it stops"
+
+
+def _blocked(result: results.CardResult, call: _Call) -> str:
+    id, block = result["card"]["id"], result["card"]["block"]
+    if not block:
+        return f"#{id} is not blocked"
+    return f"blocked #{id} on {card_list(block['on'])}" if block["on"] else f"blocked #{id}"
 
 
 def _done(result: results.CardResult, call: _Call) -> str:
@@ -139,16 +147,7 @@ def _list(result: results.CardLines, call: _Call) -> Iterator[Line]:
     cards = result["cards"]
     width = max((len(card["id"]) for card in cards), default=0) + 1
     for card in cards:
-        waits = f"waits on {card_list(card['waits_on'])}" if card["waits_on"] else None
-        landing = "not landed" if card["lane"] == "done" and not card["landed"] else None
-        facts = [
-            card["holder"],
-            card["priority"],
-            landing,
-            waits,
-            "no longer in its source" if card["missing"] else None,
-        ]
-        tail = f"  ({', '.join(filter(None, facts))})" if any(facts) else ""
+        tail = blocks.facts(card)
         yield [f"{'#' + card['id']:<{width}}  ", (f"{card['lane']:<7}", "dim"), f"  {card['title']}", (tail, "dim")]
     if not cards:
         yield "no cards"
@@ -192,7 +191,7 @@ WORDINGS: dict[str, Callable[..., str | Iterable[Line]]] = {
     "reopen": _card("reopened #{id}; it is in {lane}"),
     "claim": _card("claimed #{id}  {title}"),
     "start": _card("started #{id}"),
-    "block": _card("blocked #{id}"),
+    "block": _blocked,
     "unblock": _card("unblocked #{id}; it is in {lane}"),
     "landed": _card("#{id} has landed"),
     "contract": _card("the contract of #{id} stands at rev {rev}; the card is in {lane}"),

@@ -1,0 +1,27 @@
+-- SQL folds only ASCII letters alike on both stores. So a text with any other character comes back, to be compared.
+
+-- name: held_by
+SELECT id, stage, sort_key FROM cards WHERE holder = :holder;
+
+-- name: done_by
+SELECT id, stage, sort_key FROM cards WHERE stage IN ('unlanded', 'done') AND done_by = :name;
+
+-- name: children_of
+SELECT id, stage, sort_key FROM cards WHERE parent = :parent;
+
+-- name: labelled
+SELECT id, stage, sort_key, fields FROM cards
+WHERE fields LIKE '%"labels"%' AND (lower(fields) LIKE :pattern ESCAPE '!' OR length(fields) <> octet_length(fields));
+
+-- name: worded
+-- The text is null where it is known to match.
+WITH texts (id, stage, sort_key, text) AS (
+  SELECT id, stage, sort_key, id || ' ' || title FROM cards
+  UNION ALL SELECT id, stage, sort_key, description FROM cards WHERE description IS NOT NULL
+  UNION ALL SELECT cards.id, stage, sort_key, text FROM notes JOIN cards ON cards.id = notes.card
+)
+SELECT id, stage, sort_key, CASE WHEN length(text) <> octet_length(text) THEN text END AS text FROM texts
+WHERE length(text) <> octet_length(text) OR lower(text) LIKE :pattern ESCAPE '!';
+
+-- name: contracted
+SELECT id, stage, sort_key, contract FROM cards WHERE contract IS NOT NULL;
