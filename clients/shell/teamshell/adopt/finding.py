@@ -1,0 +1,98 @@
+"""Which backlogs a folder holds, and which reader a file needs."""
+
+import os
+import re
+from collections.abc import Callable
+from glob import glob
+
+from teamrpc.workspace import git
+from teamshell.adopt import backlog_md, beads, checklist, spec_kit, task_master
+from teamshell.adopt.reading import Reading, Source, Unreadable
+
+Reader = Callable[[Source], Reading]
+
+_USUAL_FILES = (
+    *(".beads/issues.jsonl", "issues.jsonl"),
+    *(".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"),
+    *("specs/*/tasks.md", "[0-9]*/tasks.md", "tasks.md"),
+)
+_OPEN_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)]) +\[ \] ", re.M)
+_SPEC_KIT_TASK = re.compile(r"^(?:\s*[-*+]\s+\[.?\]|#+)\s+[*`\[]*T\d{3}", re.M)
+_OTHER_FORMATS = {
+    r"%PDF": "a PDF",
+    r"PK\x03\x04": "a zip archive or an office document",
+    r"SQLite format": "a database; for one of beads, adopt what `bd export` writes",
+    r"[^\0]{0,200}\0": "a binary file",
+    r'\{"type": ?"board"': "an export of a board, which `team import` reads",
+    r"\s*<(?!!--|details|h\d|p\b|div|img|a\b)": "HTML or XML",
+    r"(?:#.*\n|\s*\n|---\n|tasks:\s*\n)*\s*- +(?:id|title):": "YAML; a task file is named in the team file, as tasks.path",
+    r'(?![-*+#]|\d+[.)] )[^\n,;\t]{1,30}([,;\t])(?! )[^\n]*\n[^\n]*\1': "a table, such as CSV",
+}
+
+
+def _is_backlog_md(folder: str) -> bool:
+    has_config = os.path.isfile(f"{folder}/config.yml")
+    names = [name for name in backlog_md.FOLDERS if os.path.isdir(f"{folder}/{name}")]
+    return bool(names) and (has_config or os.path.basename(folder).lstrip(".") == "backlog")
+
+
+def reader_of(source: Source) -> Reader:
+    """By what the file holds, since an export or a plan can have any name."""
+    if os.path.isdir(source.path):
+        return backlog_md.read
+    text = source.text()
+    if not text.strip():
+        raise Unreadable("is empty")
+    if not _OPEN_BOX.search(text) or "\0" in text[:200]:
+        for pattern, looks in _OTHER_FORMATS.items():
+            if re.match(pattern, text):
+                raise Unreadable(f"looks like {looks}")
+    is_json = re.match(r'\s*(\{|\[\s*[\]{"\d])', text)
+    if re.search(r'"tasks"\s*:\s*\[', text) and is_json and not source.path.endswith(".jsonl"):
+        return task_master.read
+    if (is_json or source.path.endswith(".jsonl")) and re.search(r'^\s*\{(?=.*"id"\s*:)(?=.*"title"\s*:)', text, re.M):
+        return beads.read
+    if is_json:
+        raise Unreadable("looks like JSON, but is neither a beads export nor task-master's tasks.json")
+    if (front := backlog_md.FRONT_MATTER.match(text)) and re.search("^id:", front[1], re.M) and _is_a_task(source):
+        raise Unreadable("looks like one task of Backlog.md; name the whole backlog's folder")
+    return spec_kit.read if _SPEC_KIT_TASK.search(text) else checklist.read
+
+
+def _is_a_task(source: Source) -> bool:
+    return source.folder_name in backlog_md.FOLDERS
+
+
+def in_folder(folder: Source) -> list[Source]:
+    """The backlogs that lie where their tools keep them, in or below the folder."""
+    above = Source(os.path.dirname(folder.path), os.path.dirname(folder.name) or ".")
+    if os.path.basename(folder.path) in backlog_md.FOLDERS and _is_backlog_md(above.path):
+        return [above]
+    if _is_backlog_md(folder.path):
+        return [folder]
+    files = [folder / name for pattern in _USUAL_FILES for name in sorted(glob(pattern, root_dir=folder.path))]
+    return files + [folder / name for name in ("backlog", ".backlog") if _is_backlog_md(f"{folder.path}/{name}")]
+
+
+def in_repository(root: Source) -> list[Source]:
+    """Those, also in the folders of a monorepo, and each Markdown file that has an open checkbox."""
+    names = git.output(root.path, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    projects = {found[1] for name in names if (found := re.match(r"(.+?)/(\.beads|\.taskmaster|backlog|specs)/", name))}
+    usual = [source for folder in (root, *(root / name for name in sorted(projects))) for source in in_folder(folder)]
+    covered = tuple(f"{source.name}/" for source in usual)
+    # Hidden folders hold templates, such as those for pull requests, but agents keep their plans there too.
+    markdown = [
+        root / name
+        for name in sorted(set(names))
+        if name.lower().endswith(".md")
+        and not f"{name}/".startswith(covered)
+        and not re.search(r"template|(^|/)(checklists|commands|prompts|skills)/", name, re.I)
+    ]
+    return usual + [source for source in markdown if _has_open_box(source)]
+
+
+def _has_open_box(source: Source) -> bool:
+    try:
+        return bool(_OPEN_BOX.search(source.text()))
+    except Unreadable:
+        return False
