@@ -1,0 +1,1 @@
+"""Taking in another tool's backlog as the board's own cards, as often as it changes there."""

@@ -1,0 +1,98 @@
+"""Carrying out a plan: cards, notes, and what the next run needs to know."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from teamrpc.board.adoption.planning import Plan, Step
+from teamrpc.board.cards import blockers, cards, editing, moves
+from teamrpc.board.mail import mail
+from teamrpc.board.model import Card
+from teamrpc.board.tx import Tx
+from teamrpc.protocol import card_fields, times
+from teamrpc.protocol.remedies import call, mention
+from teamrpc.protocol.text import counted, gist
+from teamrpc.store.base import Row, encode
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
+
+_LOGGED_SINGLY = 20
+
+
+def carry_out(tx: Tx, plan: Plan, positions: dict[str, int]) -> None:
+    drafts = [_draft(tx, step, positions[step.entry.id]) for step in plan.steps if not step.entry.card]
+    for card in drafts:
+        vars(card).update(blockers.waiting(tx, blockers.open_edges(card)))
+    cards.insert(tx, drafts)
+    if len(drafts) > _LOGGED_SINGLY:
+        tx.log("adopted", detail=counted(len(drafts), "card"))
+    for card in drafts if len(drafts) <= _LOGGED_SINGLY else ():
+        tx.log("adopted", card.id, card.title)
+    tx.set_count("position", max([tx.count("position"), *(each - cards.OWN_POSITIONS for each in positions.values())]))
+    notes, rows = [], []
+    for step in plan.steps:
+        id, (kind, path, part) = step.entry.id, step.origin
+        if step.entry.card:
+            _update(tx, step, step.entry.card, positions[id])
+        notes += _notes(tx, step)
+        row = {"id": id, "kind": kind, "path": path, "part": part, "seen": encode(step.outcome.seen)}
+        if id not in plan.stored:
+            rows.append(row)
+        elif row != plan.stored[id]:
+            tx.store.update("adoptions", id, row)
+    tx.store.insert("notes", *notes)
+    tx.store.insert("adoptions", *rows)
+
+
+def _block(tx: Tx, step: Step) -> stored.Block:
+    note = gist(f"{step.entry.record['why']} in {step.origin[1]}", 500)
+    return {"kind": "decision", "note": note, "by": tx.me.name, "lane": "backlog"}
+
+
+def _draft(tx: Tx, step: Step, position: int) -> Card:
+    outcome = step.outcome
+    columns = {**card_fields.content(outcome.values), "source": "board", "position": position, "lane": outcome.lane}
+    if outcome.lane == "done":
+        columns |= {"landed_at": tx.now, "done_by": tx.me.name}
+    elif outcome.lane == "blocked":
+        columns["block"] = _block(tx, step)
+    return cards.draft(tx, step.entry.id, {**columns, "note_count": len(outcome.comments)})
+
+
+def _update(tx: Tx, step: Step, card: Card, position: int) -> None:
+    outcome, there = step.outcome, f"in {step.origin[1]}"
+    if outcome.comments or position != card.position:
+        cards.change(tx, card, position=position, note_count=card.note_count + len(outcome.comments))
+    if outcome.values:
+        names = ", ".join(outcome.values).replace("_", "-")
+        cards.change(tx, card, **card_fields.content({**editing.values(card), **outcome.values}))
+        tx.log("edited", card.id, f"{there}: {names}")
+        if {"title", "description", "blocked_by"} & outcome.values.keys():
+            show = mention(call("show", card=card.id))
+            mail.tell(tx, card.holder, card, f"#{card.id} has changed in its source ({names}); {show} has it.")
+    if not outcome.lane:
+        return
+    if card.lane in ("done", "dropped"):
+        moves.move(tx, card, "reopen", there, landed_at=None, done_by=None)
+    elif card.lane == "blocked":
+        moves.move(tx, card, "unblock", there, block=None)
+    if outcome.lane == "done":
+        moves.move(tx, card, "adopt done", there, landed_at=tx.now, done_by=tx.me.name)
+    elif outcome.lane == "blocked":
+        moves.move(tx, card, "block", "decision", block=_block(tx, step))
+    elif outcome.lane == "dropped":
+        moves.move(tx, card, "drop", there)
+
+
+def _notes(tx: Tx, step: Step) -> list[Row]:
+    """Each names the tool with its author, so that nobody there is taken for a member here."""
+    notes, tool = [], step.origin[0]
+    for comment in step.outcome.comments:
+        try:
+            at = min(max(times.typed_moment(comment["at"]), 0), tx.now)
+        except (ValueError, OverflowError):
+            at = tx.now
+        author = f"{comment['author'] or 'somebody'} ({tool})"
+        notes.append({"id": tx.advance("note"), "card": step.entry.id, "author": author, "at": at, "text": comment["text"]})
+    return notes
