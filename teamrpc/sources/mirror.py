@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, TypedDict, cast, get_args
 
-from teamrpc.board.cards import blockers, cards, editing, moves
+from teamrpc.board.cards import blockers, cards, editing, moves, ordering
 from teamrpc.board.mail import mail
 from teamrpc.board.model import MAYBE_MISTYPED, Card
 from teamrpc.board.tx import Tx
@@ -19,7 +18,6 @@ from teamrpc.store.base import encode
 if TYPE_CHECKING:
     from teamrpc.board.stored import Block, CardChanges
 
-_GAP = 2**16
 _LOGGED_SINGLY = 20
 
 Changes = dict[str, "CardChanges"]
@@ -59,7 +57,8 @@ def difference(
     else:
         rows = [row for id in compared for row in tx.store.rows("mirror.content", id=id)]
     contents = {row.pop("id"): row for row in rows}
-    positions = _positions([stored[id]["position"] if id in stored else None for id in wanted])
+    placed = [stored[id]["position"] if id in stored else None for id in wanted]
+    positions = ordering.positions(placed, 0, cards.OWN_POSITIONS // 2)
     changes: Changes = {}
     for (id, record), position in zip(wanted.items(), positions, strict=True):
         row = stored.get(id)
@@ -77,37 +76,6 @@ def difference(
         if id not in wanted and row["missing"] not in (1, missing):
             changes[id] = {"missing": missing}
     return changes
-
-
-def _positions(stored: list[int | None]) -> list[int]:
-    """Rising positions that keep as many stored ones as they can, so that a new first line moves no other card."""
-    placed = [position for position in stored if position is not None]
-    if sorted(placed) == stored and len(set(placed)) == len(placed):
-        return placed
-    # The positions to keep are the longest increasing subsequence of the stored ones.
-    tails: list[int] = []
-    tail_indexes: list[int] = []
-    previous: dict[int, int | None] = {}
-    for index, position in enumerate(stored):
-        if position is not None:
-            length = bisect_left(tails, position)
-            previous[index] = tail_indexes[length - 1] if length else None
-            tails[length : length + 1], tail_indexes[length : length + 1] = [position], [index]
-    kept: list[tuple[int, int]] = []
-    last = tail_indexes[-1] if tail_indexes else None
-    while last is not None:
-        kept.append((last, stored[last] or 0))
-        last = previous[last]
-
-    positions: list[int] = []
-    for index, position in reversed(kept):
-        between = index - len(positions)
-        step = min(_GAP, (position - (positions[-1] if positions else 0)) // (between + 1))
-        if not step:
-            return _positions([None] * len(stored))
-        positions += range(position - step * between, position + 1, step)
-    start = positions[-1] if positions else cards.OWN_POSITIONS // 2
-    return positions + [start + _GAP * number for number in range(1, len(stored) - len(positions) + 1)]
 
 
 def find_all(tx: Tx, ids: Collection[str]) -> dict[str, Card | None]:

@@ -1,12 +1,14 @@
 """The order in which cards are pulled, and who may pull them."""
 
 import re
+from bisect import bisect_left
 from functools import lru_cache
 
 from teamrpc.board.model import Card
 from teamrpc.board.settings import Settings
 from teamrpc.protocol.card_fields import Stored
 
+_GAP = 2**16
 PRIORITY_WORDS = {
     word: level
     for level, words in enumerate(("p0 urgent critical", "p1 high", "p2 medium normal", "p3 low", "p4"))
@@ -42,3 +44,37 @@ def sort_key(card: Card, settings: Settings) -> str:
 
 def is_sort_key(text: str) -> bool:
     return text[-14:-13] == " "
+
+
+def positions(stored: list[int | None], lowest: int, last: int) -> list[int]:
+    """Rising positions that keep as many stored ones as they can, so that a new first line moves no other card.
+
+    All are above `lowest`, and new ones at the end are above `last`.
+    """
+    placed = [position for position in stored if position is not None]
+    if sorted(placed) == stored and len(set(placed)) == len(placed):
+        return placed
+    # The positions to keep are the longest increasing subsequence of the stored ones.
+    tails: list[int] = []
+    tail_indexes: list[int] = []
+    previous: dict[int, int | None] = {}
+    for index, position in enumerate(stored):
+        if position is not None:
+            length = bisect_left(tails, position)
+            previous[index] = tail_indexes[length - 1] if length else None
+            tails[length : length + 1], tail_indexes[length : length + 1] = [position], [index]
+    kept: list[tuple[int, int]] = []
+    link = tail_indexes[-1] if tail_indexes else None
+    while link is not None:
+        kept.append((link, stored[link] or 0))
+        link = previous[link]
+
+    found: list[int] = []
+    for index, position in reversed(kept):
+        between = index - len(found)
+        step = min(_GAP, (position - (found[-1] if found else lowest)) // (between + 1))
+        if not step:
+            return positions([None] * len(stored), lowest, last)
+        found += range(position - step * between, position + 1, step)
+    start = max([last, *found[-1:]])
+    return found + [start + _GAP * number for number in range(1, len(stored) - len(found) + 1)]
