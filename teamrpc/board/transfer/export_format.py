@@ -150,6 +150,33 @@ class CardCommit(TypedDict):
     state: Literal["open", "landed", "abandoned"]
 
 
+class Adoption(TypedDict):
+    id: CardId
+    kind: str
+    path: str
+    part: str
+    seen: str
+    """A `Seen`, as JSON."""
+
+
+class Seen(TypedDict):
+    """An adopted record, as it was last taken in."""
+
+    id: str
+    title: str
+    under: str
+    """A digest of its ancestors' titles."""
+    after: str
+    """A digest of the title before it."""
+    digests: dict[str, list[str]]
+    """For each field and the lane: the digest of the value, and then of each item in it."""
+    former: dict[str, str]
+    """For the digest of each earlier value, that of the worktree whose copy replaced it."""
+    comments: list[str]
+    moved_at: Time
+    """When `adopt` last set the card's lane. If the card has moved since, that was done here."""
+
+
 class Note(TypedDict):
     id: Count
     card: CardId
@@ -218,6 +245,7 @@ ROWS: dict[str, tuple[type, str]] = {
     "identity": (Identity, "identities"),
     "card": (Card, "cards"),
     "commit": (CardCommit, "commits"),
+    "adoption": (Adoption, "adoptions"),
     "note": (Note, "notes"),
     "event": (Event, "events"),
     "mail": (Mail, "mail"),

@@ -142,6 +142,10 @@ class Export:
             self._check_member(row)
         elif kind == "card":
             self._check_card(row)
+        elif kind == "adoption":
+            if id not in self.rows["card"]:
+                raise ValueError(f"its card, {id}, is not among the cards above it")
+            _typed(json.loads(row["seen"]), form.Seen)
         elif kind == "reply" and not isinstance(json.loads(row["result"]), dict):
             raise ValueError("its result is not an object")
         elif kind == "hold":

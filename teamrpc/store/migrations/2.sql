@@ -52,4 +52,13 @@ ALTER TABLE cards ADD COLUMN landed_children INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX cards_by_parent ON cards (parent, sort_key) WHERE parent IS NOT NULL;
 ALTER TABLE cards DROP COLUMN search;
 
+-- For each card from `adopt`: its backlog, and what tells a change there from an edit here. The id is the card's.
+CREATE TABLE adoptions (
+  id TEXT PRIMARY KEY,
+  kind TEXT NOT NULL,
+  path TEXT NOT NULL,
+  part TEXT NOT NULL,
+  seen TEXT NOT NULL -- JSON
+);
+
 UPDATE facts SET value = '2' WHERE id = 'format';

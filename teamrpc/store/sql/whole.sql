@@ -10,6 +10,9 @@ SELECT * FROM cards WHERE id > :after ORDER BY id LIMIT :limit;
 -- name: commits
 SELECT * FROM commits WHERE id > :after ORDER BY id LIMIT :limit;
 
+-- name: adoptions
+SELECT * FROM adoptions WHERE id > :after ORDER BY id LIMIT :limit;
+
 -- name: notes
 SELECT * FROM notes WHERE id > :after ORDER BY id LIMIT :limit;
 
@@ -32,4 +35,4 @@ SELECT * FROM replies WHERE id > :after ORDER BY id LIMIT :limit;
 -- name: first_own_act
 -- Joining, and what a source lists, are no history: a board has them as soon as anybody looks at it.
 SELECT id FROM events
-WHERE (actor IS NOT NULL AND card IS NOT NULL) OR kind IN ('added', 'held', 'sent', 'asked') LIMIT 1;
+WHERE (actor IS NOT NULL AND card IS NOT NULL) OR kind IN ('added', 'adopted', 'held', 'sent', 'asked') LIMIT 1;
