@@ -6,6 +6,7 @@ Import this under TYPE_CHECKING only, so that a shell command does not pay for b
 from typing import Literal, NotRequired, TypedDict
 
 from teamrpc.protocol import card_fields
+from teamrpc.protocol.backlogs import Skipped
 from teamrpc.protocol.remedies import Remedy, Warned
 from teamrpc.protocol.vocabulary import (
     Band,
@@ -487,6 +488,23 @@ class Snapshot(Result):
 class Restored(Result):
     cursor: str | None
     counts: dict[str, int]
+
+
+class AdoptedCard(TypedDict):
+    id: str
+    title: str
+    lane: Lane
+    parent: str | None
+    blocked_by: list[str]
+    changed: list[str]
+
+
+class Adopted(Result):
+    cursor: str | None
+    added: list[str]
+    updated: list[str]
+    skipped: list[Skipped]
+    cards: list[AdoptedCard]
 
 
 class Lanes(TypedDict):

@@ -44,6 +44,11 @@ for _kind in _NAMES:
     _converter.register_structure_hook(_kind, _exactly)
 
 
+def structure(value: object, shape: type[T]) -> T:
+    """A value that came inside a text, checked as params are. The errors are those of cattrs."""
+    return _converter.structure(value, shape)
+
+
 def describe(kind: object) -> str:
     if get_origin(kind) is Literal:
         return " or ".join(get_args(kind))

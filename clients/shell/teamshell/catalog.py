@@ -46,6 +46,8 @@ _SHELL_ONLY = [
         "Write the whole board as JSON Lines.", "export board.jsonl"),
     Command("import", "teamshell.commands.transfer:import_board",
         "Make the board equal to an export.", "import board.jsonl", acts=True),
+    Command("adopt", "teamshell.adopt.command:adopt",
+        "Bring in a Markdown plan, or another tool's backlog.", "adopt plan.md --dry-run"),
     Command("board", "teampage.command:board",
         "Open the Team page: the round in a browser, live.", "board --port 8000 --no-open"),
     Command("broker", "teamshell.commands.broker:broker",

@@ -131,6 +131,7 @@ MOVES = {
     "restore block":   Move(None,       "anyone", None,  ("backlog",),         "blocked",  "blocked again"),
     "fail review":     Move(None,       "signer", True,  ("execute", "review"), "execute", "rejected"),
     "close":           Move(None,       "signer", True,  ("review",),          "done",     "done"),
+    "adopt done":      Move(None,       "lead",   False, ("backlog",),         "done",     "closed"),
     "return":          Move(None,       "anyone", None,  ("done",),  _lane_when_returned,  "returned"),
     "return for good": Move(None,       "anyone", None,  ("done",),            "blocked",  "returned"),
     "put back":        Move(None,       "keeper", None,  _UNDER_WAY,           "backlog",  "put back"),
