@@ -11,7 +11,7 @@ from teamrpc.board.adoption.entries import Entry
 from teamrpc.board.adoption.matching import Look, digest
 from teamrpc.board.cards import editing, signatures
 from teamrpc.board.model import Card
-from teamrpc.board.transfer.export_format import Seen
+from teamrpc.board.transfer.export_format import Seen, Time
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.backlogs import Comment, Skipped, State
@@ -50,11 +50,14 @@ def was_moved_here(entry: Entry) -> bool:
 def merge(tx: Tx, entry: Entry, look: Look, worktree: str) -> Outcome:
     card, before, lane = entry.card, entry.seen, LANES[entry.record["state"]]
     seen: Seen = {
-        "look": list(look),
+        "id": look.id,
+"title": look.title,
+"under": look.under,
+"after": look.after,
         "digests": dict(before["digests"]) if before else {},
         "former": dict(before["former"]) if before else {},
         "comments": list(before["comments"]) if before else [],
-        "moved_at": before["moved_at"] if before else tx.now,
+        "moved_at": before["moved_at"] if before else Time(tx.now),
     }
     outcome = Outcome(seen)
     _add_comments(entry, outcome)
@@ -118,12 +121,12 @@ def _move(tx: Tx, entry: Entry, card: Card, lane: Lane, outcome: Outcome) -> boo
         return True
     if lane == "backlog" and was_moved_here(entry):
         return True
-    if card.holder is not None or (card.work and not is_finished):
+    if card.holder is not None or (card.work and not card.work.get("home") and not is_finished):
         hindrance = "somebody holds it" if card.holder is not None else "it has work that has not landed"
     elif lane == "done" and signatures.is_gated(card, tx.settings):
         hindrance = "it is done only through its gate"
     else:
-        outcome.lane, outcome.seen["moved_at"] = lane, tx.now
+        outcome.lane, outcome.seen["moved_at"] = lane, Time(tx.now)
         return True
     outcome.remarks.append(entry.remark(f"{there}, but stays in {card.lane}, since {hindrance}"))
     return False

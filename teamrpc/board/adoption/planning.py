@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from teamrpc.board.adoption import links, matching, merging
@@ -67,8 +68,8 @@ class Plan:
         for (kind, path, part), ids in self._earlier.items():
             if (kind, part) == (origin[0], origin[2]) and (kind == "beads" or not path.startswith("/")):
                 seen = self._seen(ids)
-                shared = len(known & {tuple(each["look"][:2]) for each in seen.values()})
-                if 2 * shared > min(len(known), len(seen)) and (kind == "beads" or not checkout.digest(path)):
+                shared = len(known & {(each["id"], each["title"]) for each in seen.values()})
+                if 2 * shared > min(len(known), len(seen)) and (kind == "beads" or not self._tx.outside(f"digest {path}", partial(checkout.digest, path))):
                     del self._earlier[kind, path, part]
                     return seen
         return {}
@@ -85,7 +86,7 @@ class Plan:
             """An open item that is only like a finished card may be new work, which must not be born done."""
             return self.board[id].lane not in ("done", "dropped") or entries[place].record["state"] != "open"
 
-        old = {id: Look(*each["look"]) for id, each in seen.items()}
+        old = {id: Look(each["id"], each["title"], each["under"], each["after"]) for id, each in seen.items()}
         for place, id in matching.match(looks, old, backlog["kind"] in _MARKDOWN, may_reword).items():
             entries[place].id, entries[place].card, entries[place].seen = id, self.board[id], seen.pop(id)
         self._names.give([entry for entry in entries if entry.is_wanted and not entry.card], backlog["prefix"])
