@@ -71,7 +71,7 @@ def _fit(record: Record, skipped: list[Skipped]) -> bool:
         return _UNSTORABLE.sub("\ufffd", text)
 
     title, text = storable(record["title"]).strip(), storable(record.get("description", ""))
-    first_line = " ".join("".join((title or text.strip()).splitlines()[:1]).split())
+    first_line = " ".join("".join(title.splitlines()[:1]).split())
     if not first_line and record["state"] != "excluded":
         skipped.append({"where": record["where"], "reason": f"{record['id'] or 'it'} has no title"})
         return False
@@ -79,8 +79,9 @@ def _fit(record: Record, skipped: list[Skipped]) -> bool:
     record["title"] = clip(first_line, LONGEST_TITLE)
     parts = [title if title.split() != record["title"].split() else "", text]
     record["labels"] = [label for each in record.get("labels", ()) if _fits("labels", label := storable(each), parts)]
-    for name in ("priority", "milestone"):
-        record[name] = value if _fits(name, value := storable(record.get(name, "")), parts) else ""
+    priority, milestone = storable(record.get("priority", "")), storable(record.get("milestone", ""))
+    record["priority"] = priority if _fits("priority", priority, parts) else ""
+    record["milestone"] = milestone if _fits("milestone", milestone, parts) else ""
     record["description"], *overflow = _pieces("\n\n".join(filter(None, parts)))
     if overflow:
         reason = "its description is over 256 KiB, so the rest is in its notes"

@@ -51,9 +51,9 @@ def merge(tx: Tx, entry: Entry, look: Look, worktree: str) -> Outcome:
     card, before, lane = entry.card, entry.seen, LANES[entry.record["state"]]
     seen: Seen = {
         "id": look.id,
-"title": look.title,
-"under": look.under,
-"after": look.after,
+        "title": look.title,
+        "under": look.under,
+        "after": look.after,
         "digests": dict(before["digests"]) if before else {},
         "former": dict(before["former"]) if before else {},
         "comments": list(before["comments"]) if before else [],
@@ -103,10 +103,10 @@ def _edit(entry: Entry, card: Card, name: str, last: list[str], outcome: Outcome
         return True
     if ours != theirs:
         outcome.values[name] = theirs
-        if name == "title" and card.lane in ("done", "dropped") and entry.record["state"] == "open":
-            if was_moved_here(entry):
-                remark = f"has a new title there, and stays {card.lane}; if it is new work, reopen it"
-                outcome.remarks.append(entry.remark(remark))
+        is_over_here = card.lane in ("done", "dropped") and was_moved_here(entry)
+        if name == "title" and is_over_here and entry.record["state"] == "open":
+            remark = f"has a new title there, and stays {card.lane}; if it is new work, reopen it"
+            outcome.remarks.append(entry.remark(remark))
     return True
 
 

@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
 
 from teamrpc.board.adoption import links, matching, merging
 from teamrpc.board.adoption.entries import Entry, by_ref
@@ -11,7 +10,7 @@ from teamrpc.board.adoption.links import Link
 from teamrpc.board.adoption.matching import Look
 from teamrpc.board.adoption.naming import Names
 from teamrpc.board.cards import cards, editing
-from teamrpc.board.transfer.export_format import Adoption, Seen
+from teamrpc.board.transfer.export_format import Seen
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.backlogs import Backlog, Skipped
@@ -41,7 +40,7 @@ class Plan:
         self.skipped: list[Skipped] = []
         self.steps: list[Step] = []
         self.board = {card.id: card for card in cards.select(tx, "cards.all")}
-        self.stored = {row["id"]: row for row in cast(list[Adoption], tx.store.rows("adoptions.all"))}
+        self.stored = {row["id"]: row for row in tx.store.rows("adoptions.all")}
         self._earlier: dict[Origin, list[str]] = {}
         for id, row in sorted(self.stored.items(), key=lambda each: self.board[each[0]].position):
             self._earlier.setdefault((row["kind"], row["path"], row["part"]), []).append(id)
@@ -69,7 +68,9 @@ class Plan:
             if (kind, part) == (origin[0], origin[2]) and (kind == "beads" or not path.startswith("/")):
                 seen = self._seen(ids)
                 shared = len(known & {(each["id"], each["title"]) for each in seen.values()})
-                if 2 * shared > min(len(known), len(seen)) and (kind == "beads" or not self._tx.outside(f"digest {path}", partial(checkout.digest, path))):
+                if 2 * shared > min(len(known), len(seen)) and (
+                    kind == "beads" or not self._tx.outside(f"digest {path}", partial(checkout.digest, path))
+                ):
                     del self._earlier[kind, path, part]
                     return seen
         return {}

@@ -94,5 +94,7 @@ def _notes(tx: Tx, step: Step) -> list[Row]:
         except (ValueError, OverflowError):
             at = tx.now
         author = f"{comment['author'] or 'somebody'} ({tool})"
-        notes.append({"id": tx.advance("note"), "card": step.entry.id, "author": author, "at": at, "text": comment["text"]})
+        notes.append(
+            {"id": tx.advance("note"), "card": step.entry.id, "author": author, "at": at, "text": comment["text"]}
+        )
     return notes

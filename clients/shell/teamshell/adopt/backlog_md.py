@@ -11,7 +11,7 @@ from teamshell.adopt.reading import Reading, Source, Unreadable, description, no
 
 FOLDERS = ("tasks", "completed", "drafts", "archive")
 """Where an id is used twice, links mean the task in the earlier folder."""
-FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.S)
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.S)
 _USED = {"id", "title", "priority", "labels", "milestone", "dependencies", "parent_task_id", "parent", "ordinal"}
 _BOOKKEEPING = {"created_date", "updated_date", "completed_date"}
 _COMMENTS = re.compile(r"(?:^## Comments\s*)?<!-- COMMENTS:BEGIN -->(.*?)<!-- COMMENTS:END -->", re.S | re.M)
@@ -37,8 +37,11 @@ def read(source: Source) -> Reading:
                 continue
             blocked_by = [_ref(each, prefix) for each in _listed(fields.get("dependencies"))]
             state, why = _state(folder, status, last_status, bool(blocked_by))
-            milestone, rest = text_of(fields.get("milestone")), {**fields, "status": state == "open" and notable(status)}
-            text = _MARKER.sub("", _COMMENTS.sub("", body)).strip().removeprefix("## Description\n").strip()
+            milestone, rest = (
+                text_of(fields.get("milestone")),
+                {**fields, "status": state == "open" and notable(status)},
+            )
+            text = re.sub(r"\A\s*## Description *$", "", _MARKER.sub("", _COMMENTS.sub("", body)), flags=re.M).strip()
             record: Record = {
                 "where": file.name,
                 "ref": _ref(id, prefix),
@@ -70,7 +73,7 @@ def _files(folder: Source, reading: Reading) -> Iterator[tuple[Source, _Fields, 
         for name in sorted(name for name in names if name.lower().endswith(".md")):
             file = folder / f"{inner}/{name}".removeprefix(f"{folder.path}/")
             try:
-                if not (front := FRONT_MATTER.match(text := file.text())):
+                if not (front := _FRONT_MATTER.match(text := file.resolved_text())):
                     raise Unreadable("has no front matter, so it is not a task")
             except Unreadable as fault:
                 reading.skip(file.name, f"it {fault}")

@@ -65,7 +65,7 @@ def _record(id: str, where: str, issue: _Issue, reading: Reading) -> Record:
         reading.skip(where, f"{id} is also a child of {other}, and a card has one parent")
     blocked_by = [target for kind in _BLOCKING for target in links.pop(kind, ())]
     state, why = _state(issue, bool(blocked_by))
-    priority, kind = text_of(issue.get("priority")), text_of(issue.get("issue_type"))
+    priority, kind = text_of(issue.get("priority")), text_of(issue.get("issue_type")).lower()
     rest = {**issue, **links, "status": notable(text_of(issue.get("status"))), "issue_type": kind != "task" and kind}
     return {
         "where": where,
@@ -91,7 +91,7 @@ def _state(issue: _Issue, has_blockers: bool) -> tuple[State, str]:
         return "excluded", "ephemeral"
     if issue.get("is_template"):
         return "excluded", "a template"
-    if kind in _NOT_WORK:
+    if kind.lower() in _NOT_WORK:
         return "excluded", f"of the type {kind}"
     state = state_of(status, has_blockers)
     if state == "open" and _time(issue.get("defer_until")) > time.time():

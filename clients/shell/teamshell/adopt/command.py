@@ -111,7 +111,7 @@ def _lines(result: results.Adopted, dry_run: bool) -> Iterator[Line]:
     cards, depths = result["cards"] if dry_run else result["cards"][:_MOST_SHOWN], dict[str | None, int]()
     for card in cards:
         depth = depths[card["id"]] = min(depths.get(card["parent"], -1) + 1, 8)
-        facts = [card["lane"]] if card["lane"] != "backlog" else []
+        facts: list[str] = [card["lane"]] if card["lane"] != "backlog" else []
         facts += [f"after {card_list(card['blocked_by'], 4)}"] if card["blocked_by"] and card["lane"] != "done" else []
         facts += [f"new {', '.join(card['changed']).replace('_', '-')}"] if card["changed"] else []
         start = f"{'~' if card['changed'] else '+'} {'  ' * depth}#{card['id']} {clip(card['title'], 80)}"

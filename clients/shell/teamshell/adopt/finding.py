@@ -16,17 +16,20 @@ _USUAL_FILES = (
     *(".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"),
     *("specs/*/tasks.md", "[0-9]*/tasks.md", "tasks.md"),
 )
-_OPEN_BOX = re.compile(r"^\s*(?:[-*+]|\d+[.)]) +\[ \] ", re.M)
-_SPEC_KIT_TASK = re.compile(r"^(?:\s*[-*+]\s+\[.?\]|#+)\s+[*`\[]*T\d{3}", re.M)
+_OPEN_BOX = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)]) +\[ \] ", re.M)
+_BOX = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[[ xX]\]\s", re.M)
+_EXPORT = re.compile(r'\{"type": ?"board"')
+_SPEC_KIT_TASK = re.compile(r"^(?:[ \t]*[-*+]\s+\[.?\]|#+)\s+[*`\[]*T\d{3}", re.M)
 _OTHER_FORMATS = {
     r"%PDF": "a PDF",
     r"PK\x03\x04": "a zip archive or an office document",
     r"SQLite format": "a database; for one of beads, adopt what `bd export` writes",
     r"[^\0]{0,200}\0": "a binary file",
-    r'\{"type": ?"board"': "an export of a board, which `team import` reads",
+    _EXPORT.pattern: "an export of a board, which `team import` reads",
+    r'\s*(\{|\[\s*[{"\d]|\[\])': "JSON, but is neither a beads export nor task-master's tasks.json",
     r"\s*<(?!!--|details|h\d|p\b|div|img|a\b)": "HTML or XML",
-    r"(?:#.*\n|\s*\n|---\n|tasks:\s*\n)*\s*- +(?:id|title):": "YAML; a task file is named in the team file, as tasks.path",
-    r'(?![-*+#]|\d+[.)] )[^\n,;\t]{1,30}([,;\t])(?! )[^\n]*\n[^\n]*\1': "a table, such as CSV",
+    r"(?:(?:#.*|---|tasks:)? *\n)* *- +(?:id|title):": "a task file, which the team file names as tasks.path",
+    r"(?![-*+#]|\d+[.)] )[^\n,;\t]{1,30}([,;\t])(?! )[^\n]*\n[^\n]*\1": "a table, such as CSV",
 }
 
 
@@ -43,24 +46,19 @@ def reader_of(source: Source) -> Reader:
     text = source.text()
     if not text.strip():
         raise Unreadable("is empty")
-    if not _OPEN_BOX.search(text) or "\0" in text[:200]:
+    is_json_lines = source.path.endswith(".jsonl")
+    is_object = is_json_lines or text.lstrip().startswith("{")
+    if is_object and not is_json_lines and re.search(r'"tasks"\s*:\s*\[', text):
+        return task_master.read
+    if is_object and re.search(r'^[ \t]*\{(?=.*"id"\s*:)(?=.*"title"\s*:)', text, re.M) and not _EXPORT.match(text):
+        return beads.read
+    if is_object or not _BOX.search(text):
         for pattern, looks in _OTHER_FORMATS.items():
             if re.match(pattern, text):
                 raise Unreadable(f"looks like {looks}")
-    is_json = re.match(r'\s*(\{|\[\s*[\]{"\d])', text)
-    if re.search(r'"tasks"\s*:\s*\[', text) and is_json and not source.path.endswith(".jsonl"):
-        return task_master.read
-    if (is_json or source.path.endswith(".jsonl")) and re.search(r'^\s*\{(?=.*"id"\s*:)(?=.*"title"\s*:)', text, re.M):
-        return beads.read
-    if is_json:
-        raise Unreadable("looks like JSON, but is neither a beads export nor task-master's tasks.json")
-    if (front := backlog_md.FRONT_MATTER.match(text)) and re.search("^id:", front[1], re.M) and _is_a_task(source):
+    if source.folder_name in backlog_md.FOLDERS and _is_backlog_md(os.path.dirname(os.path.dirname(source.path))):
         raise Unreadable("looks like one task of Backlog.md; name the whole backlog's folder")
     return spec_kit.read if _SPEC_KIT_TASK.search(text) else checklist.read
-
-
-def _is_a_task(source: Source) -> bool:
-    return source.folder_name in backlog_md.FOLDERS
 
 
 def in_folder(folder: Source) -> list[Source]:

@@ -49,8 +49,8 @@ class Node:
 
 class Outline:
     def __init__(self, text: str) -> None:
-        # Pasted text is often indented with no-break spaces, which Markdown takes for letters.
-        text = re.sub(r"(?m)^[-*+.\d \t\xa0]+", lambda start: start[0].replace("\xa0", " "), text)
+        # Pasted text often has no-break spaces in its indents and markers, which Markdown takes for letters.
+        text = re.sub(r"(?m)^[-*+#.\d \t\xa0]+", lambda start: start[0].replace("\xa0", " "), text)
         self.lines = text.split("\n")
         self.root = Node(0, 0, len(self.lines))
         self.quoted: set[int] = set()

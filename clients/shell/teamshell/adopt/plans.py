@@ -58,6 +58,9 @@ def records(source: Source, outline: Outline, cards: Collection[Node], reading: 
                 "parent": found[above]["ref"] if above else "",
                 "blocked_by": [],
             }
+        elif node.box is not None and owners[node.start] not in cards:
+            reason = f"{quoted(node.title)} is a check of the whole plan, not a task, so it gets no card"
+            reading.skip(f"{source.name}:{node.start + 1}", reason)
     _finish_groups(found)
     for number in outline.false_boxes():
         reason = f"Markdown reads no list item in {quoted(outline.lines[number].strip())}, so it is only text"
@@ -108,30 +111,37 @@ def _mark(node: Node, text: str) -> tuple[State, str]:
 
 
 def _finish_groups(found: dict[Node, Record]) -> None:
-    """What has no checkbox of its own is done when all under it is."""
+    """What has no checkbox of its own is done when all under it is, and not before."""
     states: dict[str, set[State]] = {}
     for node, record in reversed(found.items()):
         below = states.get(record["ref"], set())
-        if node.box is None and below and below <= {"done", "cancelled"}:
+        if node.box is None and record["state"] == "done" and "open" in below:
+            record["state"] = "open"
+        elif node.box is None and below and below <= {"done", "cancelled"}:
             record["state"], record["why"] = "done" if "done" in below else "cancelled", "cancelled throughout"
         states.setdefault(record["parent"], set()).add(record["state"])
 
 
+def context(outline: Outline, cards: Collection[Node]) -> dict[Node, list[str]]:
+    """The lines that belong to no card, by their heading."""
+    sections: dict[Node, list[str]] = {}
+    for owner, line in zip(_owners(outline, cards), outline.lines, strict=True):
+        if owner and owner not in cards:
+            sections.setdefault(owner, []).append(line.rstrip())
+    return sections
+
+
 def share_context(source: Source, outline: Outline, found: dict[Node, Record], reading: Reading) -> None:
     """Give each top card the plan's text that belongs to no task, as far as it fits, and list the rest."""
-    sections: dict[Node, list[str]] = {}
-    for owner, line in zip(_owners(outline, found), outline.lines, strict=True):
-        if owner and owner not in found:
-            sections.setdefault(owner, []).append(line.rstrip())
-    context = ""
-    for node, lines in sections.items():
+    shared = ""
+    for node, lines in context(outline, found).items():
         if not _tidy(lines[node.body - node.start :]):
             continue
-        if len(context) + len(text := _tidy(lines)) <= _LONGEST_CONTEXT:
-            context += f"\n\n{text}"
+        if len(shared) + len(text := _tidy(lines)) <= _LONGEST_CONTEXT:
+            shared += f"\n\n{text}"
         else:
             what = f"the text under {quoted(node.title)}" if node.title else "the text at the top"
             reading.skip(f"{source.name}:{node.start + 1}", f"{what} is no task, and too long to copy to each card")
     for record in found.values():
-        if context and not record["parent"]:
-            record["description"] = f"{record['description']}\n\nFrom {source.name}:{context}".lstrip("\n")
+        if shared and not record["parent"]:
+            record["description"] = f"{record['description']}\n\nFrom {source.name}:{shared}".lstrip("\n")

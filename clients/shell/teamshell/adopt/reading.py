@@ -36,6 +36,14 @@ class Source:
             raise Unreadable("is not text") from None
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
+    def resolved_text(self) -> str:
+        """For a format in which both sides of a merge conflict would read as one text."""
+        text = self.text()
+        if conflict := re.search(r"^<{7} .*\n(?:[^<\n].*\n|\n)*?={7}$", text, re.M):
+            line = text.count("\n", 0, conflict.start()) + 1
+            raise Unreadable(f"holds a merge conflict at line {line}; resolve that first")
+        return text
+
     @property
     def folder_name(self) -> str:
         return os.path.basename(os.path.dirname(self.path))
@@ -81,6 +89,8 @@ def text_of(value: object) -> str:
     if isinstance(value, list):
         texts = [text for each in value if (text := text_of(each))]
         return "\n".join(f"- {text}" for text in texts) if any(" " in text for text in texts) else ", ".join(texts)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     if isinstance(value, str):
         return value.strip()
     return "" if value is None or value == {} else json.dumps(value, ensure_ascii=False)
@@ -98,7 +108,7 @@ def texts_of(value: object) -> list[str]:
 def description(body: str, fields: Mapping[str, object], used: Collection[str]) -> str:
     """The body, and after it every field that a card has no place for, under its own name."""
     sections, facts = [body], []
-    for key, value in fields.items():
+    for key, value in sorted(fields.items()):  # A tool that saves its keys in another order changes nothing.
         if key not in used and value is not False and (text := text_of(value)):
             name = re.sub("(?<=[a-z])(?=[A-Z])|[_-]", " ", key).strip().capitalize()
             if "\n" in text or len(text) > 80:

@@ -15,13 +15,14 @@ _PRIORITY = re.compile(r"\(Priority:? *(P\d)\)", re.I)
 
 
 def read(source: Source) -> Reading:
-    outline, reading = Outline(source.text()), Reading()
-    cards = _cards(outline.root, in_phase=False)
+    outline, reading = Outline(source.resolved_text()), Reading()
+    # With no phases to tell tasks from a closing checklist, every checkbox is a task.
+    cards = _cards(outline.root, in_phase=not any(_PHASE.match(node.title) for node in outline.root.below()))
     if not cards:
         raise Unreadable("looks like Markdown, but has no task such as `- [ ] T001 …`")
     found = plans.records(source, outline, cards, reading)
     parallel = {record["ref"] for node, record in found.items() if _read_title(node, record)}
-    depends_on.link(found)
+    depends_on.link(found, plans.context(outline, found))
     groups: dict[str, list[Record]] = {}
     for node, record in found.items():
         # Tasks that are written as headings have no [P] marks, so their order says nothing.
@@ -53,7 +54,7 @@ def _cards(above: Node, in_phase: bool) -> set[Node]:
 
 def _read_title(node: Node, record: Record) -> bool:
     """Take the id, the stories and the priority out of the title. Returns whether it may run beside its neighbours."""
-    title, tags = record["title"].replace("~~", ""), []
+    title, tags = record["title"].replace("~~", ""), list[str]()
     if not node.is_item and (phase := _PHASE.match(title)):
         record["id"] = f"phase-{phase[1]}"
         record["priority"] = "".join(_PRIORITY.findall(title)[:1]).upper()
@@ -69,7 +70,7 @@ def _read_title(node: Node, record: Record) -> bool:
 def _imply_order(siblings: list[Record], parallel: set[str]) -> None:
     """One that is not parallel waits for all before it, and a parallel one for the last that is not.
 
-    One that names its own blockers waits for just those.
+    One that names blockers among its siblings waits for just those.
     """
     places = {record["ref"]: place for place, record in enumerate(siblings)}
     last_serial: list[str] = []
@@ -78,8 +79,8 @@ def _imply_order(siblings: list[Record], parallel: set[str]) -> None:
         ref, stated = record["ref"], [places[each] for each in record["blocked_by"] if each in places]
         if stated and max(stated) > place:
             continue  # If later ones waited for it, that would be a cycle.
-        if not record["blocked_by"]:
-            record["blocked_by"] = list(last_serial if ref in parallel else loose_ends)
+        if not stated:
+            record["blocked_by"] += list(last_serial if ref in parallel else loose_ends)
         for blocker in record["blocked_by"]:
             loose_ends.pop(blocker, None)
         loose_ends[ref] = None

@@ -1,0 +1,3 @@
+project_name: "beacon"
+statuses: ["To Do", "Doing", "Shipped"]
+task_prefix: "back"
