@@ -6,7 +6,7 @@ Kind = Literal["beads", "task-master", "Backlog.md", "spec-kit", "checklist"]
 State = Literal[
     "open",
     "done",
-    "deferred",  # Its card is blocked, and so are those of its open children.
+    "deferred",  # Its card is blocked, which holds back its children too.
     "cancelled",  # It gets no card, and neither do its open children.
     "excluded",  # It gets no card, since it was deleted or was never work. Its children stand alone.
 ]

@@ -29,6 +29,8 @@ class Entry:
     card: Card | None = None
     seen: Seen | None = None
     """The record as an earlier run took it in."""
+    has_part_under_way: bool = False
+    """Whether a card below its own is held, or has work that has not landed."""
     values: card_fields.Record = field(default_factory=dict)
     """Its card's fields, as the source has them now."""
 
@@ -117,7 +119,7 @@ def by_ref(records: list[Record]) -> dict[str, int]:
 
 
 def _inherit(records: list[Record]) -> None:
-    """Pass priorities down to children that have none, and keep those of what is deferred or cancelled from agents."""
+    """Pass priorities down to children that have none, and cancel the unfinished children of what is cancelled."""
     places, children = by_ref(records), dict[int | None, list[int]]()
     for place, record in enumerate(records):
         children.setdefault(places.get(record.get("parent", "")), []).append(place)
@@ -126,7 +128,7 @@ def _inherit(records: list[Record]) -> None:
         parent = records[place := pending.pop()]
         for child in (records[each] for each in children.get(place, ())):
             child["priority"] = child["priority"] or parent["priority"]
-            if child["state"] in ("open", "deferred") and parent["state"] in ("deferred", "cancelled"):
+            if child["state"] in ("open", "deferred") and parent["state"] == "cancelled":
                 child["state"] = parent["state"]
-                child["why"] = f"part of {parent['id'] or quoted(parent['title'])}, which is {parent['state']}"
+                child["why"] = f"part of {parent['id'] or quoted(parent['title'])}, which is cancelled"
         pending += children.get(place, ())

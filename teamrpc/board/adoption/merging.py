@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from teamrpc.board.adoption.entries import Entry
 from teamrpc.board.adoption.matching import Look, digest
 from teamrpc.board.cards import editing, signatures
-from teamrpc.board.model import Card
+from teamrpc.board.model import BY_CHILDREN, Card
 from teamrpc.board.transfer.export_format import Seen, Time
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields
@@ -41,6 +41,11 @@ def _digests(name: str, value: object) -> list[str]:
     """Of the whole value, and then of each item of a list."""
     items = value if isinstance(value, list) else []
     return [digest(f"{name} {' '.join(items) if items else value or ''}"), *map(digest, items)]
+
+
+def is_under_way(card: Card) -> bool:
+    has_work = card.work and not card.work.get("home") and card.landed_at is None and card.lane != "dropped"
+    return card.holder is not None or bool(has_work)
 
 
 def was_moved_here(entry: Entry) -> bool:
@@ -113,20 +118,24 @@ def _edit(entry: Entry, card: Card, name: str, last: list[str], outcome: Outcome
 def _move(tx: Tx, entry: Entry, card: Card, lane: Lane, outcome: Outcome) -> bool:
     """Follow a new status. False leaves it for a later run."""
     is_finished = card.lane in ("done", "dropped")
-    if lane == card.lane or (card.lane == "done" and lane == "dropped"):
+    if (lane == card.lane and not card.is_parked) or (card.lane == "done" and lane == "dropped"):
         return True
+    if lane == "backlog" and card.done_by == BY_CHILDREN:
+        return True  # It opens again by itself, with a new child.
     there = f"is {entry.record['why']} there"
     if was_moved_here(entry) and is_finished:
         outcome.remarks.append(entry.remark(f"{there}, but stays {card.lane}, as it was made here"))
         return True
     if lane == "backlog" and was_moved_here(entry):
         return True
-    if card.holder is not None or (card.work and not card.work.get("home") and not is_finished):
+    if is_under_way(card):
         hindrance = "somebody holds it" if card.holder is not None else "it has work that has not landed"
+    elif lane == "done" and entry.has_part_under_way:
+        hindrance = "a part of it is under way"
     elif lane == "done" and signatures.is_gated(card, tx.settings):
         hindrance = "it is done only through its gate"
     else:
-        outcome.lane, outcome.seen["moved_at"] = lane, Time(tx.now)
+        outcome.lane = lane
         return True
     outcome.remarks.append(entry.remark(f"{there}, but stays in {card.lane}, since {hindrance}"))
     return False

@@ -50,6 +50,11 @@ class Plan:
         # A tracker, or a task file that numbers its records, will go on to use the next numbers.
         numbered = tx.settings.source == "file" and tx.facts.task_file and tx.facts.task_file["numbered"]
         self._names = Names(self.board, bool(numbered) or tx.settings.source == "github")
+        self._above_work: set[str] = set()
+        for card in filter(merging.is_under_way, self.board.values()):
+            while card.parent in self.board and card.parent not in self._above_work:
+                self._above_work.add(card.parent)
+                card = self.board[card.parent]
         for backlog, origin, ids in zip(backlogs, origins, own, strict=True):
             self._take(backlog, origin, ids)
         self._break_cycles()
@@ -90,6 +95,7 @@ class Plan:
         old = {id: Look(each["id"], each["title"], each["under"], each["after"]) for id, each in seen.items()}
         for place, id in matching.match(looks, old, backlog["kind"] in _MARKDOWN, may_reword).items():
             entries[place].id, entries[place].card, entries[place].seen = id, self.board[id], seen.pop(id)
+            entries[place].has_part_under_way = id in self._above_work
         self._names.give([entry for entry in entries if entry.is_wanted and not entry.card], backlog["prefix"])
         ids: set[str] = set()
         for entry, look in zip(entries, looks, strict=True):
@@ -136,11 +142,12 @@ class Plan:
 
     def _break_cycles(self) -> None:
         fields = {id: dict(card.fields) for id, card in self.board.items()}
-        had = {link for id, each in fields.items() for link in links.of(id, each)}
+        parked = [Link(id, "blocked_by", other) for id, card in self.board.items() for other in card.blocked_on or ()]
+        had = {*parked, *(link for id, each in fields.items() for link in links.of(id, each))}
         steps = {step.entry.id: step for step in self.steps}
         for id, step in steps.items():
             fields.setdefault(id, {}).update(step.outcome.values)
-        every = [link for id, each in fields.items() for link in links.of(id, each)]
+        every = parked + [link for id, each in fields.items() for link in links.of(id, each)]
         cut: dict[str, set[Link]] = {}
         for link, cycle in links.closing_cycles(every, set(every) - had).items():
             cut.setdefault(link.card, set()).add(link)

@@ -8,6 +8,7 @@ from teamrpc.board.adoption.planning import Plan, Step
 from teamrpc.board.cards import blockers, cards, editing, moves
 from teamrpc.board.mail import mail
 from teamrpc.board.model import Card
+from teamrpc.board.transfer.export_format import Time
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields, times
 from teamrpc.protocol.remedies import call, mention
@@ -23,7 +24,7 @@ _LOGGED_SINGLY = 20
 def carry_out(tx: Tx, plan: Plan, positions: dict[str, int]) -> None:
     drafts = [_draft(tx, step, positions[step.entry.id]) for step in plan.steps if not step.entry.card]
     for card in drafts:
-        vars(card).update(blockers.waiting(tx, blockers.open_edges(card)))
+        vars(card).update(blockers.waiting(tx, card))
     cards.insert(tx, drafts)
     if len(drafts) > _LOGGED_SINGLY:
         tx.log("adopted", detail=counted(len(drafts), "card"))
@@ -68,21 +69,28 @@ def _update(tx: Tx, step: Step, card: Card, position: int) -> None:
         names = ", ".join(outcome.values).replace("_", "-")
         cards.change(tx, card, **card_fields.content({**editing.values(card), **outcome.values}))
         tx.log("edited", card.id, f"{there}: {names}")
-        if {"title", "description", "blocked_by"} & outcome.values.keys():
+        if {"title", "description", "parent", "blocked_by"} & outcome.values.keys():
             show = mention(call("show", card=card.id))
             mail.tell(tx, card.holder, card, f"#{card.id} has changed in its source ({names}); {show} has it.")
-    if not outcome.lane:
-        return
+    if outcome.lane:
+        _move(tx, step, card, there)
+
+
+def _move(tx: Tx, step: Step, card: Card, there: str) -> None:
+    """By way of backlog."""
+    outcome = step.outcome
     if card.lane in ("done", "dropped"):
         moves.move(tx, card, "reopen", there, landed_at=None, done_by=None)
-    elif card.lane == "blocked":
-        moves.move(tx, card, "unblock", there, block=None)
+    elif card.lane == "blocked" and outcome.lane != "blocked":
+        blocked_on = card.blocked_on if outcome.lane == "backlog" else None
+        moves.move(tx, card, "unblock", there, block=None, blocked_on=blocked_on)
     if outcome.lane == "done":
         moves.move(tx, card, "adopt done", there, landed_at=tx.now, done_by=tx.me.name)
     elif outcome.lane == "blocked":
-        moves.move(tx, card, "block", "decision", block=_block(tx, step))
+        moves.move(tx, card, "block anew" if card.is_parked else "block", "decision", block=_block(tx, step))
     elif outcome.lane == "dropped":
         moves.move(tx, card, "drop", there)
+    outcome.seen["moved_at"] = Time(card.moved_at)
 
 
 def _notes(tx: Tx, step: Step) -> list[Row]:
