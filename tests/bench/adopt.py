@@ -1,6 +1,7 @@
 """`team adopt` for each kind of backlog: the first run, and a second with one record in a hundred reworded."""
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -58,6 +59,7 @@ def checklist(records):
 
 
 def seconds(team, kind, size, reworded):
+    """By the clock, and of CPU."""
     files = {}
     titles = [f"Split part {n} of the invoice job{' again' * (reworded and n % 100 == 99)}" for n in range(size)]
     for name, text in kind((n, title, n < size // 3) for n, title in enumerate(titles)):
@@ -65,15 +67,16 @@ def seconds(team, kind, size, reworded):
     (team.root / name).parent.mkdir(parents=True, exist_ok=True)
     for name, texts in files.items():
         (team.root / name).write_text("".join(texts))
-    began = time.perf_counter()
+    began, used = time.perf_counter(), sum(os.times()[2:4])
     run = team.shell("adopt", name.partition("/")[0], "--json", id="lead")
     took, result = time.perf_counter() - began, run.json
     counts = len(result["added"]), len(result["updated"]), len(result["skipped"])
     assert counts == ((0, size // 100, 0) if reworded else (size, 0, 0)), counts
-    return took
+    return took, sum(os.times()[2:4]) - used
 
 
-heading("Adopting a backlog", "Kind", "3,000", "Target", "Again", "30,000", "Again", "Growth", "Target")
+COLUMNS = "Kind", "3,000", "Target", "Again", "30,000", "Again", "Growth of CPU", "Target"
+heading("Adopting a backlog, in seconds (of CPU)", *COLUMNS)
 for kind in (beads, task_master, backlog_md, spec_kit, checklist):
     times = []
     for size in (3_000, 30_000):
@@ -81,5 +84,6 @@ for kind in (beads, task_master, backlog_md, spec_kit, checklist):
             team = Team(folder)
             times += [seconds(team, kind, size, reworded) for reworded in (False, True)]
             team.close()
-    later = [f"{each:.2f} s" for each in times[1:]]
-    row(kind.__name__.replace("_", "-"), *at_most(times[0], 3, " s"), *later, *at_most(times[2] / times[0], 12))
+    cells = [f"{clock:.2f} ({cpu:.2f})" for clock, cpu in times]
+    fast, linear = at_most(times[0][0], 3, " s")[1], at_most(times[2][1] / times[0][1], 12)
+    row(kind.__name__.replace("_", "-"), cells[0], fast, *cells[1:], *linear)

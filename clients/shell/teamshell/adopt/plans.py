@@ -10,6 +10,7 @@ from teamshell.adopt.outline import Node, Outline
 from teamshell.adopt.reading import Reading, Source, state_of
 
 _LONGEST_CONTEXT = 4000
+_MOST_COPIED = 4_000_000
 _BOXES: dict[str, State] = {**dict.fromkeys("xX✓✔☑☒✅", "done"), "-": "cancelled", ">": "deferred"}
 _CRITERIA = re.compile(r"\W*((acceptance|success|exit) criteria|acceptance|definition of done|done when)\W*", re.I)
 _PUT_OFF = re.compile(r"\W*(out of scope|non-goals|not doing|future( work)?)\W*", re.I)
@@ -133,15 +134,15 @@ def context(outline: Outline, cards: Collection[Node]) -> dict[Node, list[str]]:
 
 def share_context(source: Source, outline: Outline, found: dict[Node, Record], reading: Reading) -> None:
     """Give each top card the plan's text that belongs to no task, as far as it fits, and list the rest."""
-    shared = ""
+    tops = [record for record in found.values() if not record["parent"]]
+    shared, room = "", min(_LONGEST_CONTEXT, _MOST_COPIED // len(tops))
     for node, lines in context(outline, found).items():
         if not _tidy(lines[node.body - node.start :]):
             continue
-        if len(shared) + len(text := _tidy(lines)) <= _LONGEST_CONTEXT:
+        if len(shared) + len(text := _tidy(lines)) <= room:
             shared += f"\n\n{text}"
         else:
             what = f"the text under {quoted(node.title)}" if node.title else "the text at the top"
             reading.skip(f"{source.name}:{node.start + 1}", f"{what} is no task, and too long to copy to each card")
-    for record in found.values():
-        if shared and not record["parent"]:
-            record["description"] = f"{record['description']}\n\nFrom {source.name}:{shared}".lstrip("\n")
+    for record in tops if shared else ():
+        record["description"] = f"{record['description']}\n\nFrom {source.name}:{shared}".lstrip("\n")
