@@ -132,6 +132,12 @@ def test_a_checklist_item_keeps_its_card_and_none_is_born_done(team, adopt):
     assert adopt.ready() == ["todo-5", "todo-2", "todo-6.1", "todo-4"]
 
 
+def test_a_parent_in_other_words_is_known_by_its_children(adopt):
+    adopt.text("## Server\n- [ ] Dig\n- [ ] Fill\n## Client\n- [ ] Dig\n")
+    result = adopt.text("## Back end\n- [ ] Dig\n- [ ] Fill\n## Client\n- [ ] Dig\n")
+    assert (result["added"], result["updated"], result["skipped"]) == ([], ["todo-1"], [])
+
+
 def test_tasks_that_spec_kit_numbers_anew_keep_their_cards(team, adopt):
     adopt.text("- [x] T001 Dig\n- [ ] T002 Fill\n")
     result = adopt.text("- [ ] T001 Measure\n- [x] T002 Dig\n- [ ] T003 Fill\n")

@@ -1,6 +1,6 @@
 """Which record is which card, when ids may be missing, repeated or numbered anew."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from difflib import SequenceMatcher
 from hashlib import blake2b
@@ -25,6 +25,8 @@ class Look(NamedTuple):
 
 
 _Key = Callable[[Look], Hashable]
+_MayReword = Callable[[int, str], bool]
+"""Whether the record at a place may take over a card that has another title."""
 _SAME_ID: list[_Key] = [lambda look: look, lambda look: look[:3], lambda look: look[:2]]
 _RENUMBERED: list[_Key] = [lambda look: look[1:3], lambda look: look.title]
 _RETITLED: list[_Key] = [lambda look: look.id or None]
@@ -34,19 +36,22 @@ def digest(text: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
 
 
+def _within(look: Look) -> str:
+    """What `under` is for its children."""
+    return digest(look.under + look.title)
+
+
 def looks(entries: Sequence[Entry]) -> list[Look]:
     found: dict[Entry | None, Look] = {None: Look("", "", "", "")}
     previous = ""
     for entry in entries:
         above, title = found.get(entry.parent, found[None]), entry.record["title"]
-        found[entry] = Look(entry.record["id"].lower(), title, digest(above.under + above.title), digest(previous))
+        found[entry] = Look(entry.record["id"].lower(), title, _within(above), digest(previous))
         previous = title
     return [found[entry] for entry in entries]
 
 
-def match(
-    new: Sequence[Look], old: Mapping[str, Look], renumbers: bool, may_reword: Callable[[int, str], bool]
-) -> dict[int, str]:
+def match(new: Sequence[Look], old: Mapping[str, Look], renumbers: bool, may_reword: _MayReword) -> dict[int, str]:
     """The card for each place in `new` that has one. `old` is by card, in order. The surest signs go first."""
     cards: dict[int, str] = {}
     free = dict(old)
@@ -60,7 +65,31 @@ def match(
                 cards[place] = queue.popleft()
                 del free[cards[place]]
 
-    # A reworded item has no id to go by. It is like an old one that lay between the same neighbours.
+    _match_by_children(new, old, cards, free, may_reword)
+    _match_alike(new, old, cards, free, may_reword)
+    return cards
+
+
+def _match_by_children(
+    new: Sequence[Look], old: Mapping[str, Look], cards: dict[int, str], free: dict[str, Look], may_reword: _MayReword
+) -> None:
+    """A heading or an item that was worded anew is the old one if most of its children were that one's."""
+    old_parents = {_within(look): card for card, look in free.items() if not look.id}
+    votes: dict[str, Counter[str | None]] = {}
+    for place, look in reversed(list(enumerate(new))):
+        if place not in cards and not look.id and (counts := votes.get(_within(look))):
+            [(card, count)] = counts.most_common(1)
+            if card and card in free and 2 * count > counts.total() and may_reword(place, card):
+                cards[place] = card
+                del free[card]
+        former_parent = old_parents.get(old[cards[place]].under) if place in cards else None
+        votes.setdefault(look.under, Counter())[former_parent] += 1
+
+
+def _match_alike(
+    new: Sequence[Look], old: Mapping[str, Look], cards: dict[int, str], free: dict[str, Look], may_reword: _MayReword
+) -> None:
+    """A reworded item has no id to go by. It is like an old one that lay between the same neighbours."""
     gaps: dict[str, dict[str, Look]] = {"": {}}
     gap = gaps[""]
     for card, look in old.items():
@@ -78,7 +107,6 @@ def match(
             if likeness >= _ALIKE:
                 cards[place] = card
                 del gap[card]
-    return cards
 
 
 def _likeness(one: str, other: str) -> float:

@@ -109,8 +109,8 @@ def _edit(entry: Entry, card: Card, name: str, last: list[str], outcome: Outcome
     if ours != theirs:
         outcome.values[name] = theirs
         is_over_here = card.lane in ("done", "dropped") and was_moved_here(entry)
-        if name == "title" and is_over_here and entry.record["state"] == "open":
-            remark = f"has a new title there, and stays {card.lane}; if it is new work, reopen it"
+        if name in ("title", "parent") and is_over_here and entry.record["state"] == "open":
+            remark = f"has a new {name} there, and stays {card.lane}; if it is new work, reopen it"
             outcome.remarks.append(entry.remark(remark))
     return True
 
