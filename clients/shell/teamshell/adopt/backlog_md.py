@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import yaml
 
 from teamrpc.protocol.backlogs import Comment, Record, State
-from teamshell.adopt.reading import Reading, Source, Unreadable, description, notable, state_of, text_of, texts_of
+from teamshell.adopt.reading import BadSource, Reading, Source, description, notable, state_of, text_of, texts_of
 
 FOLDERS = ("tasks", "completed", "drafts", "archive")
 """Where an id is used twice, links mean the task in the earlier folder."""
@@ -74,8 +74,8 @@ def _files(folder: Source, reading: Reading) -> Iterator[tuple[Source, _Fields, 
             file = folder / f"{inner}/{name}".removeprefix(f"{folder.path}/")
             try:
                 if not (front := _FRONT_MATTER.match(text := file.resolved_text())):
-                    raise Unreadable("has no front matter, so it is not a task")
-            except Unreadable as fault:
+                    raise BadSource("has no front matter, so it is not a task")
+            except BadSource as fault:
                 reading.skip(file.name, f"it {fault}")
             else:
                 yield file, _fields(front[1]), text[front.end() :]

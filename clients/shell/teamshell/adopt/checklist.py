@@ -6,7 +6,7 @@ import re
 from teamrpc.protocol.backlogs import Record
 from teamshell.adopt import depends_on, plans
 from teamshell.adopt.outline import Outline
-from teamshell.adopt.reading import Reading, Source, Unreadable
+from teamshell.adopt.reading import BadSource, Reading, Source
 
 _NUMBERED = re.compile(r"\W*(phase|stage|step|task) +\d", re.I)
 _IN_SEQUENCE = re.compile(r"\W*(phase|stage|step) +\d", re.I)
@@ -21,7 +21,7 @@ def read(source: Source) -> Reading:
     steps = [node for node in nodes if not node.is_item and _NUMBERED.match(node.title)]
     tasks = boxes + steps or [node for node in nodes if node.number]
     if not tasks:
-        raise Unreadable("looks like text or Markdown, but has no checkbox (`- [ ] …`) and no numbered step")
+        raise BadSource("looks like text or Markdown, but has no checkbox (`- [ ] …`) and no numbered step")
     found = plans.records(source, outline, plans.with_groups(tasks), reading)
     for record in found.values():
         _read_tags(record)

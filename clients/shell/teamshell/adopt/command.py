@@ -12,7 +12,7 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import run
 from teamrpc.protocol.text import card_list, clip, counted
 from teamshell.adopt import finding
-from teamshell.adopt.reading import Reading, Source, Unreadable
+from teamshell.adopt.reading import BadSource, Reading, Source
 from teamshell.shell import Line, Shell
 
 _KINDS = (
@@ -70,7 +70,7 @@ def _read(given: Source) -> Reading:
     for source in sources:
         try:
             reading = finding.reader_of(source)(source)
-        except Unreadable as fault:
+        except BadSource as fault:
             faults.append(f"{source.name} {fault}")
             whole.skip(source.name, f"it {fault}")
         else:
@@ -87,7 +87,7 @@ def _list(shell: Shell) -> None:
     for source in finding.in_repository(Source(shell.checkout.root, ".")):
         try:
             backlogs = finding.reader_of(source)(source).backlogs
-        except Unreadable as fault:
+        except BadSource as fault:
             unread.skip(source.name, f"it {fault}")
             continue
         states = Counter(record["state"] for backlog in backlogs for record in backlog["records"])

@@ -7,7 +7,7 @@ from glob import glob
 
 from teamrpc.workspace import git
 from teamshell.adopt import backlog_md, beads, checklist, spec_kit, task_master
-from teamshell.adopt.reading import Reading, Source, Unreadable
+from teamshell.adopt.reading import BadSource, Reading, Source
 
 Reader = Callable[[Source], Reading]
 
@@ -45,7 +45,7 @@ def reader_of(source: Source) -> Reader:
         return backlog_md.read
     text = source.text()
     if not text.strip():
-        raise Unreadable("is empty")
+        raise BadSource("is empty")
     is_json_lines = source.path.endswith(".jsonl")
     is_object = is_json_lines or text.lstrip().startswith("{")
     if is_object and not is_json_lines and re.search(r'"tasks"\s*:\s*\[', text):
@@ -55,9 +55,9 @@ def reader_of(source: Source) -> Reader:
     if is_object or not _BOX.search(text):
         for pattern, looks in _OTHER_FORMATS.items():
             if re.match(pattern, text):
-                raise Unreadable(f"looks like {looks}")
+                raise BadSource(f"looks like {looks}")
     if source.folder_name in backlog_md.FOLDERS and _is_backlog_md(os.path.dirname(os.path.dirname(source.path))):
-        raise Unreadable("looks like one task of Backlog.md; name the whole backlog's folder")
+        raise BadSource("looks like one task of Backlog.md; name the whole backlog's folder")
     return spec_kit.read if _SPEC_KIT_TASK.search(text) else checklist.read
 
 
@@ -92,5 +92,5 @@ def in_repository(root: Source) -> list[Source]:
 def _has_open_box(source: Source) -> bool:
     try:
         return bool(_OPEN_BOX.search(source.text()))
-    except Unreadable:
+    except BadSource:
         return False

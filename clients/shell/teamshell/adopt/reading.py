@@ -10,7 +10,7 @@ from teamrpc.protocol.backlogs import Backlog, Kind, Record, Skipped, State
 from teamrpc.workspace import file_stamp
 
 
-class Unreadable(Exception):
+class BadSource(Exception):
     """A whole file gives no records. The message completes "FILE …"."""
 
 
@@ -29,11 +29,11 @@ class Source:
         """With plain line ends. A stray byte is kept, so that it troubles only its own record."""
         file = file_stamp.Reading(self.path)
         if file.fault:
-            raise Unreadable("does not exist" if file.fault == file_stamp.ABSENT else f"cannot be read: {file.fault}")
+            raise BadSource("does not exist" if file.fault == file_stamp.ABSENT else f"cannot be read: {file.fault}")
         try:
             text = file.data.decode(json.detect_encoding(file.data), "surrogateescape")
         except UnicodeError:
-            raise Unreadable("is not text") from None
+            raise BadSource("is not text") from None
         return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def resolved_text(self) -> str:
@@ -41,7 +41,7 @@ class Source:
         text = self.text()
         if conflict := re.search(r"^<{7} .*\n(?:[^<\n].*\n|\n)*?={7}$", text, re.M):
             line = text.count("\n", 0, conflict.start()) + 1
-            raise Unreadable(f"holds a merge conflict at line {line}; resolve that first")
+            raise BadSource(f"holds a merge conflict at line {line}; resolve that first")
         return text
 
     @property

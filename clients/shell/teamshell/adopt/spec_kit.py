@@ -5,7 +5,7 @@ import re
 from teamrpc.protocol.backlogs import Record
 from teamshell.adopt import depends_on, plans
 from teamshell.adopt.outline import Node, Outline
-from teamshell.adopt.reading import Reading, Source, Unreadable
+from teamshell.adopt.reading import BadSource, Reading, Source
 
 _TASK = re.compile(r"[*`\[]*(T\d+(?:\.\d+)*[a-z]?)\b[*`\]:.]*(?:\s+[-–—](?=\s))?\s*")
 _TAG = re.compile(r"[*`]*\[(P|US\d+(?:[,/ ]+US\d+)*)\][*`]*\s*")
@@ -19,7 +19,7 @@ def read(source: Source) -> Reading:
     # With no phases to tell tasks from a closing checklist, every checkbox is a task.
     cards = _cards(outline.root, in_phase=not any(_PHASE.match(node.title) for node in outline.root.below()))
     if not cards:
-        raise Unreadable("looks like Markdown, but has no task such as `- [ ] T001 …`")
+        raise BadSource("looks like Markdown, but has no task such as `- [ ] T001 …`")
     found = plans.records(source, outline, cards, reading)
     parallel = {record["ref"] for node, record in found.items() if _read_title(node, record)}
     depends_on.link(found, plans.context(outline, found))

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from teamrpc.protocol.backlogs import Record
 from teamrpc.protocol.text import quoted
 from teamshell.adopt.reading import (
+    BadSource,
     Reading,
     Source,
-    Unreadable,
     description,
     list_of,
     notable,
@@ -25,7 +25,7 @@ def read(source: Source) -> Reading:
     try:
         document = json.loads(source.text())
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"looks like JSON, but is not valid: {error}") from None
+        raise BadSource(f"looks like JSON, but is not valid: {error}") from None
     tags = document if isinstance(document, dict) else {}
     if isinstance(tags.get("tasks"), list):  # from before there were tags
         tags = {"master": tags}
@@ -38,7 +38,7 @@ def read(source: Source) -> Reading:
         else:
             reading.skip(where, "it has no list of tasks")
     if not reading.backlogs:
-        raise Unreadable("looks like JSON, but has no list of `tasks`")
+        raise BadSource("looks like JSON, but has no list of `tasks`")
     return reading
 
 
