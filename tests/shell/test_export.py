@@ -48,6 +48,10 @@ def fill(team):
     api.ask("billing-core", question="what next?")
     api.ask("lead")
     billing.pause("2h")
+    record = {"where": "plan.md:1", "ref": "a", "id": "", "title": "Adopted", "state": "done"}
+    lead.adopt(
+        json.dumps([{"kind": "checklist", "path": "plan.md", "part": "", "prefix": "plan", "records": [record]}])
+    )
 
 
 def seen(team):
@@ -80,7 +84,7 @@ def test_a_board_comes_back_equal(team, other, both_transports):
     text = exported(team)
     assert {json.loads(line)["type"] for line in text.rstrip().split("\n")} == {"board", "end", *export_format.ROWS}
     run = other.shell("import", id="owner", stdin=text)
-    assert re.fullmatch(r"imported 9 cards, 2 notes, \d+ messages, 2 holds, \d+ events\n", run.out), run
+    assert re.fullmatch(r"imported 10 cards, 2 notes, \d+ messages, 2 holds, \d+ events\n", run.out), run
     assert exported(other) == text
     assert seen(other) == seen(team)
     assert other.owner.log()["events"][-1]["kind"] == "imported"
