@@ -79,7 +79,7 @@ def _line(step: Step, position: int) -> results.AdoptedCard | None:
     card, outcome = step.entry.card, step.outcome
     changed = []
     if card:
-        others = {"lane": outcome.lane, "notes": outcome.comments, "order": position != card.position}
+        others = {"status": outcome.lane, "notes": outcome.comments, "order": position != card.position}
         changed = [*outcome.values, *(name for name, change in others.items() if change)]
         if not changed:
             return None
