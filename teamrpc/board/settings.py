@@ -37,6 +37,10 @@ class Settings:
     wip_plan: int | None = None
     wip_execute: int | None = None
     wake_limit = 20
+    attempts = 3
+    back_off = 5.0
+    card_limit = 7200.0
+    allow: list[str] | None = None
     rules: list[str] | None = None
     without_effect: list[str] | None = None
 

@@ -3,12 +3,14 @@
 from typing import Literal, NewType, NotRequired, Required, TypedDict
 
 from teamrpc.protocol import card_fields
-from teamrpc.protocol.vocabulary import BlockKind, Lane, MailKind, ReturnCause
+from teamrpc.protocol.vocabulary import AttemptOutcome, BlockKind, Lane, MailKind, ReturnCause
 
 VERSION = 2
 
 Time = NewType("Time", float)
 Count = NewType("Count", int)
+Tokens = NewType("Tokens", int)
+Money = NewType("Money", float)
 Flag = NewType("Flag", int)
 Position = NewType("Position", int)
 WakeTime = NewType("WakeTime", float)
@@ -177,6 +179,22 @@ class Seen(TypedDict):
     """When `adopt` last set the card's lane. If the card has moved since, that was done here."""
 
 
+class Attempt(TypedDict):
+    id: Count
+    card: CardId
+    seat: str
+    agent: str
+    began_at: Time
+    ended_at: NotRequired[Time]
+    outcome: NotRequired[AttemptOutcome]
+    reason: str
+    retry_at: NotRequired[Time]
+    gave_up: Flag
+    tokens: NotRequired[Tokens]
+    cost: NotRequired[Money]
+    currency: NotRequired[str]
+
+
 class Note(TypedDict):
     id: Count
     card: CardId
@@ -246,6 +264,7 @@ ROWS: dict[str, tuple[type, str]] = {
     "card": (Card, "cards"),
     "commit": (CardCommit, "commits"),
     "adoption": (Adoption, "adoptions"),
+    "attempt": (Attempt, "attempts"),
     "note": (Note, "notes"),
     "event": (Event, "events"),
     "mail": (Mail, "mail"),

@@ -35,6 +35,8 @@ _VALUES: dict[object, tuple[Callable[[object], object], str]] = {
     bool: (lambda value: type(value) is bool, "true or false"),
     int: (_between(-(2**31), 2**31, int), "a whole number"),
     form.Count: (_between(0, 2**30, int), "a whole number from 0"),
+    form.Tokens: (_between(0, 2**62, int), "a whole number from 0"),
+    form.Money: (_between(0, 1e18, int, float), "a number from 0"),
     form.Flag: (_between(0, 1, int), "0 or 1"),
     form.Position: (_between(0, 2**52 - 1, int), "a whole number from 0"),
     form.Time: (_between(0, 2e11, int, float), "seconds since 1970"),

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from teamrpc.protocol.params.transfer import RestoreParams
 
 
-_NUMBERED: tuple[stored.Counter, ...] = ("member", "note", "event", "mail")
+_NUMBERED: tuple[stored.Counter, ...] = ("member", "attempt", "note", "event", "mail")
 
 
 def restore(tx: Tx, params: RestoreParams) -> results.Restored:
@@ -63,6 +63,7 @@ def _replace(tx: Tx, export: Export) -> None:
         if kind != "card":
             tx.store.insert(table, *rows[kind])
     tx.store.clear("blockers")
+    tx.store.clear("run_seats")
     for cache in (tx.members, tx.presences, tx.cards, tx.before):
         cache.clear()
     tx.caller = members.identified(tx, tx.connection.identity)
@@ -76,6 +77,7 @@ def _replace(tx: Tx, export: Export) -> None:
     tx.facts.plans = None
     tx.facts.landing = None
     tx.facts.lander = None
+    tx.facts.run = None
     _store_cards(tx, rows["card"], Counter(each["card"] for each in rows["note"]))
     seats.declare(tx)
     tx.to_ring.update(each["id"] for each in rows["member"])

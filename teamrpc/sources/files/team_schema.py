@@ -95,6 +95,14 @@ class Board(Section):
 
 
 @dataclass
+class Run(Section):
+    attempts: value.WholeNumber | None = None
+    back_off: value.Duration | None = None
+    card_limit: value.Duration | None = None
+    allow: value.WholeTexts | None = None
+
+
+@dataclass
 class Seat(Section):
     name: value.Name | None = None
     role: value.Text | None = None
@@ -103,6 +111,7 @@ class Seat(Section):
     vendor: value.Text | None = None
     model: value.Text | None = None
     version: value.Text | None = None
+    agent: value.Text | None = None
     launch: value.Text | None = None
     cwd: value.Text | None = None
     leads: value.Flag | None = None
@@ -129,6 +138,7 @@ class Team(Section):
     workspace: Workspace = field(default_factory=Workspace)
     tasks: Tasks = field(default_factory=Tasks)
     board: Board = field(default_factory=Board)
+    run: Run = field(default_factory=Run)
     seats: list[Seat] = field(default_factory=list)
 
     WITHOUT_EFFECT = "visibility limits identity machine watch budgets tools releases dialogs delegates"

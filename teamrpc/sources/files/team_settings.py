@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, cast
 from teamrpc.board.settings import Settings
 from teamrpc.protocol.identity import is_name
 from teamrpc.protocol.vocabulary import Source
-from teamrpc.sources.files.team_schema import Board, Seat, Section, Tasks, Team
+from teamrpc.sources.files.team_schema import Board, Run, Seat, Section, Tasks, Team
 from teamrpc.sources.files.yaml_nodes import Node, Problem, line_node
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ def settings_of(team: Team, without_effect: list[str]) -> Settings:
     if team.workspace.mode:
         settings.workspace_mode = team.workspace.mode
     _set_board(settings, team.board)
+    _set_run(settings, team.run)
     _set_tasks(settings, team.tasks, team.key_node("tasks"))
     return settings
 
@@ -67,6 +68,18 @@ def _set_board(settings: Settings, board: Board) -> None:
         settings.gates = board.gates
     if board.wake_limit is not None:
         settings.wake_limit = board.wake_limit
+
+
+def _set_run(settings: Settings, run: Run) -> None:
+    settings.allow = run.allow
+    if run.attempts == 0:
+        raise _problem("run.attempts must be 1 or more", run.key_node("attempts"))
+    if run.attempts:
+        settings.attempts = run.attempts
+    if run.back_off:
+        settings.back_off = run.back_off
+    if run.card_limit:
+        settings.card_limit = run.card_limit
 
 
 def _set_tasks(settings: Settings, tasks: Tasks, key: Node | None) -> None:

@@ -51,6 +51,37 @@ ALTER TABLE cards ADD COLUMN open_children INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE cards ADD COLUMN landed_children INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX cards_by_parent ON cards (parent, sort_key) WHERE parent IS NOT NULL;
 ALTER TABLE cards DROP COLUMN search;
+-- Each time that `team run` has given a card to an agent. Unknown tokens and costs are NULL.
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY,
+  card TEXT NOT NULL,
+  seat TEXT NOT NULL,
+  agent TEXT NOT NULL,
+  began_at DOUBLE PRECISION NOT NULL,
+  ended_at DOUBLE PRECISION,
+  outcome TEXT,
+  reason TEXT NOT NULL,
+  retry_at DOUBLE PRECISION, -- The end of the card's back-off. Only a card's last attempt has one.
+  gave_up INTEGER NOT NULL,
+  tokens BIGINT,
+  cost DOUBLE PRECISION,
+  currency TEXT
+);
+CREATE INDEX attempts_by_card ON attempts (card, id);
+CREATE INDEX attempts_by_age ON attempts (began_at);
+CREATE INDEX attempts_open ON attempts (seat) WHERE ended_at IS NULL;
+CREATE INDEX attempts_retried ON attempts (retry_at) WHERE retry_at IS NOT NULL;
+
+-- What only a seat of `team run` has. The id is its member's.
+CREATE TABLE run_seats (
+  id INTEGER PRIMARY KEY,
+  agent TEXT NOT NULL,
+  outages INTEGER NOT NULL,
+  outage TEXT, -- JSON, as are the rest
+  stopped TEXT,
+  refused TEXT NOT NULL,
+  activity TEXT NOT NULL
+);
 
 -- For each card from `adopt`: its backlog, and what tells a change there from an edit here. The id is the card's.
 CREATE TABLE adoptions (

@@ -13,6 +13,9 @@ SELECT * FROM commits WHERE id > :after ORDER BY id LIMIT :limit;
 -- name: adoptions
 SELECT * FROM adoptions WHERE id > :after ORDER BY id LIMIT :limit;
 
+-- name: attempts
+SELECT * FROM attempts WHERE id > :after ORDER BY id LIMIT :limit;
+
 -- name: notes
 SELECT * FROM notes WHERE id > :after ORDER BY id LIMIT :limit;
 

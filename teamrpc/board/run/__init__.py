@@ -1,0 +1,1 @@
+"""What `team run` keeps on the board. The runner decides what follows an attempt, and these rules record it."""

@@ -1,0 +1,136 @@
+"""The start and the end of a run: its seats, their identities, and what a run that was killed has left."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from teamrpc.board import source_status
+from teamrpc.board.cards import cards, signatures
+from teamrpc.board.members import members, presence
+from teamrpc.board.model import OWNER_ID, Attempt, Member
+from teamrpc.board.run import attempts, records
+from teamrpc.board.sessions import seats, troubles
+from teamrpc.board.tx import Tx
+from teamrpc.board.work import assignment
+from teamrpc.protocol.identity import NAME_RULE, RUN_PREFIX, is_name
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.text import gist, quoted
+from teamrpc.protocol.times import rfc3339
+from teamrpc.workspace.file_stamp import ABSENT
+
+if TYPE_CHECKING:
+    from teamrpc.protocol import results
+    from teamrpc.protocol.params.unattended import RunnerParams
+
+_MOST_GATED = 200
+
+
+def require_owner(tx: Tx) -> None:
+    if not tx.is_caller(OWNER_ID):
+        who = tx.caller_name or tx.connection.identity or "nobody (no terminal, and no TEAM_ID)"
+        raise Refusal("run.caller", f"only the owner runs seats; this call is {who}", "run it at a terminal")
+
+
+def runner(tx: Tx, params: RunnerParams) -> results.Runner:
+    require_owner(tx)
+    names, step, settings = params.get("seats", []), params.get("step", "look"), tx.settings
+    if step == "end":
+        _end(tx, [member for member, _ in records.seats(tx) if member.name in names])
+    elif settings.project or (
+        tx.facts.team_file and tx.facts.team_file.get("digest") != ABSENT
+    ):  # It needs no team file.
+        source_status.require_team_file(tx, "run")
+        for problem in source_status.problems(tx, "run"):
+            tx.warn(problem)
+    workers = {key: seat for key, seat in settings.seats.items() if key != settings.lead.lower()}
+    running = [seat["name"] for seat in seats.seating(tx, list(workers))["seats"] if seat["running"]]
+    free = [each for each in presence.survey(tx) if each.is_run_seat and not presence.of(tx, each).connected]
+    others = [each.name_key for each in members.everyone(tx) if each not in free]
+    result: results.Runner = {
+        "now": rfc3339(tx.now - 0.001),  # It is rounded to the millisecond, and must not be later than an attempt.
+        "settings": records.settings(tx),
+        "trust": settings.trust,
+        "workers": [
+            {"name": seat["name"], "agent": seat.get("agent"), "launch": seat.get("launch"), "cli": seat.get("cli")}
+            for seat in workers.values()
+            if not seat.get("stopped")
+        ],
+        "in_use": sorted({*others, *settings.seats, settings.lead.lower()}),
+        "running": [name for name in running if members.named(tx, name) not in free],
+        "gated": _gated(tx) if step == "look" else [],
+        "identities": {},
+    }
+    if step == "start":
+        if len(agents := params.get("agents", [])) != len(names):
+            raise Invalid("runner.invocation", "each seat needs its agent")
+        for name in names:
+            if not is_name(name):
+                raise Invalid("name.invalid", f"{quoted(name)} is not a name: {NAME_RULE}")
+            if name in result["running"] or (name.lower() in result["in_use"] and name.lower() not in workers):
+                raise Refusal("run.seat", f"the name {name} is in use", "run it again")
+        result["identities"] = _start(tx, dict(zip(names, agents, strict=True)), free)
+    return result
+
+
+def _gated(tx: Tx) -> list[str]:
+    unfinished = [card for card in cards.select(tx, "attempts.left") if card.lane != "done"]
+    return [card.id for card in unfinished if signatures.is_gated(card, tx.settings)][:_MOST_GATED]
+
+
+def _start(tx: Tx, agents: dict[str, str], free: list[Member]) -> dict[str, str]:
+    """Pauses and counts carry on from a run that was killed. Stops do not, since the owner has tried again."""
+    in_hand = {member.name for member, _ in records.seats(tx) if member not in free}
+    for attempt in records.open_attempts(tx):
+        if attempt.seat not in in_hand:
+            _cut_short(tx, attempt, "its run was killed")
+    earlier = {member.id: seat for member, seat in records.seats(tx)}
+    was_killed = bool(tx.facts.run and not tx.facts.run["ended"])
+    for member in free:
+        tx.store.delete("run_seats", member.id)
+        members.change(tx, member, busy=0)
+    identities = {}
+    for name, agent in agents.items():
+        member = members.named(tx, name) or members.create(tx, name, joined=True)
+        identities[name] = pane = f"{RUN_PREFIX}{name}:{os.urandom(8).hex()}"
+        old = earlier.get(member.id)
+        old = old if old and old.agent == gist(agent, 200) and not old.stopped else None
+        members.cut_off(tx, member)
+        members.add_identity(tx, member, pane)
+        members.change(tx, member, pane=pane, joined=1, called_at=tx.now, gone_at=None, busy=0, planning_until=None)
+        members.change(tx, member, name=name, idle=None, nudged=None, paused_until=member.paused_until if old else None)
+        troubles.clear(tx, member)
+        for card in cards.select(tx, "cards.unrecorded"):
+            attempts.record_commits(tx, member, card)
+        carried = old if was_killed else None
+        tx.store.delete("run_seats", member.id)
+        row = {"id": member.id, "agent": gist(agent, 200), "outages": carried.outages if carried else 0}
+        tx.store.insert("run_seats", {**row, "refused": carried.refused if carried else [], "activity": []})
+    tx.facts.run = {"ended": False}
+    tx.log("began a run", detail=gist(", ".join(agents), 300))
+    return identities
+
+
+def _cut_short(tx: Tx, attempt: Attempt, why: str) -> None:
+    seat = members.named(tx, attempt.seat)
+    standing = records.standing(tx, seat, attempt) if seat else "open"
+    if standing in ("open", "taken"):
+        attempts.conclude(tx, attempt, "interrupted", why)
+    else:
+        attempts.conclude(tx, attempt, standing, "")
+
+
+def _end(tx: Tx, crew: list[Member]) -> None:
+    """A card that waits for an answer or a signature stays with its seat, so that nobody goes on without it."""
+    unanswered = records.unanswered(tx)
+    for member in crew:
+        if row := next((each for each in records.open_attempts(tx) if each.seat == member.name), None):
+            _cut_short(tx, row, "its run ended")
+        for card in cards.held_by(tx, member):
+            is_begun = card.work and card.work.get("by") == member.id and card.lane in ("plan", "execute")
+            if is_begun and card.id not in unanswered and not signatures.awaits_approval(card):
+                assignment.return_to_backlog(tx, card, "release", f"from {member.name}")
+                tx.store.run("holds.end_with_card", card=card.id)
+        members.mark_gone(tx, member)
+    tx.facts.run = {"ended": True}
+    tx.log("ended a run")
