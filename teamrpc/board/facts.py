@@ -50,6 +50,8 @@ class Facts:
     """The cards that are marked as standing in a cycle."""
     landing: _Fact[stored.LandingCheck] = _Fact("landing")
     lander: _Fact[stored.Lander] = _Fact("lander")
+    run: _Fact[stored.Run] = _Fact("run")
+    """The last `team run`."""
     base: _Fact[str] = _Fact("base")
     """The home checkout's last branch that could be a base."""
     broker: _Fact[stored.Broker] = _Fact("broker")

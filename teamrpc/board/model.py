@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
+from teamrpc.protocol.identity import RUN_PREFIX
 from teamrpc.store.base import Row
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
     from teamrpc.protocol import card_fields
-    from teamrpc.protocol.vocabulary import Lane, Listening, MailKind, State
+    from teamrpc.protocol.vocabulary import AttemptOutcome, Lane, Listening, MailKind, State
 
 OWNER_ID = 0
 BY_CHILDREN = "its children"
@@ -37,7 +38,7 @@ class Member(Model):
     name_key: str
     joined: int
     pane: str | None
-    """For a seat, the identity that `team up` gave it."""
+    """For a seat, the identity that `team up` or `team run` gave it."""
     called_at: float
     seen_at: float
     gone_at: float | None
@@ -60,6 +61,11 @@ class Member(Model):
     """Whether this turn has had its reminder of an unfinished card."""
     end_known: int | None
     """Whether the end of the seat's launch is no news to the lead: it has been told, or `team down` did it."""
+
+    @property
+    def is_run_seat(self) -> bool:
+        """Whether `team run` was the last to start it."""
+        return bool(self.pane and self.pane.startswith(RUN_PREFIX))
 
 
 class Link(Model):
@@ -228,3 +234,36 @@ class Hold(Model):
     card: str | None
     """The card with whose end it ends."""
     at: float
+
+
+class Attempt(Model):
+    """One agent's go at one card, under `team run`."""
+
+    id: int
+    card: str
+    seat: str
+    agent: str
+    began_at: float
+    ended_at: float | None
+    outcome: AttemptOutcome | None
+    reason: str
+    retry_at: float | None
+    gave_up: int
+    """The card was then blocked for the lead, and its counts start again."""
+    tokens: int | None
+    cost: float | None
+    currency: str | None
+
+
+class RunSeat(Model):
+    json_columns = ("outage", "stopped", "refused", "activity")
+    id: int
+    agent: str
+    outages: int
+    """How many its agent has had in a row."""
+    outage: stored.Setback | None
+    """The last of those."""
+    stopped: stored.Setback | None
+    """Why it takes no more cards."""
+    refused: list[stored.Refused]
+    activity: list[stored.Activity]

@@ -15,7 +15,18 @@ Wanted = Literal["mine", "any"]
 """Which cards an idle member waits for."""
 Term = Literal["goal", "acceptance", "scope_out", "verify"]
 Counter = Literal[
-    "card", "clock", "event", "has parents", "mail", "member", "note", "position", "pruned at", "rev", "wake rank"
+    "attempt",
+    "card",
+    "clock",
+    "event",
+    "has parents",
+    "mail",
+    "member",
+    "note",
+    "position",
+    "pruned at",
+    "rev",
+    "wake rank",
 ]
 Standing = Literal["landed", "open", "unknown"]
 """All that matters about a card to those that wait on it."""
@@ -204,6 +215,7 @@ class Seat(TypedDict, total=False):
     accounts: Required[list[str]]
     leads: Required[bool]
     stopped: bool
+    agent: str
     launch: str
     cli: str
     cwd: str
@@ -324,6 +336,30 @@ class Lander(TypedDict):
     """By base."""
     told: str | None
     """The last faulty commit of a base that the lead was told of."""
+
+
+class Run(TypedDict):
+    ended: bool
+    """False while it runs, and after it was killed."""
+
+
+class Setback(TypedDict):
+    reason: str
+    at: float
+
+
+class Refused(TypedDict):
+    what: str
+    repair: str
+    at: float
+    allow: list[str]
+    """What `run.allow` was then."""
+
+
+class Activity(TypedDict):
+    at: float
+    kind: str
+    text: str
 
 
 class Broker(TypedDict):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import IO, TYPE_CHECKING, TypeVar, cast
 
 from teamrpc.board.facts import Facts
-from teamrpc.board.model import OWNER_ID, Card, Member, Presence
+from teamrpc.board.model import OWNER_ID, Attempt, Card, Member, Presence
 from teamrpc.board.settings import Settings
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import Advice, Remedy, run, spell
@@ -86,6 +86,8 @@ class Tx:
         self.caller: Member | None = None
         self.caller_is_unbound = False
         """Whether the caller is an agent host's session that calls under its identity for the first time."""
+        self.attempt: Attempt | None = None
+        """Set if the caller is an agent that `team run` has started."""
         self.facts = Facts(self.store, facts)
         self.counters = dict(self.facts.counters or {})
         self.warnings: list[str] = []

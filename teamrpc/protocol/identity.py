@@ -11,6 +11,10 @@ OWNER = "owner"
 NAME_RULE = "a name is 1 to 40 letters, digits, dots, dashes or underscores, and starts with a letter or digit"
 RESERVED = ("owner", "all")
 PROCESS_PREFIX = "process:"
+RUN_PREFIX = "run:"
+"""Begins the identity under which `team run` itself calls for one of its seats."""
+ATTEMPT_PREFIX = "attempt:"
+"""Begins the identity of an agent that `team run` has started, which ends with its attempt."""
 UNDER_RUN = "TEAM_RUN"
 """The variable that marks an agent which `team run` has started."""
 

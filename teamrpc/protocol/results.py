@@ -9,6 +9,7 @@ from teamrpc.protocol import card_fields
 from teamrpc.protocol.backlogs import Skipped
 from teamrpc.protocol.remedies import Remedy, Warned
 from teamrpc.protocol.vocabulary import (
+    AttemptOutcome,
     Band,
     BlockKind,
     Cause,
@@ -18,6 +19,7 @@ from teamrpc.protocol.vocabulary import (
     ReturnCause,
     Role,
     Source,
+    Standing,
     State,
     Status,
 )
@@ -288,6 +290,81 @@ class CardWork(TypedDict):
     work: Work
 
 
+class Usage(TypedDict):
+    """What some attempts used. A sum is None if no attempt reported its part."""
+
+    attempts: int
+    tokens: int | None
+    cost: float | None
+    currency: str | None
+    without_tokens: int
+    """How many of the attempts are missing from `tokens`."""
+    without_cost: int
+
+
+class Spending(Usage):
+    cards: dict[str, Usage]
+    seats: dict[str, Usage]
+
+
+class Attempt(TypedDict):
+    card: str
+    seat: str
+    agent: str
+    began_at: str
+    ended_at: str | None
+    outcome: AttemptOutcome | None
+    reason: str
+    gave_up: bool
+    usage: Usage
+
+
+class RunSettings(TypedDict):
+    """Durations are in seconds."""
+
+    attempts: int
+    back_off: float
+    card_limit: float
+    stall: float
+    grace: float
+    allow: list[str]
+
+
+class Worker(TypedDict):
+    """A seat of the team file that may take cards."""
+
+    name: str
+    agent: str | None
+    launch: str | None
+    cli: str | None
+
+
+class Activity(TypedDict):
+    at: str
+    kind: str
+    text: str
+
+
+class RunSeat(TypedDict):
+    name: str
+    agent: str
+    running: bool
+    card: str | None
+    title: str | None
+    began_at: str | None
+    standing: Standing | None
+    offer: str | None
+    """The card that it would take now."""
+    paused_until: str | None
+    stopped: str | None
+    activity: list[Activity]
+
+
+class Left(TypedDict):
+    card: str
+    reason: str
+
+
 class Result(Warned):
     pass
 
@@ -301,6 +378,8 @@ class Shown(CardResult):
     tree: list[Descendant]
     holds_up: list[str]
     moves: list[str]
+    attempts: NotRequired[list[Attempt]]
+    usage: NotRequired[Usage]
 
 
 class Moves(Result):
@@ -457,6 +536,56 @@ class LanderQueue(Queue):
     spent: list[str]
 
 
+class Runner(Result):
+    now: str
+    settings: RunSettings
+    trust: list[str] | None
+    workers: list[Worker]
+    in_use: list[str]
+    """The names, in lower case, that a run cannot give to a seat of its own."""
+    running: list[str]
+    """The workers that are running already."""
+    gated: list[str]
+    identities: dict[str, str]
+
+
+class Crew(Result):
+    now: str
+    settings: RunSettings
+    seats: list[RunSeat]
+    retry_at: str | None
+    """When the first card comes out of its back-off."""
+    unlanded: dict[str, int]
+    """The rev of each done card that has not landed."""
+    counts: dict[str, int]
+    usage: NotRequired[Spending]
+
+
+class Begun(CardResult):
+    identity: str
+    ancestors: list[Ancestor]
+    earlier: list[Attempt]
+    """Those since the card was last given up on, oldest first."""
+    outages: int
+    """How many the seat's agent has had in a row."""
+    rules: list[str]
+    role: str | None
+    ask: str
+    """Who takes the agent's questions."""
+    mail: str
+
+
+class AfterTurn(Result):
+    standing: Standing
+    mail: str
+
+
+class Night(Result):
+    landed: list[str]
+    left: list[Left]
+    usage: Spending
+
+
 class Health(Seats):
     team_file: bool
     unseen_home: str | None
@@ -524,6 +653,7 @@ class Round(Result):
     waiting: list[Mail]
     recent: list[Event]
     outcome: NotRequired[dict[str, list[Outcome]]]
+    usage: NotRequired[Spending]
     counts: dict[str, int]
 
 

@@ -24,6 +24,9 @@ Band = Literal["signature", "unclaimed", "stalled"]
 Cause = Literal[
     "red-base",
     "setup-failed",
+    "seat-stopped",
+    "outage",
+    "refused",
     "lost",
     "permission",
     "agent-failed",
@@ -45,5 +48,28 @@ Cause = Literal[
     "unheld",
 ]
 """Why a row is in NEEDS YOU. Within a band, rows are sorted in this order."""
+
+Standing = Literal["open", "submitted", "contracted", "asked", "waits", "blocked", "released", "taken"]
+"""What the board shows of a card that `team run` has given to an agent. While it is open, the agent has work to do."""
+AttemptOutcome = Literal[
+    "submitted",
+    "contracted",
+    "asked",
+    "waits",
+    "blocked",
+    "released",
+    "taken",
+    "unfinished",
+    "crashed",
+    "stalled",
+    "overtime",
+    "outage",
+    "silent",
+    "unauthorized",
+    "unstarted",
+    "cancelled",
+    "interrupted",
+]
+"""How an attempt ended. docs/run.md has what each word means, and what follows from it."""
 
 Source = Literal["file", "github", "linear"]

@@ -56,6 +56,13 @@ def switch(checkout: Checkout, branch: str, base: str, anew: bool) -> Switched:
         raise Refusal("switch.failed", git.readable(message), "mend that, and try again") from None
 
 
+def put_aside(checkout: Checkout) -> None:
+    """Save the work of a seat whose agent has ended, and leave its branch, as another seat's takeover would."""
+    with _locked([checkout]):
+        if checkout.branch() or leaving.under_way(checkout):
+            _take_over(checkout, leaving.look(checkout))
+
+
 def _staying(checkout: Checkout, branch: str) -> Switched | None:
     tip = checkout.branch() == branch and git.commit_of(checkout.git_dir)
     return {"branch": branch, "commit": tip, "is_new": False, "warnings": []} if tip else None

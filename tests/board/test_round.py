@@ -104,10 +104,34 @@ def seat_reports(team, event, **params):
     return lambda: web.turn(event="tool", detail=params["detail"])
 
 
+def run_reports(team, method, **params):
+    """Its commands need an agent, so tests/run has those. Here the next run clears the row."""
+
+    def start():
+        return team.owner.runner(step="start", seats=["pi-1"], agents=["pi"])["identities"]["pi-1"]
+
+    def run_again():
+        team.owner.runner(step="end", seats=["pi-1"])
+        seat.client.close()
+        start()
+
+    seat = team.connect(start())
+    seat.attempt(1)
+    seat.call(method, **params)
+    return run_again
+
+
+OF_A_RUN = {
+    "seat-stopped": lambda team, api: run_reports(team, "outcome", outcome="unauthorized", stop="agent", why="401"),
+    "outage": lambda team, api: run_reports(team, "outcome", outcome="outage", outages=3),
+    "refused": lambda team, api: run_reports(team, "standing", refused=["make"], repairs=["allow it"]),
+}
+
 # For each cause: how it comes about, its band, and what stands for `…` in its command.
 SCENES = {
     "red-base": (faulty_base("red-base"), "stalled", None),
     "setup-failed": (faulty_base("setup-failed"), "stalled", None),
+    **{cause: (scene, "stalled", None) for cause, scene in OF_A_RUN.items()},
     "lost": (lost, "stalled", None),
     "permission": (lambda team, api: seat_reports(team, "permission", detail="make"), "stalled", None),
     "agent-failed": (lambda team, api: seat_reports(team, "halt", failure="fault", detail="401"), "stalled", None),
@@ -140,11 +164,13 @@ def test_each_cause_has_a_row_whose_command_clears_it(team, cause):
     team.lead.add()
     at_its_terminal = bring_about(team, team.member("api-core"))
     (row,) = [row for row in rows(team) if row["cause"] == cause]
-    is_of_a_card = cause not in ("question", "wake-limit", "red-base", "setup-failed")
+    is_of_a_card = cause not in ("question", "wake-limit", "red-base", "setup-failed", *OF_A_RUN)
     assert (row["band"], row["card"]) == (band, "1" if is_of_a_card else None)
     program, *words = [{"…": filling, "NAME": "api-core"}.get(word, word) for word in shlex.split(row["command"])]
     if program == "tmux":
         assert words == ["attach", "-t", "%7"]
+        at_its_terminal()
+    elif cause in OF_A_RUN:
         at_its_terminal()
     else:
         assert team.shell(*words, id="owner").code == 0

@@ -43,11 +43,17 @@ def fill(team):
     lead.assign(5, to="api-core", note=HOSTILE)
     lead.block(6, kind="decision", note="which currency?")
     lead.drop(7)
-    lead.offer(8)
     api.hold(["src/api", "docs"])
     api.ask("billing-core", question="what next?")
     api.ask("lead")
     billing.pause("2h")
+    seat = team.connect(team.owner.runner(step="start", seats=["pi-1"], agents=["pi"])["identities"]["pi-1"])
+    seat.attempt(8)
+    seat.standing(tokens=2.0**40, cost=0.25, currency="USD")
+    seat.outcome("crashed", reason="boom", retry_in=5)
+    team.owner.runner(step="end", seats=["pi-1"])
+    seat.client.close()
+    lead.offer(8)
     record = {"where": "plan.md:1", "ref": "a", "id": "", "title": "Adopted", "state": "done"}
     lead.adopt(
         json.dumps([{"kind": "checklist", "path": "plan.md", "part": "", "prefix": "plan", "records": [record]}])
@@ -283,7 +289,7 @@ def test_every_stored_column_is_exported_or_follows_from_those_that_are():
     schema = sqlite3.connect(":memory:")
     schema.executescript("".join(migrations(0)))
     tables = {name for (name,) in schema.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
-    assert tables == {"facts", "links", "blockers", *(table for _, table in export_format.ROWS.values())}
+    assert tables == {"facts", "links", "blockers", "run_seats", *(table for _, table in export_format.ROWS.values())}
     for shape, table in export_format.ROWS.values():
         columns = {name for (name,) in schema.execute("SELECT name FROM pragma_table_info(?)", [table])}
         assert columns - derived.get(table, set()) == set(shape.__annotations__)

@@ -102,13 +102,19 @@ def _page(tx: Tx, found: list[Card]) -> list[results.Card]:
 
 def show(tx: Tx, params: CardParams) -> results.Shown:
     card = cards.require(tx, params["card"], even_hidden=True)
-    return {
+    shown: results.Shown = {
         "card": views.card(tx, card, notes=card.note_count),
         "ancestors": views.ancestors(tx, card),
         "tree": _tree(tx, card),
         "holds_up": tx.store.values("blockers.dependent_ids", blocker=card.id, limit=limits.LONGEST_LIST),
         "moves": moves.available(tx, card),
     }
+    if tx.count("attempt"):
+        from teamrpc.board.cards import usage
+
+        if made := usage.attempts_of(tx, card.id):
+            shown["attempts"], shown["usage"] = [*map(usage.view, made[-limits.LONGEST_LIST :])], usage.total(made)
+    return shown
 
 
 def _tree(tx: Tx, card: Card) -> list[results.Descendant]:

@@ -125,9 +125,10 @@ MOVES = {
 
     "pull":            Move(None,       "anyone", None,  ("backlog",), lane_when_pulled,   "pulled"),
     "retake":          Move(None,       "anyone", None,  _UNDER_WAY,   lane_when_pulled,   "retaken"),
+    "take over":       Move(None,       "anyone", None,  _UNDER_WAY,   _lane_when_resumed, "taken over"),
     "resume":          Move(None,       "keeper", None,  _UNDER_WAY,   _lane_when_resumed, "leased"),
     "release":         Move(None,       "keeper", None,  _UNDER_WAY,           "backlog",  "released"),
-    "give up":         Move(None,       "anyone", None,  _UNDER_WAY,           "blocked",  "blocked"),
+    "give up":         Move(None,       "anyone", None,  ("backlog", *_UNDER_WAY), "blocked", "blocked"),
     "restore block":   Move(None,       "anyone", None,  ("backlog",),         "blocked",  "blocked again"),
     "fail review":     Move(None,       "signer", True,  ("execute", "review"), "execute", "rejected"),
     "close":           Move(None,       "signer", True,  ("review",),          "done",     "done"),

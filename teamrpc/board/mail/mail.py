@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MOST_WAKES = 4
 """The first wake, and three reminders while the mail stays unread."""
+END_YOUR_TURN = "do not wait; end your turn, and `team run` resumes the card when it can go on"
 
 
 def select(tx: Tx, query: str, **arguments: Argument) -> list[Mail]:

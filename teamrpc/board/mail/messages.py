@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from teamrpc.board.cards import cards
+from teamrpc.board.cards import cards, moves
 from teamrpc.board.mail import mail
 from teamrpc.board.members import admission, members, presence
 from teamrpc.board.model import OWNER_ID, Mail, Member
@@ -12,6 +12,7 @@ from teamrpc.board.tx import Tx
 from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import call, run
+from teamrpc.protocol.text import gist
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -46,7 +47,8 @@ def send(tx: Tx, params: SendParams) -> results.Sent:
 
 def ask(tx: Tx, params: AskParams) -> results.Asked:
     receiver = _receiver(tx, params["to"])
-    question = mail.post(tx, receiver, "ask", params.get("question", "").strip() or STANDING_QUESTION)
+    card = cards.find(tx, tx.attempt.card) if tx.attempt else None  # Under `team run`, a question parks its card.
+    question = mail.post(tx, receiver, "ask", params.get("question", "").strip() or STANDING_QUESTION, card=card)
     tx.log("asked", detail=receiver.name)
     return {"mail": mail.view(tx, question), "told": [receiver.name]}
 
@@ -57,6 +59,9 @@ def await_answer(tx: Tx, params: AskParams, asked: results.Asked) -> results.Ask
 
     if answers := mail.select(tx, "mail.answer_to", id=asked["mail"]["id"]):
         return {**asked, "answer": wakes.show(tx, answers[0])}
+    if tx.attempt:
+        tx.warn(mail.END_YOUR_TURN)
+        return asked
     if questions := mail.select(tx, "mail.unshown_ask", member=tx.me.id):
         return {**asked, "incoming": wakes.show(tx, questions[0])}
     return None
@@ -76,7 +81,10 @@ def answer(tx: Tx, params: AnswerParams) -> results.MailResult:
     if not question.open:
         raise Refusal("answer.closed", f"question {question.id} has its answer", call("send", to=asker.name, text=...))
     mail.mark_read(tx, question, answered=True)
-    reply = mail.post(tx, asker, "answer", text, re=question.id)
+    card = cards.find(tx, question.card) if question.card else None
+    reply = mail.post(tx, asker, "answer", text, re=question.id, card=card)
+    if card and not cards.hidden(card):  # The agent that asked has ended, and any seat may resume the card.
+        moves.move(tx, card, "note", note=f"{text}\n(in answer to {asker.name}: {gist(question.text, 2000)})")
     tx.log("answered", detail=asker.name)
     return {"mail": mail.view(tx, reply)}
 

@@ -3,9 +3,9 @@
 import os
 
 from teamrpc.board.members import links, members, presence
-from teamrpc.board.model import Member
+from teamrpc.board.model import Attempt, Member
 from teamrpc.board.tx import Tx, nobody
-from teamrpc.protocol.identity import is_name, is_uuid, session_in
+from teamrpc.protocol.identity import ATTEMPT_PREFIX, is_name, is_uuid, session_in
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call, run
 
@@ -15,13 +15,26 @@ SPARE_PREFIX = "team-agent-"
 
 def caller(tx: Tx) -> Member | None:
     """The member that the connection calls as, if it has one yet."""
-    member = members.identified(tx, tx.connection.identity)
-    if member or not (session := session_in(tx.connection.identity)):
+    identity = tx.connection.identity or ""
+    member, session = members.identified(tx, identity), session_in(identity)
+    if (given := session.given if session else identity).startswith(ATTEMPT_PREFIX):
+        return _of_attempt(tx, given)
+    if member or not session:
         return member
     from teamrpc.board.members import host_sessions
 
     tx.caller_is_unbound = True
     return host_sessions.find(tx, session)
+
+
+def _of_attempt(tx: Tx, identity: str) -> Member:
+    """An agent of `team run` is its seat while its attempt lasts, and afterwards nobody at all."""
+    seat = members.identified(tx, identity)
+    if not seat or not (row := tx.store.row("attempts.open_of_seat", seat=seat.name)):
+        raise Refusal("attempt.over", "`team run` has ended this agent's attempt", "stop; another agent goes on")
+    tx.attempt = Attempt(row)
+    tx.connection.transient = True  # The seat is there for as long as its runner is, whatever the agent leaves open.
+    return seat
 
 
 def displaced(tx: Tx) -> str | None:

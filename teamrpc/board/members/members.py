@@ -118,4 +118,5 @@ def delete(tx: Tx, member: Member) -> None:
     """Its cards, mail and holds must have been passed on first."""
     cut_off(tx, member)
     tx.store.run("mail.forget_chatter", member=member.id)
+    tx.store.delete("run_seats", member.id)
     tx.store.delete("members", member.id)

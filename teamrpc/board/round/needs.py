@@ -26,6 +26,9 @@ BANDS: dict[Band, tuple[Cause, ...]] = {
     "stalled": (
         "red-base",
         "setup-failed",
+        "seat-stopped",
+        "outage",
+        "refused",
         "lost",
         "permission",
         "agent-failed",
@@ -61,6 +64,10 @@ def _holder_trouble(tx: Tx, card: Card, handed_at: float | None) -> Finding | No
     holder, settings, now = cards.holder_of(tx, card), tx.settings, tx.now
     if not holder or card.is_parked or presence.is_paused(tx, holder):
         return None
+    if holder.is_run_seat:
+        from teamrpc.board.round import run_needs
+
+        return run_needs.of_card(tx, card, holder)
     found, reclaim, ask = presence.of(tx, holder), call("reclaim", card=card.id), call("ask", to=holder.name)
     if found.state == "absent":
         return Finding("holder-away", f"{holder.name} holds it and is not on the bus", card.moved_at, [reclaim])
@@ -193,6 +200,10 @@ def rank(
     of_seats = _of_seats(tx)
     explained = {each.card for each in of_seats if each.card}
     findings = [*of_seats, *(each for each in of_cards if each.card not in explained), *questions, *_wake_limits(tx)]
+    if tx.facts.run:
+        from teamrpc.board.round import run_needs
+
+        findings += run_needs.of_seats(tx)
     findings.sort(key=lambda each: (_ORDER[each.cause], each.priority, each.since))
     in_band = {band: [each for each in findings if each.cause in causes] for band, causes in BANDS.items()}
     totals: dict[str, int] = {band: len(found) for band, found in in_band.items()}

@@ -84,6 +84,10 @@ def round(tx: Tx, params: RoundParams, most_unheld: int | None = None) -> result
     if since:
         result["outcome"], outcome_counts = history.outcomes(tx, since, limit)
         result["counts"] |= outcome_counts
+    if since and tx.count("attempt"):
+        from teamrpc.board.cards import usage
+
+        result["usage"] = usage.since(tx, since, limit)
     return result
 
 

@@ -37,7 +37,7 @@ def _choose_name(tx: Tx, name: str, takeover: bool) -> None:
         raise Refusal("name.reserved", f"the name {name} is reserved", call("join", name=...))
     if not is_name(name):
         raise Invalid("name.invalid", f"{quoted(name)} is not a name: {NAME_RULE}", call("join", name=...))
-    if tx.caller and tx.caller.pane and tx.is_seat(tx.caller):
+    if tx.caller and tx.caller.pane and (tx.is_seat(tx.caller) or tx.attempt):
         if name.lower() == tx.caller.name_key:
             return
         raise Refusal("join.seat", f"{tx.caller.name} is a seat, and the team file names it", "edit the team file")
@@ -100,6 +100,8 @@ def pause(tx: Tx, params: PauseParams) -> results.MemberResult:
     member = members.require(tx, params["member"]) if "member" in params else tx.me
     if member.id == OWNER_ID:
         raise Refusal("pause.owner", "the owner has no lease to keep", call("pause", **{"for": ...}, member=...))
+    if tx.attempt:
+        raise Refusal("pause.caller", "`team run` keeps your lease, and pauses its seats itself", "go on")
     if member is not tx.me and not tx.leads:
         raise Refusal("pause.caller", "only the lead or the owner pauses another member", call("ask", to=member.name))
     members.change(tx, member, paused_until=tx.now + length if length or member is not tx.me else None)

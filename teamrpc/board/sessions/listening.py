@@ -89,6 +89,9 @@ def wait(tx: Tx, params: WaitParams) -> results.Wake:
 
 
 def await_mail(tx: Tx, params: WaitParams, nothing: results.Wake) -> results.Wake | None:
+    if tx.attempt:
+        tx.warn(mail.END_YOUR_TURN)
+        return nothing
     post_timed_notices(tx, tx.me)
     if wake := wakes.owed(tx, tx.me):
         wakes.mark_woken(tx, tx.me, wake, tx.count("mail"))

@@ -10,6 +10,7 @@ from teamrpc.board.mail import mail
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
+from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import counted, quoted
 
@@ -35,6 +36,7 @@ def claim(tx: Tx, params: ActParams) -> results.CardResult:
 
 def take(tx: Tx, card: Card, move: str, leased: int, former: Member | None = None) -> None:
     """Make the caller the holder. `former` is the holder whose lease has run out."""
+    _require_own_attempt(tx, card)
     _make_way(tx, card)
     if former:
         _tell_trail(tx, card, f"was held by {former.name}, whose lease ran out")
@@ -50,8 +52,16 @@ def take(tx: Tx, card: Card, move: str, leased: int, former: Member | None = Non
     tx.connection.just_took = card.id
 
 
+def retake(tx: Tx, card: Card, former: Member) -> None:
+    ousted = [id for id in [*(card.ousted or ()), former.id] if id != tx.me.id]
+    take(tx, card, "retake", leased=1, former=former)
+    cards.change(tx, card, ousted=ousted, lost_leases=card.lost_leases + 1)
+    mail.tell(tx, former.id, card, f"Your lease on #{card.id} ran out, and {tx.me.name} has taken it. Leave it be.")
+
+
 def resume(tx: Tx, card: Card) -> None:
     """The caller turns to a card that it holds already."""
+    _require_own_attempt(tx, card)
     checkout, work = tx.connection.checkout, card.work
     if card.lane not in ("plan", "execute"):
         return
@@ -63,6 +73,12 @@ def resume(tx: Tx, card: Card) -> None:
         _tell_past(tx, card)
     if not checkout.is_a_seats:
         cards.change(tx, card, work=worktrees.work_in(tx, checkout, card))
+
+
+def _require_own_attempt(tx: Tx, card: Card) -> None:
+    if tx.attempt and tx.attempt.card != card.id:
+        message = f"`team run` has started you for #{tx.attempt.card} alone"
+        raise Refusal("attempt.card", message, "finish that and end your turn; other cards get agents of their own")
 
 
 def _make_way(tx: Tx, card: Card) -> None:

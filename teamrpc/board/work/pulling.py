@@ -33,11 +33,13 @@ def next_card(tx: Tx, params: NextParams) -> results.Pulled:
     _admit(tx)
     if params.get("release"):
         return _release(tx)
+    if tx.attempt:
+        return _renew_only(tx, tx.attempt.card)
     return _pull(tx, params) or _nothing(tx, params)
 
 
 def await_card(tx: Tx, params: NextParams, first: results.Pulled) -> results.Pulled | None:
-    if first["status"] != "none":
+    if first["status"] != "none" or tx.attempt:
         return first
     source_status.require_team_file(tx, "next")
     return _pull(tx, params)
@@ -53,7 +55,7 @@ def _admit(tx: Tx) -> None:
         admission.admit(tx, even_unjoined=False)
     except Refusal as refusal:
         raise Refusal("next.caller", refusal.message, *refusal.remedies) from None
-    if tx.me.id == OWNER_ID or (seats and not tx.is_seat(tx.me)):
+    if tx.me.id == OWNER_ID or (seats and not (tx.is_seat(tx.me) or tx.attempt)):
         message = f"only a seat of this team pulls a task; this call is {tx.me.name}"
         raise Refusal("next.caller", message, run("team up" if seats else "TEAM_ID=NAME team next"))
 
@@ -80,6 +82,14 @@ def _release(tx: Tx) -> results.Pulled:
     assignment.return_to_backlog(tx, card, "release")
     members.change(tx, tx.me, released=card.id)
     return _result(tx, "released", f"released {card.id}", card)
+
+
+def _renew_only(tx: Tx, id: str) -> results.Pulled:
+    """`team run` chooses the cards of its agents, and starts a new agent for each."""
+    card = cards.leased_by(tx, tx.me)
+    if card and card.id == id:
+        return _result(tx, "claimed", f"claimed {card.id}", card, renewed=True)
+    return _result(tx, "none", "nothing more is for you; end your turn")
 
 
 def _pull(tx: Tx, params: NextParams) -> results.Pulled | None:
@@ -134,19 +144,12 @@ def _take(tx: Tx, mine: bool) -> Card | None:
             passed.append(card.id)
         else:
             if former:
-                _retake(tx, card, former)
+                assignment.retake(tx, card, former)
             else:
                 assignment.take(tx, card, "pull", leased=1)
             members.change(tx, me, released=None)
             return card
     return None
-
-
-def _retake(tx: Tx, card: Card, former: Member) -> None:
-    ousted = [id for id in [*(card.ousted or ()), former.id] if id != tx.me.id]
-    assignment.take(tx, card, "retake", leased=1, former=former)
-    cards.change(tx, card, ousted=ousted, lost_leases=card.lost_leases + 1)
-    mail.tell(tx, former.id, card, f"Your lease on #{card.id} ran out, and {tx.me.name} has taken it. Leave it be.")
 
 
 def _block_for_lead(tx: Tx, card: Card, former: Member) -> None:
