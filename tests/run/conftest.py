@@ -3,6 +3,12 @@ from pathlib import Path
 import pytest
 
 from hosts import Hosts, scratch_team
+from run.night import Night
+
+
+@pytest.fixture
+def night(team):
+    return Night(team)
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ class Agent:
             self._log("ran", command=command, code=done.returncode, output=done.stdout + done.stderr)
 
     def finish(self, message="Do the work"):
-        for each in ("git add -A", f"git commit -m {shlex.quote(message)}", "team done"):
+        for each in ("git add -A", f"git commit -m {shlex.quote(message)}", f"team done {os.environ['TEAM_CARD']}"):
             self.run(each)
 
     def tool(self, call=None):

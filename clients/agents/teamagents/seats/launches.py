@@ -26,7 +26,7 @@ def _words(command: str) -> list[str]:
         return []
 
 
-def program_of(seat: "results.Seat") -> str | None:
+def program_of(seat: "results.Seat | results.Worker") -> str | None:
     return next((word for word in _words(seat["launch"] or "") if not re.match(r"\w+=", word)), None)
 
 

@@ -65,6 +65,10 @@ def show(result: "results.Shown") -> Iterator[str]:
     yield from blocks.ancestors(result["ancestors"])
     if result["holds_up"]:
         yield f"  holds up: {card_list(result['holds_up'], 100)}"
+    if "usage" in result:
+        from teamshell.render import usage
+
+        yield from usage.of_card(result["attempts"], result["usage"])
     if result["tree"]:
         yield ""
         yield from _tree(result["card"], result["tree"], "  ")

@@ -128,6 +128,11 @@ def _outcome(round: "results.Round") -> Iterator[Line]:
                 f"  #{event['card']}  {gist(event['title'], 60)}",
                 (f"  {facts} · {_ago(round, event['at'])} ago", "dim"),
             ]
+    if "usage" in round and round["usage"]["attempts"]:
+        from teamshell.render import usage
+
+        yield [("USED", "bold"), (f"  {usage.summary(round['usage'])}", "dim")]
+        yield from usage.of_night(round["usage"])
 
 
 def _waiting(round: "results.Round") -> Iterator[Line]:
