@@ -6,6 +6,21 @@ CREATE TABLE adoptions (
   part TEXT NOT NULL,
   seen TEXT NOT NULL -- JSON
 );
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY,
+  card TEXT NOT NULL,
+  seat TEXT NOT NULL,
+  agent TEXT NOT NULL,
+  began_at DOUBLE PRECISION NOT NULL,
+  ended_at DOUBLE PRECISION,
+  outcome TEXT,
+  reason TEXT NOT NULL,
+  retry_at DOUBLE PRECISION, -- The end of the card's back-off. Only a card's last attempt has one.
+  gave_up INTEGER NOT NULL,
+  tokens BIGINT,
+  cost DOUBLE PRECISION,
+  currency TEXT
+);
 CREATE TABLE blockers (blocker TEXT NOT NULL, card TEXT NOT NULL, PRIMARY KEY (blocker, card));
 INSERT INTO "blockers" VALUES('m1','m2');
 CREATE TABLE cards (
@@ -49,7 +64,7 @@ INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562
 INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,0,0);
 INSERT INTO "cards" VALUES('1','In review','{}','board',1125899906842625,0,NULL,'review',2,0,6,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,'{"goal":"Split it","acceptance":"Three jobs","scope_out":"The UI","verify":"true","rejected":null}',6,'{"member":1,"by":"lead","at":1800000000.0}',NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'review','05 4000000000001',NULL,1,'Déjà vu
 in two lines',NULL,NULL,'{"holder":2,"lane":6,"acceptance":3,"goal":3,"scope_out":3,"verify":3,"approval":4,"work":6}',NULL,NULL,NULL,NULL,NULL,0,0,0);
-INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"6677af5c2f6db02e756b5c965bc35e6793c22710","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"b358cb8167692ab5457d9fcbdb335bd46a8d30ae","tip":"b358cb8167692ab5457d9fcbdb335bd46a8d30ae"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'Déjà vu
+INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"2b5f9212c237de4154039e983b086fba72cebd86","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"4e45c6903c15d6d89d3b4081a0724a6e83718f26","tip":"4e45c6903c15d6d89d3b4081a0724a6e83718f26"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'Déjà vu
 in two lines',NULL,NULL,'{"holder":3,"lane":3,"work":3}',NULL,NULL,NULL,NULL,NULL,0,0,0);
 INSERT INTO "cards" VALUES('3','Handed over','{}','board',1125899906842627,0,NULL,'plan',3,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'plan','05 4000000000003',NULL,1,'Déjà vu
 in two lines',NULL,NULL,'{"holder":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0);
@@ -66,7 +81,7 @@ CREATE TABLE chatter (
 );
 INSERT INTO "chatter" VALUES(2,3,1,1800000000.0);
 CREATE TABLE commits (id TEXT PRIMARY KEY, card TEXT NOT NULL, mark TEXT NOT NULL, state TEXT NOT NULL);
-INSERT INTO "commits" VALUES('b358cb8167692ab5457d9fcbdb335bd46a8d30ae','2','f8aedabbfecf9328d4717b77','open');
+INSERT INTO "commits" VALUES('4e45c6903c15d6d89d3b4081a0724a6e83718f26','2','c0623e88d79c5be43232e8e2','open');
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,
   at DOUBLE PRECISION NOT NULL,
@@ -102,14 +117,14 @@ CREATE TABLE facts (id TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('format','2');
 INSERT INTO "facts" VALUES('home','{"path":"/srv/beacon","machine":"box","chosen":false,"clone":null}');
 INSERT INTO "facts" VALUES('settings','{"seats":{},"project":"beacon","session":"beacon","without_effect":[],"source":"file","path":".agents/tasks.yaml"}');
-INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2320002 102 1799072178253484420 1799072178253484420","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
+INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2189668 102 1799072371444182201 1799072371444182201","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
 INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":6,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
 INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false}');
-INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2321954 115 1799072178253619292 1799072178253619292","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
+INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2190066 115 1799072371444288259 1799072371444288259","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
 INSERT INTO "facts" VALUES('cycles','[]');
 INSERT INTO "facts" VALUES('started','{"machine here":1799067733,"store":0}');
 INSERT INTO "facts" VALUES('base','"main"');
-INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''6677af5c2f6db02e756b5c965bc35e6793c22710'', None, None, None]","tip":"6677af5c2f6db02e756b5c965bc35e6793c22710"}},"branches":{"billing":"billing [''b358cb8167692ab5457d9fcbdb335bd46a8d30ae'', None, None, None]"}}');
+INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''2b5f9212c237de4154039e983b086fba72cebd86'', None, None, None]","tip":"2b5f9212c237de4154039e983b086fba72cebd86"}},"branches":{"billing":"billing [''4e45c6903c15d6d89d3b4081a0724a6e83718f26'', None, None, None]"}}');
 CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, path_key TEXT, any_case INTEGER, card TEXT);
 INSERT INTO "holds" VALUES('src/api',2,1800000000.0,'src/api',NULL,'m1');
 CREATE TABLE identities (id TEXT PRIMARY KEY, member INTEGER NOT NULL);
@@ -187,6 +202,15 @@ INSERT INTO "replies" VALUES('1 Not landed',1800000000.0,'["add", {"description"
 INSERT INTO "replies" VALUES('1 Handed over',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Handed over", "title": "Handed over"}]','{"card":{"id":"3","title":"Handed over","lane":"backlog","holder":null,"priority":null,"waits_on":[],"children":null,"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"parent":null,"labels":[],"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","found_in":null,"contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
 INSERT INTO "replies" VALUES('1 Blocked',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Blocked", "title": "Blocked"}]','{"card":{"id":"4","title":"Blocked","lane":"backlog","holder":null,"priority":null,"waits_on":[],"children":null,"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"parent":null,"labels":[],"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","found_in":null,"contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
 INSERT INTO "replies" VALUES('1 Dropped',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Dropped", "title": "Dropped"}]','{"card":{"id":"5","title":"Dropped","lane":"backlog","holder":null,"priority":null,"waits_on":[],"children":null,"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"parent":null,"labels":[],"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","found_in":null,"contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
+CREATE TABLE run_seats (
+  id INTEGER PRIMARY KEY,
+  agent TEXT NOT NULL,
+  outages INTEGER NOT NULL,
+  outage TEXT, -- JSON, as are the rest
+  stopped TEXT,
+  refused TEXT NOT NULL,
+  activity TEXT NOT NULL
+);
 CREATE INDEX members_idle ON members (idle) WHERE idle IS NOT NULL;
 CREATE INDEX cards_by_stage ON cards (stage, sort_key);
 CREATE INDEX cards_by_pool ON cards (pool, sort_key) WHERE pool IS NOT NULL;
@@ -217,4 +241,8 @@ CREATE INDEX holds_by_card ON holds (card) WHERE card IS NOT NULL;
 CREATE INDEX events_outcomes ON events (kind, at)
 WHERE kind IN ('done', 'verified', 'landed', 'returned', 'rejected', 'retaken');
 CREATE INDEX cards_by_parent ON cards (parent, sort_key) WHERE parent IS NOT NULL;
+CREATE INDEX attempts_by_card ON attempts (card, id);
+CREATE INDEX attempts_by_age ON attempts (began_at);
+CREATE INDEX attempts_open ON attempts (seat) WHERE ended_at IS NULL;
+CREATE INDEX attempts_retried ON attempts (retry_at) WHERE retry_at IS NOT NULL;
 COMMIT;
