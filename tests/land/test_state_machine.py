@@ -50,6 +50,7 @@ class Night(RuleBasedStateMachine):
         team.configure(tasks={"verify": VERIFY})
         team.git("add", ".agents")
         team.commit("shared", "0")
+        team.commit("notes", "0")
         self.home = Path(team.env["HOME"])
         (self.home / "passed").touch()
         (self.home / "git").write_text(KILLING_GIT.format(git=shutil.which("git")))
@@ -174,6 +175,19 @@ class Night(RuleBasedStateMachine):
             self.team.lead.drop(card) if drops else self.team.lead.reclaim(card)
             seen["reclaimed"] += 1
 
+    @rule(name=st.sampled_from(SEATS))
+    def pass_unfinished_work_to_the_other_seat(self, name):
+        [other] = set(SEATS) - {name}
+        self.pull(name, is_gated=False)
+        if (card := self.holds(name)) and not self.holds(other):
+            self.new_file(self.folders[name], card["id"])
+            self.team.lead.reclaim(card)
+            with suppress(Refusal):
+                self.workers[other].claim(card["id"])
+                self.on[other] = card["id"]
+                assert (self.folders[other] / list(self.written)[-1]).exists()
+                seen["passed on"] += 1
+
     @rule(kill=st.none() | st.tuples(st.sampled_from(["KILL_BEFORE", "KILL_AFTER"]), st.integers(1, 60)))
     def land(self, kill):
         (self.home / "calls").write_text("")
@@ -184,14 +198,21 @@ class Night(RuleBasedStateMachine):
         self.is_half_landed = bool(lander.returncode)
         seen["killed"] += self.is_half_landed
 
+    @rule(name=WORKERS, commits=st.booleans())
+    def land_a_card_while_the_owner_works(self, name, commits):
+        """Single rules seldom fall into this order by chance."""
+        self.do_a_card(name, "file", is_gated=False)
+        self.owner_works(commits, is_shared=False)
+        self.land(kill=None)
+
     @rule(commits=st.booleans(), is_shared=st.booleans())
     def owner_works(self, commits, is_shared):
         root = self.team.root
         if (root / ".git/index.lock").is_symlink() or (is_shared and self.is_half_landed):
             return
         self.new_file(root, None)
-        paths = [list(self.written)[-1], *(["shared"] if is_shared else [])]
-        (root / paths[-1]).write_text(f"hers {next(self.numbers)}" if is_shared else paths[-1])
+        paths = [list(self.written)[-1], "shared" if is_shared else "notes"]
+        (root / paths[-1]).write_text(f"hers {next(self.numbers)}")
         self.edits |= {path: (root / path).read_text() for path in paths}
         if commits:
             self.team.git("add", *self.edits)
@@ -253,4 +274,4 @@ def test_no_order_of_work_and_landing_breaks_the_invariant(request, monkeypatch)
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(seed(1)(Night), settings=chosen)
-    assert all(seen[each] for each in ("landed", "killed", "rejected", "reclaimed", "amended")), seen
+    assert all(seen[each] for each in ("landed", "killed", "rejected", "reclaimed", "amended", "passed on")), seen
