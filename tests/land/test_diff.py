@@ -90,3 +90,34 @@ def test_a_card_with_nothing_to_show_says_why(team, seat):
     seat.git("reset", "--hard", "main")
     (team.root / ".git/objects" / commit[:2] / commit[2:]).unlink()
     assert team.shell("diff", card, "--json").json["error"]["id"] == "diff.unseen"
+
+
+def test_each_file_comes_with_its_blobs_or_a_note_that_stands_for_them(team, seat):
+    team.commit("gone", "old\n")
+    team.commit("tool", "same\n")
+    card = seat.begin()
+    (seat.root / "gone").unlink()
+    (seat.root / "tool").chmod(0o755)
+    for name, data in {
+        "README": b"new\n",
+        "binary": b"\0\1",
+        "huge": b"line\n" * 300_000,
+        "odd\udcff\n": b"odd",
+    }.items():
+        (seat.root / name).write_bytes(data)
+    files = team.shell("diff", card, "--json", "--stat").json["files"]
+    assert [
+        (
+            each["path"],
+            *(each[side] and team.git("cat-file", "blob", each[side]) for side in ("old", "new")),
+            each["note"],
+        )
+        for each in files
+    ] == [
+        ("README", "beacon", "new", None),
+        ("binary", None, None, "new file; binary, 2 bytes"),
+        ("gone", "old", None, "deleted"),
+        ("huge", None, None, "new file; too large to show, 1,500,000 bytes"),
+        ("odd\ufffd\n", None, "odd", "new file"),
+        ("tool", None, None, "file → executable"),
+    ]

@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Iterator
-from typing import Annotated, TypedDict
+from typing import Annotated
 
 from teamrpc.protocol.params import CardParams
 from teamrpc.protocol.text import for_model
 from teamrpc.workspace import card_changes, git
+from teamshell.commands import changed_files
 from teamshell.shell import Line, Shell
 
 _STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -15,13 +16,6 @@ _STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 class DiffParams(CardParams, total=False):
     stat: Annotated[bool, "only which files changed, and by how many lines"]
-
-
-class _File(TypedDict):
-    path: str
-    added: int | None
-    """None for a binary file."""
-    removed: int | None
 
 
 def diff(shell: Shell, params: DiffParams) -> None:
@@ -45,7 +39,7 @@ def diff(shell: Shell, params: DiffParams) -> None:
     note = None if text else f"#{card['id']} has no changes of its own"
     if shell.as_json:
         patch = git.readable(text) + "\n" if text and not is_summary else ""
-        files = [*_files(compare("--numstat", "-z"))]
+        files = changed_files.read(checkout.root, compare("--raw", "--numstat", "-z"))
         found = {"from": changes.old, "to": changes.new, "files": files, "patch": patch, "note": note}
         shell.document(result | found | {"warnings": warnings})
     elif note:
@@ -60,17 +54,6 @@ def diff(shell: Shell, params: DiffParams) -> None:
         if safe != text:
             warnings.append("some characters are shown as escapes; to apply this patch, take it from --json")
     shell.warn(warnings)
-
-
-def _files(listed: str) -> Iterator[_File]:
-    for line in listed.split("\0")[:-1]:
-        added, removed, path = line.split("\t", 2)
-        is_text = added != "-"
-        yield {
-            "path": git.readable(path),
-            "added": int(added) if is_text else None,
-            "removed": int(removed) if is_text else None,
-        }
 
 
 def _coloured(text: str) -> Iterator[Line]:
