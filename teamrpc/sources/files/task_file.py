@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.params.cards import Given
-from teamrpc.protocol.refusal import did_you_mean
+from teamrpc.protocol.refusal import did_you_mean, nearest
 from teamrpc.protocol.text import gist, quoted
 from teamrpc.sources.files import yaml_nodes
 from teamrpc.sources.files.yaml_nodes import Node, Problem, fold
@@ -62,7 +62,7 @@ class TaskFile:
             typed = item.value.get("id", (item, item))[1].value if type(item.value) is dict else None
             who = gist(typed, 90) if isinstance(typed, str) and typed.strip() else f"record {self.count}"
             if len(self.problems) < _MOST_PROBLEMS:
-                self.problems.append(Problem(f"{who} is not a task: {problem.message}", problem.node))
+                self.problems.append(Problem(f"{who} is not a task: {problem.message}", problem.node, problem.meant))
         if self._visit:
             self._visit(item, record)
         return record
@@ -75,7 +75,7 @@ class TaskFile:
             field = _FIELDS.get(folded)
             if not field:
                 typed = str(key.value)
-                raise Problem(f"unknown key {quoted(typed)}{did_you_mean(typed, KEYS)}", key)
+                raise Problem(f"unknown key {quoted(typed)}{did_you_mean(typed, KEYS)}", key, *nearest(typed, KEYS))
             if self._text_lines:
                 self._refuse_value_read_as_comment(field, key, node)
             if node.is_null and (not node.value or field not in _REQUIRED):

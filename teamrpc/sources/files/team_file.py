@@ -157,7 +157,7 @@ def _section_hook(kind: type) -> _Hook:
                 typed = str(key_node.value)
                 [near] = nearest(typed, [each.spelling for each in keys.values()], cutoff=0)
                 message = f"unknown key {quoted(value.name_of(typed))}; the nearest known key is {near}"
-                errors[folded] = Problem(message, key_node)
+                errors[folded] = Problem(message, key_node, near)
             elif key.field and not node.is_null:
                 given[key.field] = _Value(value.name_of(key.spelling), node)
         try:

@@ -79,10 +79,12 @@ class Node:
 
 
 class Problem(Exception):
-    def __init__(self, message: str, node: Node) -> None:
+    def __init__(self, message: str, node: Node, meant: str | None = None) -> None:
         super().__init__(message)
         self.message = message
         self.node = node
+        self.meant = meant
+        """The word that the node is probably a misspelling of."""
 
     def located(self, path: str) -> str:
         return f"{self.message} ({path}, line {self.node.line + 1})"
