@@ -29,6 +29,12 @@ def test_completion_in_the_task_file(team, tasks, editor):
         "- id: 3\n  assignee: a|": ["api-core"],
         "- id: 3\n  status: |": ["open", "done"],
         "- id: 3\n  title: Mend ti|": [],
+        "- {id: 3, title: 'a, b', ti|}": ["description"],
+        "- {id: 3, title: Mend ti|}": [],
+        "- {id: 3, status: |}": ["open", "done"],
+        "- {id: 3,\n   blocked-by: [1, o|]}": ["own"],
+        "- {id: 3, blocked-by: [1], prio|": ["priority"],
+        "- id: 3\n  title: Mend {ti|": [],
         "- id: 3\n  description: >\n    ti|": [],
     }.items():
         assert [each["label"] for each in completions(client, saved + typed)] == labels, typed
@@ -37,6 +43,20 @@ def test_completion_in_the_task_file(team, tasks, editor):
         "range": {"start": {"line": 5, "character": 2}, "end": {"line": 5, "character": 6}},
         "newText": "priority: ",
     }
+    [item] = completions(client, saved + "  prio|rty: high")
+    assert (item["textEdit"]["range"]["end"]["character"], item["textEdit"]["newText"]) == (9, "priority")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "meant"),
+    [("tasks", "- {id: 1, titel: A}", "title"), ("team", "{format: 1, seets: []}", "seats")],
+)
+def test_a_misspelt_key_has_a_quick_fix(team, tasks, editor, name, text, meant):
+    client = editor().open(team.root / f".agents/{name}.yaml", text)
+    [fix] = client.feature("codeAction", range=client.lines(0, 0), context={"diagnostics": [], "only": ["quickfix"]})
+    [edit] = fix["edit"]["changes"][client.uri]
+    start, end = (edit["range"][edge]["character"] for edge in ("start", "end"))
+    assert (edit["newText"], text[start:end] in ("titel", "seets")) == (meant, True)
 
 
 def test_completion_in_the_team_file(team, editor):
@@ -47,6 +67,8 @@ def test_completion_in_the_team_file(team, editor):
         "- na|": ["name"],
         "operator: |": ["keeper", "builder"],
         "board:\n  gates: |": ["contract", "always"],
+        "board: {gates: |}": ["contract", "always"],
+        "board: {wip: {plan: 1, |": ["execute"],
         "board:\n  wip:\n    |": ["plan", "execute"],
         "tasks:\n  github:\n    repo: a/b\n  cad|": ["cadence"],
     }.items():
@@ -133,7 +155,10 @@ def test_code_actions_move_a_card(team, tasks, editor):
     assert client.shown().startswith("team: assigned #1 to api-core")
     assert team.member("api-core").mail()[0]["from"] == "owner"
     client.request("workspace/executeCommand", offered["Claim #1"])
-    assert client.shown() == 'team: #1 is held by api-core (the code action "Reclaim #1")'
+    assert "api-core holds it now" in client.shown()
+    client.request("workspace/executeCommand", offered["Assign #1 to api-core"])
+    assert client.shown().startswith("team: assigned #1 to api-core")
+    assert len(team.member("api-core").mail()) == 1
     client.request("workspace/executeCommand", actions(0)["Reclaim #1"])
     assert team.owner.card(1)["lane"] == "backlog"
     assert client.request("workspace/executeCommand", {"command": "team.drop"})["error"]["code"] == -32602
@@ -228,3 +253,10 @@ def test_an_open_editor_renews_no_lease(team, tasks, editor):
     client = editor(identity="api-core").open(tasks)
     team.member("api-core").pull()
     eventually(lambda: "its lease has run out" in client.feature("hover", 0, 6)["contents"]["value"])
+
+
+def test_every_command_that_is_offered_works_with_no_argument(tasks, editor):
+    client = editor()
+    for command in client.initialized["capabilities"]["executeCommandProvider"]["commands"]:
+        client.request("workspace/executeCommand", {"command": command})
+        assert client.notification("window/showMessage")["type"] == 3, command

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -71,3 +72,19 @@ def test_helix_shows_hints_a_hold_mail_and_a_typo(team, helix):
     helix.shows("did you mean priority?")
     helix.type("cneeds")
     helix.shows("😀, needs: 1}")
+    helix.tmux("send-keys", "Escape")
+    helix.shows("NOR")
+
+    helix.type("uu")
+    peer.send("owner", text="A long line. " * 40 + "The end.")
+    helix.shows("all of it: team.inbox")
+    helix.type(":lsp-workspace-command team.ack", "Enter")  # It was cut, so this shows the oldest, and marks nothing.
+    helix.shows("(and 1 more): the schema has changed")
+    helix.type(":lsp-workspace-command team.ack", "Enter")
+    helix.shows("The end.")
+    assert [mail["text"][:6] for mail in team.owner.mail()] == ["A long"]
+    file = Path(re.search(r"\S+/mail-\d+\.txt", helix.screen())[0])
+    assert file.exists()
+    helix.tmux("split-window", "-d", "cat")  # So that tmux outlasts Helix.
+    helix.type(":quit-all!", "Enter")
+    eventually(lambda: not file.parent.exists())

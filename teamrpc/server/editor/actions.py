@@ -1,9 +1,11 @@
-"""Code actions on a record of the task file: the moves that the caller may make with its card."""
+"""Code actions: mending a misspelt key, and the moves that the caller may make with a record's card."""
 
 from collections.abc import Iterator
+from uuid import uuid4
 
 from lsprotocol import types
 
+from teamrpc.protocol.results import Card
 from teamrpc.server.editor.board_view import BoardView, is_added
 from teamrpc.server.editor.outline import Outline
 
@@ -22,28 +24,42 @@ def title(method: str, card: object, to: object = "…") -> str | None:
 
 
 def code_actions(board: BoardView, outline: Outline, params: types.CodeActionParams) -> Iterator[dict[str, object]]:
-    line = params.range.start.line
+    line, kinds = params.range.start.line, params.context.only
+    if not kinds or types.CodeActionKind.QuickFix in kinds:
+        yield from _quick_fixes(outline, params)
     here = outline.between(line, line)
-    if outline.kind != "tasks" or params.context.only or not here:
+    if outline.kind != "tasks" or kinds or not here or not (shown := board.show(here[0].name)):
         return
-    id = here[0].name
-    moves = _moves(board, id)
+    card = shown["card"]
+    # None are offered for a card that still waits on others, or one that only shares the record's id.
+    moves = [] if is_added(card) or (card["lane"] == "backlog" and card["waits_on"]) else shown["moves"]
     for method in ("claim", "offer", "reclaim"):
         if method in moves:
-            yield _action(method, card=id)
+            yield _move(method, card)
     receivers = [each["name"] for each in board.members.values() if each["state"] != "gone" and not each["you"]]
     for to in receivers[:_MOST_RECEIVERS] if "assign" in moves else ():
-        yield _action("assign", card=id, to=to)
+        yield _move("assign", card, to=to)
 
 
-def _moves(board: BoardView, id: str) -> list[str]:
-    """None are offered for a card that still waits on others, or one that only shares the record's id."""
-    shown = board.show(id)
-    if not shown or is_added(card := shown["card"]) or (card["lane"] == "backlog" and card["waits_on"]):
-        return []
-    return shown["moves"]
+def _quick_fixes(outline: Outline, params: types.CodeActionParams) -> Iterator[dict[str, object]]:
+    for problem in outline.problems:
+        span = outline.text.span(problem.node)
+        if problem.meant and params.range.start.line <= span.start[0] <= params.range.end.line:
+            edit = {"range": outline.text.range(span), "newText": problem.meant}
+            yield {
+                "title": f"Change to {problem.meant}",
+                "kind": types.CodeActionKind.QuickFix,
+                "isPreferred": True,
+                "edit": {"changes": {params.text_document.uri: [edit]}},
+            }
 
 
-def _action(method: str, **arguments: str) -> dict[str, object]:
-    words = title(method, **arguments)
-    return {"title": words, "command": {"title": words, "command": f"team.{method}", "arguments": [arguments]}}
+def command(words: str, method: str, **params: object) -> dict[str, object]:
+    return {"title": words, "command": "team.board", "arguments": [{"method": method, "params": params}]}
+
+
+def _move(method: str, card: Card, **params: str) -> dict[str, object]:
+    """It acts once, and on the card as it was when the menu was made."""
+    words = _TITLES[method].format(card=card["id"], **params)
+    call = command(words, method, card=card["id"], **params, rev=card["rev"], key=uuid4().hex)
+    return {"title": words, "command": call}

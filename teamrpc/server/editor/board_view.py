@@ -20,7 +20,8 @@ def is_added(card: results.CardState | results.Card) -> bool:
 
 def card_label(card: results.CardState) -> str:
     waits = f"waits on {card_list(card['waits_on'], 3)}" if card["waits_on"] and card["lane"] == "backlog" else None
-    return " · ".join(filter(None, (card["lane"], card["holder"], waits)))
+    lane = card["lane"] if card["lane"] != "done" else "landed" if card["landed"] else "done, not landed"
+    return " · ".join(filter(None, (lane, card["holder"], waits)))
 
 
 def member_label(member: results.Member) -> str:

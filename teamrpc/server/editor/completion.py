@@ -1,4 +1,4 @@
-"""Keys, ids, names and choices. A half-typed line is seldom YAML, so the context is read from the indents."""
+"""Keys, ids, names and choices."""
 
 import re
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from lsprotocol.types import CompletionItemKind
 from teamrpc.protocol.params import fields
 from teamrpc.protocol.params.cards import AddParams
 from teamrpc.protocol.text import gist
+from teamrpc.server.editor import place
 from teamrpc.server.editor.board_view import BoardView, card_label, is_added, member_label
 from teamrpc.server.editor.outline import SEAT_REFERENCES, Outline
 from teamrpc.server.editor.text import Span, Text
@@ -17,7 +18,6 @@ from teamrpc.sources.files import task_file, team_file
 from teamrpc.sources.files.yaml_nodes import fold
 
 _MOST = 200
-_LINE = re.compile(r"(?P<indent> *(?P<dash>- +)?)(?:(?P<key>[\w-]+):(?: |$))?")
 _TYPED = re.compile(r"[\w.-]*")
 _WORDS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("status",): ("open", "done"),
@@ -31,23 +31,21 @@ Choice = tuple[str, str]
 def complete(board: BoardView, outline: Outline, text: Text, params: types.CompletionParams) -> dict[str, object]:
     """`outline` may be a few keystrokes older than `text`, so that a long file never delays the menu."""
     line, column = text.point(params.position)
-    before = text.lines[line][:column]
-    typed = _match(_TYPED, before[::-1])[0][::-1]
-    start = _match(_LINE, before)
-    path, siblings = _surroundings(text.lines, line, start)
-    at_key = before == start["indent"] + typed
+    before, after = text.lines[line][:column], text.lines[line][column:]
+    typed, rest = _leading_word(before[::-1])[::-1], _leading_word(after)
+    path, siblings = place.before_word(text.lines, line, column - len(typed))
     choices: Iterable[Choice]
-    if start["key"] and before.endswith(":"):
+    at_key = False
+    if before.endswith(":"):
         choices = []
-    elif at_key and (keys := _keys(outline, path)):
-        choices = [(key, about) for key, about in keys if fold(key) not in siblings]
+    elif siblings is not None and (keys := _keys(outline, path)):
+        at_key, choices = True, [(key, about) for key, about in keys if fold(key) not in siblings]
     else:
-        at_key = False
-        choices = _values(board, outline, (*path, fold(start["key"])) if start["key"] else path, line)
+        choices = _values(board, outline, path, line)
     wanted = typed.lower()
     found = list(islice((each for each in choices if wanted in each[0].lower()), _MOST + 1))
-    edited = text.range(Span((line, column - len(typed)), (line, column)))
-    colon = ": " if at_key and ":" not in text.lines[line][column:] else ""
+    edited = text.range(Span((line, column - len(typed)), (line, column + len(rest))))
+    colon = ": " if at_key and not after[len(rest) :].lstrip().startswith(":") else ""
     items = [
         {
             "label": label,
@@ -61,27 +59,9 @@ def complete(board: BoardView, outline: Outline, text: Text, params: types.Compl
     return {"isIncomplete": len(found) > _MOST, "items": items}
 
 
-def _match(pattern: re.Pattern[str], line: str) -> re.Match[str]:
-    found = pattern.match(line)
-    assert found, "both patterns match the empty text"
-    return found
-
-
-def _surroundings(lines: list[str], line: int, start: re.Match[str]) -> tuple[tuple[str, ...], set[str]]:
-    """The keys that this line stands under, outermost first, and the keys above it in its own mapping."""
-    path: list[str] = []
-    siblings: set[str] = set()
-    depth, in_own_mapping = len(start["indent"]), not start["dash"]
-    for number in range(line - 1, max(line - 2000, -1), -1):
-        above = _match(_LINE, lines[number])
-        indent = len(above["indent"])
-        if above["key"] and indent < depth:
-            path.insert(0, fold(above["key"]))
-            depth, in_own_mapping = indent, False
-        elif above["key"] and indent == depth and in_own_mapping:
-            siblings.add(fold(above["key"]))
-            in_own_mapping = not above["dash"]
-    return tuple(path), siblings
+def _leading_word(text: str) -> str:
+    found = _TYPED.match(text)
+    return found[0] if found else ""
 
 
 def _keys(outline: Outline, path: tuple[str, ...]) -> list[Choice]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from teamrpc.server.editor.actions import command
 from teamrpc.server.editor.board_view import BoardView, card_label, is_added, member_label
 from teamrpc.server.editor.outline import Entry, Outline
 
@@ -32,5 +33,5 @@ def code_lenses(board: BoardView, outline: Outline, params: types.CodeLensParams
         if label := _label(board, outline, entry):
             yield {
                 "range": outline.text.range(outline.text.underline(entry.span)),
-                "command": {"title": label, "command": "team.show", "arguments": [{"card": entry.name}]},
+                "command": command(label, "show", card=entry.name),
             }
