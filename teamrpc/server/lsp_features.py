@@ -28,7 +28,7 @@ def register(server: TeamServer) -> None:
     server.on_waiting_request(types.TEXT_DOCUMENT_CODE_LENS, _code_lenses)
     server.on_waiting_request(types.TEXT_DOCUMENT_CODE_ACTION, _code_actions)
 
-    for name in ("claim", "assign", "offer", "reclaim", "show", "inbox", "ack"):
+    for name in ("board", "inbox", "ack"):
         server.on_command(f"team.{name}", partial(_command, name))
 
 

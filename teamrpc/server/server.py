@@ -75,6 +75,8 @@ class TeamServer(Router):
     def disconnect(self) -> None:
         """Cancel what is waiting, and leave the board."""
         self.cancel_waiting()
+        if self.editor:
+            self.editor.notices.close()
         self.editor = None
         if self.connection:
             self.connection.close()
