@@ -1,12 +1,14 @@
 """The plugin in a real, headless Neovim, driven by keys."""
 
 import json
+import os
 import shutil
+import signal
 import subprocess
 
 import pytest
 
-from harness import CONTRACT, PATIENCE, PROJECT, eventually, program
+from harness import CONTRACT, PATIENCE, PROJECT, Team, eventually, program
 
 INIT = """
 vim.opt.runtimepath:prepend(%s)
@@ -14,6 +16,8 @@ vim.o.swapfile, vim.o.columns = false, 200
 notices = {}
 vim.notify = function(text) table.insert(notices, text) end
 """
+# As a plugin's prompt does, this one returns at once, so that the board can change while it is open.
+OPEN_PROMPT = "vim.ui.input = function(options, enter) prompt = { text = options.default or '', enter = enter } end\n"
 
 
 class Neovim:
@@ -47,6 +51,25 @@ class Neovim:
     def notice(self, words):
         return eventually(lambda: next((each for each in self.lua("notices") if words in each), None))
 
+    def shows(self, words):
+        eventually(lambda: words in self.text())
+
+    def tab_page(self):
+        lines = "vim.api.nvim_buf_get_lines(vim.fn.winbufnr(window), 0, -1, false)"
+        return self.lua(f"vim.tbl_map(function(window) return {lines} end, vim.api.nvim_tabpage_list_wins(0))")
+
+    def prompt(self):
+        """Wait for an `OPEN_PROMPT`, and give the text that it starts with."""
+        return eventually(lambda: self.lua("prompt and {prompt.text}"))[0]
+
+    def enter(self, text):
+        self.prompt()
+        self.lua(f"(function(enter) prompt = nil; enter({json.dumps(text)}) end)(prompt.enter)")
+
+    def server_pid(self):
+        found = subprocess.run(["pgrep", "-P", str(self.lua("vim.fn.getpid()"))], capture_output=True, check=True)
+        return int(found.stdout)
+
     def complete(self, line):
         return self.lua(f"vim.fn.getcompletion({json.dumps(line)}, 'cmdline')")
 
@@ -71,8 +94,8 @@ def test_the_command_completes_and_acts(team, tasks):
     nvim = Neovim(team)
     assert nvim.complete("Team a") == ["ack", "add", "answer", "approve", "ask", "assign"]
     assert nvim.complete("Team se") == ["send"]  # and no `seat`, which only serves the shell
-    assert nvim.complete("Team assign ")[:2] == ["1", "2"]
-    assert nvim.complete("Team assign 1 ") == ["to", "note", "key"]
+    assert nvim.complete("Team assign ") == ["1", "to", "note"]  # and not 2, which waits on it
+    assert nvim.complete("Team assign 1 ") == ["to", "note"]
     assert nvim.complete("Team assign 1 to a") == ["api-core"]
     assert nvim.complete("Team block 1 kind d") == ["dependency", "decision"]
     nvim.keys(""":Team assign 1 to api-core note "it's the tests, to start"<CR>""")
@@ -111,7 +134,7 @@ def test_the_round_is_live_and_its_rows_act(team, tasks):
     eventually(lambda: [mail for mail in peer.mail() if mail["text"] == "Euros"])
 
     peer.contract(1, goal=CONTRACT["goal"])
-    eventually(lambda: "→ :Team contract 1 acceptance … scope-out … verify …" in nvim.text())
+    eventually(lambda: "lacks acceptance, scope-out, verify; holds up 1 card  → contract" in nvim.text())
     peer.contract(1, **CONTRACT)
     eventually(lambda: "→ approve" in nvim.text())
     nvim.keys("gg/awaits<CR><CR>")
@@ -167,3 +190,119 @@ def test_only_health_speaks_where_there_is_no_team_or_no_server(team, settings, 
     assert nvim.lua("require('team').statusline()") == ""
     assert [each for each in nvim.lua("notices") if each.startswith("team")] == []
     assert not team.store.exists()
+
+
+def test_an_action_goes_with_what_was_seen_and_a_refusal_keeps_the_text(team, tasks):
+    nvim, peer = Neovim(team, "README", OPEN_PROMPT), team.member("api-core")
+    peer.claim(1)
+    peer.block(1, kind="decision", note="Which currency?")
+    nvim.keys(":Team<CR>")
+    nvim.shows("→ unblock")
+    nvim.keys("/blocked (<CR><CR>")
+    assert nvim.prompt() == ""
+    assert "    Which currency?" in nvim.tab_page()[-1]
+    peer.unblock(1)
+    peer.block(1, kind="decision", note="Which rounding?")
+    nvim.enter("Euros")
+    assert 'it is blocked on "Which rounding?"' in nvim.notice("your text is kept")
+    nvim.shows("Which rounding?")
+    nvim.keys("gg/blocked (<CR><CR>")
+    assert nvim.prompt() == "Euros"
+    peer.hold(["README"])
+    nvim.enter("Half up")
+    eventually(lambda: team.owner.card(1)["lane"] == "plan")
+
+    nvim.shows("PLAN  1")
+    nvim.keys(":Team reclaim 1<CR>")
+    nvim.notice("api-core still holds README")
+    nvim.keys("q:Team reject 1<CR>")
+    nvim.notice("you cannot reject #1")
+    card = team.owner.add(description="first")
+    nvim.keys(f":Team show {card['id']}<CR>")
+    nvim.shows("first")
+    peer.edit(card, description="the agent's")
+    nvim.keys(f":Team edit {card['id']} description mine<CR>")
+    nvim.notice("""its description is now "the agent's\"""")
+    nvim.keys(":Team hold<CR>")
+    nvim.enter('one "two words"')
+    nvim.notice("hold: one, two words")
+
+
+def test_nothing_that_needs_the_lead_is_hidden_and_a_lost_answer_acts_once(team, tasks):
+    nvim, question = Neovim(team, "README", OPEN_PROMPT), 'Is <this> "right"? ' * 150 + "The end."
+    team.member("api-core").ask("owner", question=question)
+    team.write_tasks(tasks.read_text() + "- {id: 3, titel: C}\n")
+    nvim.keys(":Team<CR>")
+    nvim.shows("did you mean title?")
+    assert 'api-core asks  Is <this> "right"?' in nvim.text()
+    nvim.keys("/core asks<CR><CR>")
+    nvim.prompt()
+    assert nvim.tab_page()[-1][1].strip() == question
+    nvim.enter("Yes")
+    nvim.notice("answer: ")
+
+    # The server adds the card, and its answer never reaches the plugin.
+    client = "vim.lsp.get_clients({ name = 'team' })[1]"
+    deaf = "c.request = function(_, name, params) return c.rpc.request(name, params, function() end) end"
+    nvim.lua(f"(function(c) {deaf} end)({client})")
+    nvim.keys(":Team add<CR>")
+    nvim.enter("Only once")
+    eventually(lambda: team.owner.list(text="Only once")["cards"])
+    os.kill(nvim.server_pid(), signal.SIGKILL)
+    nvim.notice("the server has stopped")
+    nvim.shows("the server has stopped")
+    assert "●" not in nvim.text()
+    assert nvim.lua("require('team').statusline()") == "team: no board"
+    nvim.keys(":Team add<CR>")
+    assert nvim.prompt() == "Only once"
+    nvim.enter("Only once")
+    nvim.notice("add: ")
+    assert team.owner.list(text="Only once")["total"] == 1
+    nvim.shows("● api-core")
+
+
+def test_commands_follow_the_working_folder(team, tasks):
+    other, nvim = Team(team.folder, "other"), Neovim(team, "README")
+    nvim.keys(f":cd {other.root}<CR>:Team add Elsewhere<CR>")
+    nvim.notice("add: ")
+    assert "Elsewhere" in other.shell("list").out
+    assert team.owner.list(text="Elsewhere")["total"] == 0
+
+
+def test_a_cards_changes_are_read_rejected_and_landed(team, submitted):
+    nvim = Neovim(team, "README", OPEN_PROMPT)
+    nvim.keys(":Team diff work<CR>")
+    nvim.shows("second new line")
+    files, old, _ = nvim.tab_page()
+    assert "(done, not landed)" in files[0]
+    assert files[1:] == [
+        "  README  +2 -0",
+        "  huge.txt  +300000 -0  new file; too large to show, 1,500,000 bytes",
+        "  logo.png  new file; binary, 2 bytes",
+        "  odd \ufffd^@%{1} $(x).py  +1 -0  new file",
+    ]
+    assert (old, nvim.lua("vim.wo.diff")) == (["beacon"], True)
+    nvim.keys("]f]f]f")
+    nvim.shows("odd = 1")
+    nvim.keys("[f[f[f2GVjX")
+    nvim.enter("Too wordy")
+    nvim.notice("reject: ")
+    assert "Too wordy\n\nREADME:2-3\n> first new line\n> second new line" in submitted.member.mail()[-1]["text"]
+    assert not (team.folder / "ran").exists()
+
+    submitted.member.next()
+    submitted.commit("README", "shorter\n")
+    submitted.member.done("work")
+    nvim.keys("X")
+    nvim.enter("Still too wordy")
+    nvim.notice("new work was submitted")
+    nvim.keys("q:Team<CR>")
+    nvim.shows("done, and not yet in main  → team land")
+    team.owner.check(state="red-base", base="main", commit="0" * 40, text="FAILED test_totals\nsecond line")
+    nvim.shows("FAILED test_totals second line  → team land")
+    nvim.keys("gg/main is red at<CR>K")
+    nvim.shows("FAILED test_totals\nsecond line")
+    nvim.keys("qgg/main is red at<CR><CR>")
+    eventually(lambda: team.owner.card("work")["landed"])
+    nvim.keys(":Team<CR>")
+    nvim.shows("1 landed")

@@ -13,10 +13,19 @@ end, {
   end,
 })
 
+local events = vim.api.nvim_create_augroup("team", {})
+
+vim.api.nvim_create_autocmd("DirChanged", {
+  group = events,
+  callback = function()
+    require("team.servers").follow_folder()
+  end,
+})
+
 vim.api.nvim_create_autocmd({ "BufReadPost", "BufNewFile", "BufFilePost", "VimEnter" }, {
-  group = vim.api.nvim_create_augroup("team", {}),
+  group = events,
   callback = function(event)
-    require("team.connection").attach(event.buf)
+    require("team.servers").attach(event.buf)
   end,
 })
 

@@ -1,104 +1,23 @@
 -- Calling any method, after asking for what it still needs. The server's own description says what that is.
-local connections = require("team.connection")
 local pane = require("team.pane")
+local prompts = require("team.prompts")
 local remedies = require("team.remedies")
+local shell = require("team.shell")
 local wording = require("team.wording")
+local words = require("team.words")
 
 local M = {}
 
-local function ids(list)
-  return vim.tbl_map(function(each)
-    return tostring(each.id)
-  end, list)
+-- By action and what it is aimed at, what a refusal or a lost answer left: the typed `texts`, and the `key` and
+-- `rev` of the next try, so that the action is carried out only once.
+local drafts = {}
+
+local function aim(connection, name, params)
+  return vim.json.encode({ connection.root, name, tostring(params.card or params.re or params.to) })
 end
 
---- The values that a param can take, or nil for free text; and their labels, by value.
-function M.choices(connection, param, typed)
-  local name, labels = param.name, {}
-  if vim.list_contains({ "card", "blocked_by", "parent", "on" }, name) then
-    local found = connection:fetch("team/list", { text = typed ~= "" and typed or nil, limit = 200 }) or { cards = {} }
-    for _, card in ipairs(found.cards) do
-      labels[card.id] = wording.card(card)
-    end
-    return ids(found.cards), labels
-  elseif name == "re" or name == "ids" then
-    local found = connection:fetch("team/inbox") or { mail = {} }
-    for _, mail in ipairs(found.mail) do
-      labels[tostring(mail.id)] = wording.mail(mail)
-    end
-    return ids(found.mail), labels
-  elseif vim.list_contains({ "to", "holder", "member", "assignee" }, name) then
-    local names = {}
-    for _, agent in ipairs((connection:fetch("team/glance", { limit = 200 }) or { agents = {} }).agents) do
-      table.insert(names, agent.name)
-      labels[agent.name] = ("%s  (%s)"):format(agent.name, agent.state)
-    end
-    return names, labels
-  end
-  return param.schema.enum, labels
-end
-
---- A typed word as the field's type. A word that does not fit is left for the server to refuse.
-function M.convert(schema, word)
-  local kind = (schema.items or schema).type
-  if kind == "integer" and word:find("^%-?%d+$") then
-    return tonumber(word)
-  end
-  return word
-end
-
-local function ask_for(connection, param, given)
-  local function accept(word)
-    if word and word ~= "" then
-      given(M.convert(param.schema, word))
-    end
-  end
-  local prompt = ("%s (%s): "):format(param.name, param.description)
-  local choices, labels = M.choices(connection, param, "")
-  if not choices or #choices == 0 then
-    return vim.ui.input({ prompt = prompt }, accept)
-  end
-  vim.ui.select(choices, {
-    prompt = prompt,
-    format_item = function(choice)
-      return wording.one_line(labels[choice] or choice)
-    end,
-  }, accept)
-end
-
---- Show the contract, and on `y` approve the rev that was shown.
-local function read_and_approve(connection, card_id)
-  local shown, failure = connection:fetch("team/show", { card = card_id })
-  if not shown then
-    return remedies.show_refusal(connection:methods(), failure)
-  end
-  local signed = { card = card_id, rev = shown.card.rev }
-  if not shown.card.contract then
-    return M.run(connection, "approve", signed) -- for the board's own refusal
-  end
-  pane.show(
-    connection.root,
-    { wording.card(shown.card), unpack(wording.contract(shown.card)) },
-    "y approves this contract"
-  )
-  vim.keymap.set("n", "y", function()
-    vim.cmd.quit()
-    M.run(connection, "approve", signed)
-  end, { buffer = true, nowait = true, desc = "approve" })
-end
-
---- Run the action as a `team` command in a terminal, since only the shell runs a verify command.
-local function run_in_terminal(connection, name, params)
-  local settings = connections.settings()
-  local command = { vim.fs.joinpath(vim.fs.dirname(vim.fn.exepath(settings.server)), "team"), name }
-  for field, value in pairs(params) do
-    table.insert(command, ("--%s=%s"):format(field, value))
-  end
-  vim.cmd("botright new")
-  vim.fn.jobstart(
-    command,
-    { term = true, cwd = connection.root, env = settings.member and { TEAM_ID = settings.member } }
-  )
+local function new_key()
+  return vim.fn.sha256(vim.text.hexencode(assert(vim.uv.random(16)))):sub(1, 32)
 end
 
 local function report(connection, name, result)
@@ -108,9 +27,17 @@ local function report(connection, name, result)
     result.next = remedies.spell(methods, { result.next_step })
   end
   if methods[name].tags[1].name == "reads" then
-    return pane.show(connection.root, vim.list_extend(wording.page(methods, name, result), warnings))
+    pane.show(connection.root, vim.list_extend(wording.page(methods, name, result), warnings))
+    return pane.note_revs(0, result.cards or { result.card })
   end
   connection:refresh_soon()
+  if result.paths_held and #result.paths_held > 0 then
+    local let_go = remedies.spell(methods, { { method = "unhold", fill = { "paths" } } })
+    table.insert(
+      warnings,
+      ("%s still holds %s (%s)"):format(result.former_holder, table.concat(result.paths_held, ", "), let_go)
+    )
+  end
   if #warnings > 0 then
     wording.warn(wording.outcome(name, result) .. "; " .. table.concat(warnings, "; "))
   else
@@ -118,30 +45,101 @@ local function report(connection, name, result)
   end
 end
 
---- `block` needs its kind and note unless it names a card to wait on.
-function M.is_needed(name, param, params)
-  return param.required or (name == "block" and not params.on and (param.name == "kind" or param.name == "note"))
-end
-
-function M.run(connection, name, params)
-  for _, param in ipairs(connection:methods()[name].params) do
-    if name == "approve" and param.name == "rev" and not params.rev then
-      return read_and_approve(connection, params.card)
-    elseif M.is_needed(name, param, params) and params[param.name] == nil then
-      return ask_for(connection, param, function(value)
-        M.run(connection, name, vim.tbl_extend("force", params, { [param.name] = value }))
-      end)
-    end
+local function send(connection, name, params, form)
+  local method, target = connection:methods()[name], aim(connection, name, params)
+  params.key = params.key or method.takes.key and (drafts[target] and drafts[target].key or new_key()) or nil
+  if form.quote then
+    local field = method.takes.reason and "reason" or "text"
+    params[field] = params[field] .. "\n\n" .. form.quote
   end
   connection:request("team/" .. name, params, function(failure, result)
-    if failure and failure.data and failure.data.run then
-      run_in_terminal(connection, name, params)
-    elseif failure then
-      remedies.show_refusal(connection:methods(), failure)
-    else
-      report(connection, name, result)
+    local refusal = failure and failure.data or {}
+    if not failure then
+      drafts[target] = nil
+      return report(connection, name, result)
+    elseif refusal.run then
+      drafts[target] = nil
+      return shell.act(connection, name, params)
+    elseif refusal.id == "key.reused" then
+      failure = { message = ("your earlier %s did go through; send this one again if you want both"):format(name) }
     end
+    drafts[target] = { texts = form.texts }
+    -- With no answer, it may have been carried out. A move with nothing typed has its rev to refuse a second try.
+    if not refusal.id and (next(form.texts) or not params.rev) then
+      drafts[target].key, drafts[target].rev = params.key, params.rev
+    end
+    remedies.show_refusal(connection:methods(), failure, next(form.texts) and "; your text is kept for the next try")
   end)
+end
+
+--- Show the contract, and on `y` approve the rev that was shown.
+local function read_and_approve(connection, card)
+  local lines = { wording.card(card), unpack(wording.contract(card)) }
+  pane.show(connection.root, lines, { keys = "y approves this contract" })
+  vim.keymap.set("n", "y", function()
+    vim.cmd.quit()
+    send(connection, "approve", { card = card.id, rev = card.rev }, { texts = {} })
+  end, { buffer = true, nowait = true, desc = "approve" })
+end
+
+--- What the user should have in sight while typing: the question that is answered, or what a card is blocked on.
+local function about(connection, params, card)
+  local asked = params.re and connection:fetch("team/message", { id = params.re })
+  if asked then
+    return wording.whole_mail({ asked.mail })
+  end
+  return card and { wording.card(card), unpack(wording.block(card)) }
+end
+
+--- `block` needs its kind and note unless it names a card to wait on.
+function M.is_needed(method, param, params)
+  return param.required
+    or (method.action == "block" and not params.on and vim.list_contains({ "kind", "note" }, param.name))
+end
+
+local function first_missing(method, params, form)
+  return vim.iter(method.params):find(function(param)
+    local is_wanted = M.is_needed(method, param, params) or vim.list_contains(form.fill or {}, param.name)
+    return is_wanted and param.name ~= "rev" and params[param.name] == nil and not form.texts[param.name]
+  end)
+end
+
+local function complete(connection, name, params, form)
+  local method = connection:methods()[name]
+  local param = first_missing(method, params, form)
+  local draft = drafts[aim(connection, name, params)] or { texts = {} }
+  if method.is_move and params.card and not form.card then
+    local shown, failure = connection:fetch("team/card", { card = params.card })
+    if not shown then
+      return remedies.show_refusal(connection:methods(), failure)
+    end
+    local card, can = shown.card, vim.list_contains(shown.moves, name)
+    -- Nobody should type for an action that will be refused. With nothing to type, the server says why.
+    if param and not can then
+      local instead = #shown.moves > 0 and "; you can " .. table.concat(shown.moves, ", ") or ""
+      return wording.warn(("you cannot %s %s now%s"):format(name, wording.card(card), instead))
+    elseif name == "approve" and can and not params.rev then
+      return read_and_approve(connection, card)
+    end
+    form.card, params.rev = card, params.rev or form.seen[card.id] or card.rev
+    params.rev = draft.rev and math.min(tonumber(params.rev) or 0, draft.rev) or params.rev
+  end
+  if not param then
+    return send(connection, name, params, form)
+  end
+  local options = { text = draft.texts[param.name], about = about(connection, params, form.card) }
+  prompts.ask(connection, method, param, options, function(text, was_chosen)
+    form.texts[param.name] = not was_chosen and text or nil
+    params[param.name] = text ~= "" and words.value(param, text) or nil
+    complete(connection, name, params, form)
+  end)
+end
+
+--- `extras` may have `fill`, the optional params to ask for, and `quote`, lines that follow the reason or the text.
+--- A move goes with the rev at which its card is on the screen, unless `params` has one.
+function M.run(connection, name, params, extras)
+  local form = vim.tbl_extend("force", extras or {}, { texts = {}, seen = pane.revs_in_sight(connection.root) })
+  complete(connection, name, params, form)
 end
 
 return M

@@ -1,23 +1,11 @@
 -- `:Team ACTION VALUE FIELD VALUE`, spelled as in the shell.
 local actions = require("team.actions")
-local connections = require("team.connection")
+local servers = require("team.servers")
+local prompts = require("team.prompts")
+local typing = require("team.words")
 local wording = require("team.wording")
 
 local M = {}
-
---- A quote opens only at the start of a word, so an apostrophe needs no care.
-local function split(line)
-  local words, rest = {}, vim.trim(line)
-  while rest ~= "" do
-    local quote, text, after = rest:match("^(['\"])(.-)%1(%f[%s%z].*)$")
-    if not quote then
-      text, after = rest:match("^(%S+)(.*)$")
-    end
-    table.insert(words, { text = text, quoted = quote ~= nil })
-    rest = vim.trim(after)
-  end
-  return words
-end
 
 local function named_by(method, word)
   local name = word.text:gsub("^%-%-", ""):gsub("%-", "_")
@@ -29,7 +17,7 @@ end
 --- The field that a word with no name would fill: the first, then those that are required.
 local function bare_field(method, params)
   for index, param in ipairs(method.params) do
-    local is_usual = actions.is_needed(method.name:gsub("^team/", ""), param, params) or param.name == "question"
+    local is_usual = actions.is_needed(method, param, params) or param.name == "question"
     local may_be_bare = is_usual or (index == 1 and param.schema.type ~= "boolean")
     if may_be_bare and params[param.name] == nil then
       return param
@@ -50,23 +38,35 @@ local function read(method, words)
     elseif not field then
       return params, nil, word.text
     elseif field.schema.type == "array" then
-      params[field.name] = vim.list_extend(params[field.name] or {}, { actions.convert(field.schema, word.text) })
+      params[field.name] = vim.list_extend(params[field.name] or {}, { typing.convert(field, word.text) })
       awaited, list = nil, field
     else
-      params[field.name], awaited = actions.convert(field.schema, word.text), nil
+      params[field.name], awaited = typing.convert(field, word.text), nil
     end
   end
   return params, awaited
 end
 
+local function text_of(word)
+  return word.text
+end
+
+--- `diff` is no method, but takes what `show` does.
+local function method_of(connection, name)
+  return connection:methods()[name == "diff" and "show" or name]
+end
+
 function M.run(line)
-  local connection, trouble = connections.require()
+  local connection, trouble = servers.require()
   if not connection then
     return wording.warn(trouble)
   end
-  local words = split(line)
+  local words = typing.split(line)
   local name = (table.remove(words, 1) or { text = "round" }).text
-  local method = connection:methods()[name]
+  if name == "land" then
+    return require("team.shell").run(connection, { name, unpack(vim.tbl_map(text_of, words)) })
+  end
+  local method = method_of(connection, name)
   if not method then
     return wording.warn(("there is no action %s (:Team <Tab> lists them)"):format(name))
   end
@@ -80,20 +80,21 @@ function M.run(line)
       return wording.warn("the round here is live and takes no fields (:Team log since 12h)")
     end
     return require("team.round").open(connection)
+  elseif name == "diff" and params.card then
+    return require("team.changes").open(connection, params.card)
+  elseif name == "diff" then
+    return prompts.ask(connection, method, method.params[1], {}, function(card)
+      require("team.changes").open(connection, card)
+    end)
   end
-  -- As in the shell, a path starts at the working folder; `%` is the current file.
-  params.paths = params.paths
-    and vim.tbl_map(function(path)
-      return vim.fn.fnamemodify(path == "%" and vim.api.nvim_buf_get_name(0) or path, ":p")
-    end, params.paths)
   actions.run(connection, name, params)
 end
 
 local function candidates(connection, words, typed)
   if #words == 0 then
-    return vim.fn.sort(vim.tbl_keys(connection:methods()))
+    return vim.fn.sort({ "diff", "land", unpack(vim.tbl_keys(connection:methods())) })
   end
-  local method = connection:methods()[table.remove(words, 1).text]
+  local method = method_of(connection, table.remove(words, 1).text)
   if not method then
     return {}
   end
@@ -104,10 +105,11 @@ local function candidates(connection, words, typed)
   if field and field.name == "paths" then
     found = vim.fn.getcompletion(typed, "file")
   elseif field then
-    found = vim.list_slice(actions.choices(connection, field, typed) or {})
+    found = vim.list_slice(prompts.choices(connection, method, field, typed) or {})
   end
   for _, param in ipairs(not awaited and method.params or {}) do
-    if params[param.name] == nil and not (param == field and #found > 0) then
+    local is_supplied = param.name == "rev" or param.name == "key"
+    if not is_supplied and params[param.name] == nil and not (param == field and #found > 0) then
       table.insert(found, (param.name:gsub("_", "-")))
     end
   end
@@ -115,8 +117,8 @@ local function candidates(connection, words, typed)
 end
 
 function M.complete(typed, line)
-  local connection = connections.require()
-  local words = split(line:sub(1, #line - #typed):match("Team?!?%s(.*)$") or "")
+  local connection = servers.require()
+  local words = typing.split(line:sub(1, #line - #typed):match("Team?!?%s(.*)$") or "")
   return vim.tbl_filter(function(candidate)
     return vim.startswith(candidate, typed)
   end, connection and candidates(connection, words, typed) or {})

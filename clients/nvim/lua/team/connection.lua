@@ -1,29 +1,16 @@
--- One server for each checkout, with the round as it last stood.
+-- The calls to one server, and the round as it last stood.
 local wording = require("team.wording")
 
 local TIMEOUT = 15000
+local ROWS = 50
 local DEBOUNCE = 100
 -- A round also changes with time alone: a lease runs out, a card stalls.
 local REFRESH_EVERY = 30000
--- The server takes no frame over 4 MiB, and JSON makes text longer.
-local LARGEST_BUFFER = 3 * 1024 * 1024
+local STOPPED = { message = "the server has stopped; :Team starts it again" }
+local SILENT = { message = "the server did not answer" }
 
-local M = { ROWS = 50 }
-local Connection = {}
+local Connection = { TIMEOUT = TIMEOUT }
 Connection.__index = Connection
-local by_root = {}
-
-function M.settings()
-  return vim.tbl_extend("keep", vim.g.team or {}, { server = "teamrpc", notices = true })
-end
-
-local function root_of(buffer)
-  return vim.b[buffer].team_root or vim.fs.root(vim.fn.getcwd(), ".git")
-end
-
-local function is_alive(connection)
-  return connection and not connection.client:is_stopped() and not connection.client.rpc.is_closing()
-end
 
 --- Turn JSON's nulls into nil. They arrive as vim.NIL, which a condition takes for true.
 local function without_nulls(value)
@@ -41,21 +28,39 @@ local function as_object(params)
   return next(params or {}) and params or vim.empty_dict()
 end
 
---- Calls `done(error, result)` later.
+function Connection.new(root)
+  return setmetatable({ root = root, unread = 0, arrived = {}, pending = {}, timer = vim.uv.new_timer() }, Connection)
+end
+
+function Connection:is_alive()
+  return not self.client:is_stopped() and not self.client.rpc.is_closing()
+end
+
+--- Calls `done(error, result)` later, and only once, even if the server dies or hangs.
 function Connection:request(method, params, done)
-  self.client:request(method, as_object(params), function(failure, result)
-    done(without_nulls(failure), without_nulls(result))
-  end)
+  local function settle(failure, result)
+    if self.pending[done] then
+      self.pending[done] = nil
+      done(without_nulls(failure), without_nulls(result))
+    end
+  end
+  self.pending[done] = settle
+  if not self:is_alive() or not self.client:request(method, as_object(params), settle) then
+    settle(STOPPED)
+  elseif not params.wait then
+    vim.defer_fn(function()
+      settle(SILENT)
+    end, TIMEOUT)
+  end
 end
 
 --- The result, or nil and the error.
 function Connection:fetch(method, params)
-  local response = self.client:request_sync(method, as_object(params), TIMEOUT)
-    or { err = { message = "the server did not answer" } }
+  local response = self.client:request_sync(method, as_object(params), TIMEOUT) or { err = SILENT }
   return without_nulls(response.result), without_nulls(response.err)
 end
 
---- Each action's summary and params, by its name.
+--- Each action's summary and params, by its name. `takes` has its params by name, and a move is what takes a rev.
 function Connection:methods()
   if not self.discovered then
     local methods = {}
@@ -63,7 +68,12 @@ function Connection:methods()
       local is_plumbing = vim.iter(method.tags or {}):any(function(tag)
         return tag.name == "plumbing"
       end)
-      methods[method.name:gsub("^team/", "")] = not is_plumbing and method or nil
+      method.action, method.takes = method.name:gsub("^team/", ""), {}
+      for _, param in ipairs(method.params) do
+        method.takes[param.name] = true
+      end
+      method.is_move = method.takes.rev
+      methods[method.action] = not is_plumbing and method or nil
     end
     -- These are for agent hosts. Here they would block the plugin or stop its notifications.
     for _, name in ipairs({ "listen", "mode", "wait" }) do
@@ -74,15 +84,64 @@ function Connection:methods()
   return self.discovered or {}
 end
 
+--- By card, the actions that this user may take now.
+function Connection:moves(cards)
+  return (self:fetch("team/moves", { cards = cards }) or { moves = {} }).moves
+end
+
+--- A round that could not be read again is not kept, since it would pass for the present one.
+function Connection:publish(round, failure)
+  self.round, self.trouble = round, failure
+  local data = { root = self.root, round = round, trouble = failure }
+  vim.api.nvim_exec_autocmds("User", { pattern = "TeamChanged", modeline = false, data = data })
+  vim.cmd("redrawstatus!")
+end
+
+--- Read the round, and add to it the `moves` of its cards and the `queue` of those that have not landed.
 function Connection:refresh()
-  self:request("team/round", { limit = M.ROWS }, function(_, round)
-    self:request("team/inbox", { limit = 1 }, function(_, inbox)
-      self.round, self.unread = round or self.round, inbox and inbox.total or 0
-      local data = { root = self.root, round = round }
-      vim.api.nvim_exec_autocmds("User", { pattern = "TeamChanged", modeline = false, data = data })
-      vim.cmd("redrawstatus!")
-    end)
+  self:request("team/round", { limit = ROWS }, function(failure, round)
+    if not round then
+      return self:publish(nil, failure)
+    end
+    local cards = {}
+    for _, row in ipairs(vim.iter({ round.needs_you, unpack(vim.tbl_values(round.lanes)) }):flatten():totable()) do
+      cards[#cards + 1] = row.card or row.id
+    end
+    local calls = { moves = { cards = cards }, queue = { limit = ROWS }, inbox = { limit = 1 } }
+    local results, left = {}, vim.tbl_count(calls)
+    for name, params in pairs(calls) do
+      self:request("team/" .. name, params, function(own_failure, result)
+        results[name], failure, left = result, failure or own_failure, left - 1
+        if left == 0 and failure then
+          self:publish(nil, failure)
+        elseif left == 0 then
+          round.moves, round.queue, self.unread = results.moves.moves, results.queue, results.inbox.total
+          self:publish(round)
+        end
+      end)
+    end
   end)
+end
+
+--- This ends with a round, or with trouble.
+function Connection:refresh_now()
+  self.round, self.trouble = nil, nil
+  self:refresh()
+  if not vim.wait(3 * TIMEOUT, function()
+    return self.round ~= nil or self.trouble ~= nil
+  end, 5) then
+    self:publish(nil, SILENT)
+  end
+end
+
+function Connection:stopped()
+  self.timer:stop()
+  for _, settle in ipairs(vim.tbl_values(self.pending)) do
+    settle(STOPPED)
+  end
+  if self.round or self.trouble then
+    self:publish(nil, STOPPED)
+  end
 end
 
 function Connection:refresh_soon()
@@ -99,121 +158,18 @@ function Connection:refresh_soon()
 end
 
 --- A burst of mail makes one notice.
-function Connection:announce(mail)
+function Connection:announce(mail, shows)
+  mail = without_nulls(mail)
   vim.api.nvim_exec_autocmds("User", { pattern = "TeamMail", modeline = false, data = mail })
   table.insert(self.arrived, mail)
   vim.defer_fn(function()
     local arrived = self.arrived
     self.arrived = {}
-    if #arrived > 0 and M.settings().notices then
+    if #arrived > 0 and shows then
       local more = #arrived > 1 and ("%d new, the last: "):format(#arrived) or ""
       wording.notify(more .. wording.mail(arrived[#arrived]))
     end
   end, DEBOUNCE)
 end
 
---- Any file may be held, so every buffer is attached; but `K`, tags and completion stay as they were in the others.
-local function keep_features_to_yaml(client)
-  local supports = client.supports_method
-  function client.supports_method(self, method, buffer)
-    local is_feature = vim.startswith(method, "textDocument/") and not method:find("/did")
-    if is_feature and not vim.api.nvim_buf_get_name(type(buffer) == "number" and buffer or 0):find("%.ya?ml$") then
-      return false
-    end
-    return supports(self, method, buffer)
-  end
-end
-
-local function start(root)
-  local settings = M.settings()
-  if vim.fn.executable(settings.server) == 0 then
-    return nil
-  end
-  local self = setmetatable({ root = root, unread = 0, arrived = {}, timer = vim.uv.new_timer() }, Connection)
-  local capabilities = vim.lsp.protocol.make_client_capabilities()
-  capabilities.experimental = { teamNotifications = true }
-  -- The one that every other server speaks, since Neovim warns of a mix in one buffer.
-  capabilities.general.positionEncodings = { "utf-16" }
-  local id = vim.lsp.start({
-    name = "team",
-    cmd = { settings.server, "--editor" },
-    cmd_cwd = root,
-    root_dir = root,
-    capabilities = capabilities,
-    init_options = settings.member and { identity = settings.member },
-    handlers = {
-      ["team/changed"] = function()
-        self:refresh_soon()
-      end,
-      ["team/mail"] = function(_, params)
-        self:announce(without_nulls(params.mail))
-      end,
-    },
-    on_init = keep_features_to_yaml,
-    on_exit = function()
-      self.timer:stop()
-    end,
-  }, {
-    attach = false,
-    reuse_client = function()
-      return false
-    end,
-  })
-  self.client = id and vim.lsp.get_client_by_id(id)
-  return self.client and self
-end
-
-local function at(root)
-  if not is_alive(by_root[root]) then
-    by_root[root] = start(root)
-  end
-  return by_root[root]
-end
-
-function M.attach(buffer)
-  local name = vim.api.nvim_buf_get_name(buffer)
-  local root = vim.bo[buffer].buftype == "" and not name:find("://") and vim.fs.root(buffer, ".git")
-  local connection = root and at(root)
-  if not connection then
-    return
-  end
-  vim.b[buffer].team_root = root
-  if
-    name ~= ""
-    and vim.fn.isdirectory(name) == 0
-    and not vim.bo[buffer].binary
-    and vim.fn.getfsize(name) < LARGEST_BUFFER
-  then
-    vim.lsp.buf_attach_client(buffer, connection.client.id)
-    if name:find("/%.agents/[^/]+%.ya?ml$") then
-      vim.lsp.inlay_hint.enable(true, { bufnr = buffer })
-    end
-  end
-end
-
---- The current buffer's connection, if it has been started.
-function M.running()
-  local connection = by_root[root_of(0) or ""]
-  return is_alive(connection) and connection or nil
-end
-
---- The current buffer's connection, started and ready; or nil and why not.
-function M.require()
-  local root = root_of(0)
-  if not root then
-    return nil, "not inside a git repository"
-  end
-  local connection = at(root)
-  if not connection then
-    return nil, M.settings().server .. " is not installed (put it on PATH, or set `server` in vim.g.team)"
-  end
-  vim.wait(TIMEOUT, function()
-    return connection.client.initialized or not is_alive(connection)
-  end, 10)
-  if not connection.client.initialized then
-    return nil, "the server did not start (see :checkhealth team)"
-  end
-  return connection
-end
-
-return M
+return Connection

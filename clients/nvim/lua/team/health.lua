@@ -1,4 +1,4 @@
-local connections = require("team.connection")
+local servers = require("team.servers")
 
 local M = {}
 
@@ -7,11 +7,11 @@ function M.check()
   if vim.fn.has("nvim-0.11") == 0 then
     return vim.health.error("the plugin needs Neovim 0.11 or later")
   end
-  local connection, trouble = connections.require()
+  local connection, trouble = servers.require()
   if not connection then
     return vim.health.error(trouble, "the server's stderr is in " .. vim.lsp.log.get_filename())
   end
-  local server = vim.fn.exepath(connections.settings().server)
+  local server = vim.fn.exepath(servers.settings().server)
   vim.health.ok(("%s %s serves %s"):format(server, connection.client.server_info.version, connection.root))
   local me, failure = connection:fetch("team/me")
   if not me then
@@ -23,7 +23,7 @@ function M.check()
   if not has_team then
     return vim.health.warn("this checkout has no team", "run `team init`")
   end
-  vim.health.ok(("you are %s, in the team %s"):format(me.name or connections.settings().member, me.project))
+  vim.health.ok(("you are %s, in the team %s"):format(me.name or servers.settings().member, me.project))
   for _, warning in ipairs(me.warnings or {}) do
     vim.health.warn(warning)
   end

@@ -50,14 +50,14 @@ function M.spell(methods, remedies)
   return table.concat(phrases, ", or ")
 end
 
---- Whether one key can carry the remedy out: the plugin has its method, and will ask for all that it lacks.
-function M.is_runnable(methods, remedy)
-  local method = methods[remedy.method or ""]
-  if not method or remedy.by or remedy.command then
-    return false
-  end
-  return vim.iter(method.params):all(function(param)
-    return param.required or not vim.list_contains(remedy.fill or {}, param.name)
+--- The first of the remedies that this user can carry out. `moves` are those that the row's card has.
+function M.usual(methods, remedies, moves)
+  return vim.iter(remedies):find(function(remedy)
+    local method = methods[remedy.method or ""]
+    if remedy.by or not method then
+      return not remedy.by and remedy.command
+    end
+    return not method.is_move or vim.list_contains(moves or {}, remedy.method)
   end)
 end
 
@@ -71,9 +71,13 @@ function M.warnings(methods, result)
   end, result.warnings or {})
 end
 
-function M.show_refusal(methods, failure)
+function M.refusal(methods, failure)
   local phrase = M.spell(methods, failure.data and failure.data.remedies or {})
-  wording.warn(failure.message .. (phrase ~= "" and (" (%s)"):format(phrase) or ""))
+  return failure.message .. (phrase ~= "" and (" (%s)"):format(phrase) or "")
+end
+
+function M.show_refusal(methods, failure, ending)
+  wording.warn(M.refusal(methods, failure) .. (ending or ""))
 end
 
 return M

@@ -1,5 +1,5 @@
--- The round as rows. A row has `parts` to draw, and says what it is about: `card`, `member`, `mail`.
--- `action` is the method that <CR> calls, with `params`.
+-- The round as rows. A row has `parts` to draw, and says what it is about: `card` and its `rev`, `member`, `mail`.
+-- `remedy` is what <CR> carries out, and `text` what `K` shows for a row with no card or mail.
 local remedies = require("team.remedies")
 local wording = require("team.wording")
 
@@ -15,6 +15,8 @@ local STATES = {
   absent = { "·", "TeamDim" },
 }
 local MOST_RECENT = 8
+-- Of a question or an output, so that the row's action stays in sight. `K` shows it all.
+local LONGEST_TEXT = 60
 
 local function heading(rows, title, count)
   table.insert(rows, { parts = {} })
@@ -47,7 +49,7 @@ local function agents(rows, round)
     table.insert(rows, {
       key = "agent " .. agent.name,
       member = agent.name,
-      action = "send",
+      remedy = { method = "send" },
       parts = {
         { "  " .. mark, colour },
         { " " .. agent.name },
@@ -55,6 +57,36 @@ local function agents(rows, round)
         { "  " .. table.concat(facts, " · "), "TeamDim" },
       },
     })
+  end
+end
+
+local function need_row(need, colour, moves, methods)
+  local remedy = remedies.usual(methods, need.remedies, moves)
+  local step = remedy and (remedy.method or remedy.command) or need.remedies[1].text
+  local subject = need.card and ("#%s  %s  "):format(need.card, need.title)
+    or need.text and (need.title or need.member .. " asks") .. "  "
+  local said = need.text and vim.fn.strcharpart(vim.trim(need.text), 0, LONGEST_TEXT) or need.reason
+  local cut = need.text and #said < #vim.trim(need.text) and "…" or ""
+  return {
+    -- Cards and questions are numbered apart, and one member or base can have several rows.
+    key = ("need %s %s"):format(need.cause, need.card or need.mail or need.title or need.reason),
+    card = need.card,
+    rev = need.rev,
+    member = need.member,
+    mail = need.mail,
+    text = need.text and need.title and need.title .. "\n" .. need.text or need.reason,
+    remedy = remedy,
+    parts = {
+      { "    " .. (subject or "") },
+      { said .. cut, colour },
+      { step and "  → " .. step or "", "TeamDim" },
+    },
+  }
+end
+
+local function warnings(rows, round, methods)
+  for _, warning in ipairs(remedies.warnings(methods, round)) do
+    table.insert(rows, { text = warning, parts = { { "! " .. warning, "TeamWarn" } } })
   end
 end
 
@@ -69,21 +101,7 @@ local function needs_you(rows, round, methods)
       table.insert(rows, { parts = { { "  " .. title, colour } } })
     end
     for _, need in ipairs(needs) do
-      local usual = need.remedies[1]
-      local action = remedies.is_runnable(methods, usual) and usual.method or nil
-      table.insert(rows, {
-        key = "need " .. (need.card or need.mail or need.member),
-        card = need.card,
-        member = need.member,
-        mail = need.mail,
-        action = action,
-        params = usual.params,
-        parts = {
-          { need.card and ("    #%s  %s  "):format(need.card, need.title) or "    " },
-          { need.reason, colour },
-          { "  → " .. (action or remedies.spell(methods, { usual })), "TeamDim" },
-        },
-      })
+      table.insert(rows, need_row(need, colour, round.moves[need.card or ""], methods))
     end
     more(rows, round.counts[name] - #needs)
   end
@@ -96,10 +114,24 @@ local function lanes(rows, round)
     end
     for _, card in ipairs(round.lanes[lane]) do
       local parts = { { ("  #%s  %s"):format(card.id, card.title) }, { "  " .. (card.holder or "nobody"), "TeamDim" } }
-      table.insert(rows, { key = "card " .. card.id, card = card.id, member = card.holder, parts = parts })
+      table.insert(
+        rows,
+        { key = "card " .. card.id, card = card.id, rev = card.rev, member = card.holder, parts = parts }
+      )
     end
     more(rows, round.counts[lane] - #round.lanes[lane])
   end
+end
+
+local function unlanded(rows, round)
+  if round.queue.total > 0 then
+    heading(rows, "DONE, NOT LANDED", round.queue.total)
+  end
+  for _, done in ipairs(round.queue.cards) do
+    local parts = { { ("  #%s  %s"):format(done.card, done.title) }, { "  " .. (done.author or ""), "TeamDim" } }
+    table.insert(rows, { key = "done " .. done.card, card = done.card, member = done.author, parts = parts })
+  end
+  more(rows, round.queue.total - #round.queue.cards)
 end
 
 local function waiting(rows, round)
@@ -110,7 +142,6 @@ local function waiting(rows, round)
     table.insert(rows, {
       key = "mail " .. mail.id,
       mail = mail.id,
-      whole_mail = mail,
       card = mail.card,
       member = mail.from,
       parts = { { ("  to %s  "):format(mail.to), "TeamDim" }, { wording.mail(mail) } },
@@ -128,20 +159,18 @@ local function recent(rows, round)
   end
 end
 
-local function all_lanes(methods)
-  return vim.iter(methods.list.params):find(function(param)
-    return param.name == "lane"
-  end).schema.enum
-end
-
 return function(round, methods)
+  local counts = vim.tbl_extend("force", round.counts, {
+    done = round.counts.unlanded,
+    landed = round.counts.done - round.counts.unlanded,
+  })
   local totals = {}
-  for _, lane in ipairs(all_lanes(methods)) do
-    totals[#totals + 1] = round.counts[lane] > 0 and round.counts[lane] .. " " .. lane or nil
+  for _, lane in ipairs({ "backlog", "plan", "execute", "blocked", "review", "done", "landed" }) do
+    totals[#totals + 1] = counts[lane] > 0 and counts[lane] .. " " .. lane or nil
   end
   local summary = #totals > 0 and table.concat(totals, " · ") or "no cards yet"
   local rows = { { parts = { { "team " .. round.project, "TeamHeading" }, { "   " .. summary, "TeamDim" } } } }
-  for _, section in ipairs({ agents, needs_you, lanes, waiting, recent }) do
+  for _, section in ipairs({ warnings, agents, needs_you, lanes, unlanded, waiting, recent }) do
     section(rows, round, methods)
   end
   return rows

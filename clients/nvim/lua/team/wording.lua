@@ -24,11 +24,12 @@ local function mail_heading(mail)
 end
 
 function M.mail(mail)
-  return mail_heading(mail) .. ": " .. mail.text:sub(1, 2000)
+  return mail_heading(mail) .. ": " .. vim.fn.strcharpart(mail.text, 0, 2000)
 end
 
 function M.card(card)
-  return ("#%s  %s  (%s%s)"):format(card.id, card.title, card.lane, card.holder and " · " .. card.holder or "")
+  local lane = card.lane ~= "done" and card.lane or card.landed and "landed" or "done, not landed"
+  return ("#%s  %s  (%s%s)"):format(card.id, card.title, lane, card.holder and " · " .. card.holder or "")
 end
 
 function M.event(event)
@@ -42,6 +43,24 @@ local function add_text(lines, heading, text)
   for line in vim.gsplit(text, "\r?\n") do
     table.insert(lines, "    " .. line)
   end
+end
+
+function M.block(card)
+  local lines = {}
+  if card.block then
+    add_text(lines, ("blocked (%s):"):format(card.block.kind), card.block.note)
+  end
+  return lines
+end
+
+--- A heading and any warnings, then a line for each file of `team diff --json`.
+function M.changes(card, changes)
+  local lines = { ("%s  at %s"):format(M.card(card), changes.to:sub(1, 12)), unpack(changes.warnings or {}) }
+  for _, file in ipairs(changes.files) do
+    local counts = file.added and ("  +%d -%d"):format(file.added, file.removed) or ""
+    table.insert(lines, "  " .. vim.fn.strtrans(file.path) .. counts .. (file.note and "  " .. file.note or ""))
+  end
+  return lines
 end
 
 function M.contract(card)
@@ -85,8 +104,12 @@ local function whole_card(methods, card)
   if card.children then
     table.insert(lines, ("children: %d of %d landed"):format(card.children.landed, card.children.total))
   end
-  if card.block then
-    add_text(lines, ("blocked (%s):"):format(card.block.kind), card.block.note)
+  vim.list_extend(lines, M.block(card))
+  if card.work and card.work.branch then
+    table.insert(lines, "branch: " .. card.work.branch)
+  end
+  if card.work and card.work.returned then
+    add_text(lines, ("returned (%s):"):format(card.work.returned.cause), card.work.returned.text)
   end
   vim.list_extend(lines, M.contract(card))
   for _, note in ipairs(card.notes) do
