@@ -10,10 +10,12 @@ import subprocess
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness import CONTRACT, PROJECT, eventually, program
+from harness import CONTRACT, PROJECT, SERVER, eventually, program
 
 PACKAGE = PROJECT / "clients/vscode/teamrpc.vsix"
 PATIENCE_MS = 120_000
+DOUBLE_CLICK_MS = 700
+"""The extension takes a click that comes sooner after another for the second half of a double click."""
 SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -30,6 +32,12 @@ SETTINGS = {
 }
 
 
+def server_runs(team, program):
+    """What the extension starts from now on. Its process id is written to the file `pid`."""
+    folder = shlex.quote(str(team.folder))
+    (team.folder / "bin/teamrpc").write_text(f'#!/bin/sh\necho $$ >{folder}/pid\nexec {shlex.quote(program)} "$@"\n')
+
+
 @pytest.fixture
 def page(team, tasks):
     if not PACKAGE.exists():
@@ -41,7 +49,10 @@ def page(team, tasks):
     (team.root / ".vscode").mkdir()
     (team.root / ".vscode/settings.json").write_text(json.dumps({"teamrpc.server": "false"}))
     # VS Code takes its PATH from a login shell.
-    (team.folder / "home/.profile").write_text(f"PATH={shlex.quote(team.env['PATH'])}\n")
+    (team.folder / "home/.profile").write_text(f"PATH={shlex.quote(f'{team.folder}/bin:' + team.env['PATH'])}\n")
+    (team.folder / "bin").mkdir()
+    (team.folder / "bin/teamrpc").touch(0o755)
+    server_runs(team, SERVER)
     command = [program("code-server"), "--user-data-dir", data, "--extensions-dir", data / "extensions"]
     offline = {"EXTENSIONS_GALLERY": "{}"}
     subprocess.run([*command, "--install-extension", PACKAGE], env=team.env | offline, check=True, capture_output=True)
@@ -84,17 +95,47 @@ def palette(page, command):
     pick(page, command)
 
 
-def notice_button(page, words, button):
+def notice(page, words):
     """A toast goes after a few seconds, so this looks in the list of notices."""
     if not page.locator(".notifications-center.visible").count():
         page.locator("[id='status.notifications']").click()
-    notice = sees(page.locator(".notifications-center .notification-list-item").filter(has_text=words))
-    notice.get_by_role("button", name=button, exact=True).click()
+    return sees(page.locator(".notifications-center .notification-list-item").filter(has_text=words))
+
+
+def notice_button(page, words, name):
+    page.wait_for_timeout(DOUBLE_CLICK_MS)
+    notice(page, words).get_by_role("button", name=name, exact=True).click()
+
+
+def button(page, words, name):
+    page.wait_for_timeout(DOUBLE_CLICK_MS)
+    found = row(page, words)
+    found.hover()
+    return found.get_by_role("button", name=name)
+
+
+def enter(page, text):
+    page.locator(".quick-input-box input").fill(text)
+    page.keyboard.press("Enter")
+
+
+def prompt(page, words):
+    sees(page.locator(".quick-input-message").filter(has_text=words))
+    return page.locator(".quick-input-box input")
 
 
 @pytest.mark.timeout(900)
-def test_the_extension_from_a_typo_to_a_signature(team, page):
+def test_the_extension(team, page, request):
+    """One test, since starting VS Code takes longer than all of its parts."""
     peer = team.member("api-core")
+    from_a_typo_to_a_signature(team, page, peer)
+    stale_actions_are_refused(team, page, peer)
+    double_click_is_one_action(team, page, peer)
+    changes_are_read_rejected_and_landed(team, page, request.getfixturevalue("submitted"))
+    trouble_shows(team, page)
+
+
+def from_a_typo_to_a_signature(team, page, peer):
     status = sees(page.locator(".statusbar-item").filter(has_text="1 needs you"))
     row(page, ".agents").click()
     row(page, "tasks.yaml").dblclick()
@@ -115,19 +156,24 @@ def test_the_extension_from_a_typo_to_a_signature(team, page):
     expect(badge).to_have_count(0, timeout=PATIENCE_MS)
 
     status.click()
-    unheld = row(page, "nobody holds it")
-    unheld.hover()
-    unheld.get_by_role("button", name="Assign a Card").click()
+    asked = peer.ask("owner", question="Is the first row mine?")["mail"]
+    assert asked["id"] == 1, "card 1 and question 1 are both in NEEDS YOU"
+    row(page, "api-core asks")
+    expect(page.get_by_role("treeitem").filter(has_text="nobody holds it")).to_have_count(1)
+    team.owner.answer(1, text="No")
+    expect(page.get_by_role("treeitem").filter(has_text="first row")).to_have_count(0, timeout=PATIENCE_MS)
+    button(page, "nobody holds it", "Assign a Card").click()
     pick(page, "api-core")
     eventually(lambda: team.owner.card(1)["holder"] == "api-core")
     row(page, "PLAN")
 
-    peer.ask("owner", question="Which [currency](command:workbench.action.quit)?")
+    long = 'Is <this> "right"? ' * 36 + "The end."
+    peer.ask("owner", question=f"Which [currency](command:workbench.action.quit)? {long}")
     row(page, "YOUR MAIL")
     notice_button(page, "Which [currency] (command:", "Answer")
     sees(page.locator(".quick-input-title").filter(has_text="team answer"))
-    page.locator(".quick-input-box input").fill("Euros")
-    page.keyboard.press("Enter")
+    sees(page.locator(".quick-input-message").filter(has_text=long))
+    enter(page, "Euros")
     eventually(lambda: [mail for mail in peer.mail() if mail["text"] == "Euros"])
 
     peer.contract(1, **CONTRACT)
@@ -145,12 +191,10 @@ def test_the_extension_from_a_typo_to_a_signature(team, page):
     page.locator(".quick-input-box input").fill("add")
     pick(page, "Add a card to backlog")
     sees(page.locator(".quick-input-message").filter(has_text="title"))
-    page.locator(".quick-input-box input").fill("From the palette")
-    page.keyboard.press("Enter")
+    enter(page, "From the palette")
     pick(page, "an id of your own")
     sees(page.locator(".quick-input-message").filter(has_text="id:"))
-    page.locator(".quick-input-box input").fill("mine")
-    page.keyboard.press("Enter")
+    enter(page, "mine")
     pick(page, re.compile("^Run$"))
     row(page, "#mine From the palette")
 
@@ -159,8 +203,121 @@ def test_the_extension_from_a_typo_to_a_signature(team, page):
     eventually(lambda: team.owner.card(1)["lane"] == "done", patience=120)
     assert team.owner.card(1)["review"]["exit"] == 0
 
+
+def stale_actions_are_refused(team, page, peer):
     peer.claim("mine")
-    palette(page, "Claim")
-    pick(page, "#mine From")
-    notice_button(page, "#mine is held by api-core", "Reclaim")
-    eventually(lambda: team.owner.card("mine")["holder"] is None)
+    peer.block("mine", kind="decision", note="Which currency?")
+    row(page, "blocked (decision)").click(button="right")
+    menu = sees(page.get_by_role("menu"))
+    sees(menu.get_by_role("menuitem", name="Unblock a Card"))
+    expect(menu.get_by_role("menuitem", name=re.compile("Approve|Assign|Finish"))).to_have_count(0)
+    page.keyboard.press("Escape")
+    row(page, "blocked (decision)").click()
+    sees(page.locator(".view-line").filter(has_text="currency?"))
+
+    button(page, "blocked (decision)", "Unblock").click()
+    prompt(page, "It is blocked on: Which currency?")
+    peer.unblock("mine")
+    peer.block("mine", kind="decision", note="Which rounding?")
+    sees(page.locator(".view-line").filter(has_text="rounding?"))
+    enter(page, "Euros")
+    notice(page, re.compile(r'it is blocked on "Which rounding\?".*Your text is kept'))
+    button(page, "blocked (decision)", "Unblock").click()
+    expect(prompt(page, "Which rounding?")).to_have_value("Euros")
+    enter(page, "Half up")
+    eventually(lambda: team.owner.card("mine")["lane"] == "plan")
+
+    palette(page, "Edit a Card")
+    pick(page, "#mine From", re.compile("^priority$"))
+    prompt(page, "priority")
+    enter(page, "low")
+    peer.edit("mine", priority="high")
+    pick(page, re.compile("^Run$"))
+    notice(page, 'its priority is now "high"')
+    assert team.owner.card("mine")["priority"] == "high"
+
+
+def double_click_is_one_action(team, page, peer):
+    leaver = team.member("leaver")
+    for id in ("first", "second"):
+        leaver.claim(team.owner.add(id=id))
+    leaver.leave()
+    row(page, re.compile("#second.*is gone"))
+    button(page, re.compile("#first.*is gone"), "Reclaim").hover()
+    for _ in range(2):
+        page.mouse.down()
+        page.mouse.up()
+        page.wait_for_timeout(300)  # The next row moves up meanwhile.
+    row(page, re.compile("#first.*nobody holds it"))
+
+    peer.hold(["README"])
+    button(page, re.compile("#mine From the palette ?api-core"), "Reclaim").click()
+    notice(page, "api-core still holds README")
+    notice_button(page, "still holds README", "Let Go of Them")
+    dialog = sees(page.locator(".monaco-dialog-box").filter(has_text="api-core holds README"))
+    dialog.get_by_role("button", name="Cancel").click()
+    assert [team.owner.card(id)["holder"] for id in ("first", "second", "mine")] == [None, "leaver", None]
+    expect(page.locator(".notification-list-item").filter(has_text="#first has changed")).to_have_count(0)
+    assert team.owner.holds()["paths"]
+
+
+def changes_are_read_rejected_and_landed(team, page, seat):
+    page.keyboard.press("F1")
+    enter(page, ">Notifications: Clear All Notifications")
+    button(page, "done, and not yet in main", "Show a Card's Changes").click()
+    sees(page.locator(".view-line").filter(has_text=re.compile(r"logo.png\s+new\sfile;\sbinary")))
+    sees(page.locator(".view-line").filter(has_text=re.compile(r"first\snew"))).click()
+    for key in ("Home", "Shift+ArrowDown", "Shift+End"):
+        page.keyboard.press(key)
+    palette(page, "Reject, Quoting")
+    prompt(page, "reason")
+    enter(page, "Too wordy")
+    eventually(lambda: team.owner.card("work")["lane"] == "execute")
+    assert "Too wordy\n\nREADME:2-3\n> first new line\n> second new line" in seat.member.mail()[-1]["text"]
+    assert not (team.folder / "ran").exists()
+
+    seat.member.next()
+    seat.commit("README", "shorter\n")
+    seat.member.done("work")
+    palette(page, "Reject, Quoting")
+    prompt(page, "reason")
+    enter(page, "Still too wordy")
+    notice(page, "new work was submitted")
+    team.owner.check(state="red-base", base="main", commit="0" * 40, text="FAILED test_totals\nsecond line")
+    row(page, "main is red at 000").click()
+    sees(page.locator(".view-line").filter(has_text=re.compile(r"^second\sline")))
+    button(page, "main is red at 000", "Run in the Terminal").click()
+    eventually(lambda: team.owner.card("work")["landed"], patience=120)
+    expect(page.get_by_role("treeitem").filter(has_text="NOT LANDED")).to_have_count(0, timeout=PATIENCE_MS)
+
+
+def trouble_shows(team, page):
+    for _ in range(2):
+        palette(page, "Restart the Server")
+    team.write_tasks("- {id: 7, titel: C}\n")
+    team.owner.add("After two restarts")
+    row(page, "After two restarts")
+    row(page, "did you mean title?")
+    team.member("api-core").ask("owner", question="Which one?\n" + "A long line. " * 60 + "Finis.")
+    button(page, "api-core asks", "Answer").click()
+    prompt(page, "shown below")
+    sees(page.locator(".view-line").filter(has_text="Finis."))
+    enter(page, "That one")
+    eventually(lambda: team.member("api-core").mail()[-1]["text"] == "That one")
+
+    server_runs(team, "false")
+    os.kill(int((team.folder / "pid").read_text()), signal.SIGKILL)
+    row(page, "the server has stopped")
+    expect(page.get_by_role("treeitem").filter(has_text="AGENTS")).to_have_count(0)
+    page.wait_for_timeout(1000)  # The language client has used up its own restarts by then.
+    server_runs(team, SERVER)
+    row(page, "the server has stopped").click()
+    row(page, "AGENTS")
+
+    page.keyboard.press("F1")
+    enter(page, ">Preferences: Open User Settings")
+    sees(page.locator(".settings-editor .suggest-input-container")).click()
+    page.keyboard.insert_text("teamrpc.")
+    page.get_by_role("textbox", name="teamrpc.member").fill("ki")
+    sees(page.locator(".notification-list-item").filter(has_text="needs a restart"))
+    assert "ki" not in [member["name"] for member in team.owner.members()["members"]]

@@ -1,153 +1,123 @@
-// Calling any method, after asking for what it still needs. The server's own description says what that is.
-import * as path from "node:path";
+// Carrying out an action, and saying what came of it.
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { ResponseError } from "vscode-languageclient/node";
-import { type Connection, settings } from "./connection";
-import { askFor } from "./prompts";
+import type { Connection } from "./connection";
+import { Form } from "./form";
+import type { Pages } from "./pages";
 import { type Button, buttonsFor, buttonsSuffice } from "./remedies";
-import type { Card, Method, Params, Refusal, Result } from "./shapes";
-import { contract, outcome, page, plain } from "./wording";
+import type { Params, Refusal, Result } from "./shapes";
+import { actInTerminal, openCommand } from "./shell";
+import { outcome, plain } from "./wording";
 
-export const PAGE_SCHEME = "teamrpc";
+/** Longer than the gap between the two clicks of a double click, in milliseconds. */
+const DOUBLE_CLICK = 700;
 
-export class Actions implements vscode.TextDocumentContentProvider {
-  private readonly pages = new Map<string, string>();
-  private readonly rewritten = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.rewritten.event;
+interface Extras {
+  /** The params to ask for, even if the method does not require them. */
+  fill?: string[];
+  /** Lines of a diff, which follow the reason or the text. */
+  quote?: string;
+}
 
-  constructor(private readonly connection: Connection) {}
+function refusalOf(error: unknown): Refusal {
+  return (error instanceof ResponseError && error.data) || {};
+}
 
-  provideTextDocumentContent(uri: vscode.Uri): string {
-    return this.pages.get(uri.path) ?? "";
-  }
+export class Actions {
+  private clickedAt = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly pages: Pages,
+  ) {}
 
   /**
-   * Calls a method, or with no name, one that the user picks; true if it was carried out.
-   * It takes its params from `known`, and asks for the rest of those that are required or named in `fill`.
+   * Whether a click on a row or a notice counts. An action takes its row away, so the second click of a double click
+   * lands on whatever has moved up into its place.
    */
-  async run(name: string | undefined, known: Params = {}, fill: string[] = []): Promise<boolean> {
-    let methods: Method[] = [];
+  countsClick(): boolean {
+    const isNew = performance.now() - this.clickedAt > DOUBLE_CLICK;
+    this.clickedAt = isNew ? performance.now() : this.clickedAt;
+    return isNew;
+  }
+
+  /** The button of a notice, if one was clicked; true if its action was carried out. */
+  async press(button: Button | undefined): Promise<boolean> {
+    if (!button || !this.countsClick()) {
+      return false;
+    }
+    if (button.command) {
+      openCommand(this.connection, button.command);
+      return true;
+    }
+    return this.run(button.method, button.params, button);
+  }
+
+  /** Calls a method, or with no name, one that the user picks; true if it was carried out. */
+  async run(name: string | undefined, known: Params = {}, { fill = [], quote }: Extras = {}): Promise<boolean> {
+    let form: Form | undefined;
     try {
-      methods = await this.connection.methods();
+      const methods = await this.connection.methods();
       const items = methods.map((method) => ({ label: method.name, description: method.summary, method }));
       const chosen = name ? items.find((item) => item.label === name) : await vscode.window.showQuickPick(items);
-      const params = chosen && (await this.complete(chosen.method, known, fill, !name));
-      if (chosen && params) {
-        await this.carryOut(chosen.method, params, methods);
+      form = chosen && new Form(this.connection, this.pages, chosen.method, known);
+      if (form && (await form.complete(fill, !name))) {
+        await this.carryOut(form, quote);
         return true;
       }
     } catch (error) {
-      void this.showRefusal(error as Error, methods);
+      void this.showRefusal(error as Error, form);
     }
     return false;
   }
 
-  async press(button: Button | undefined): Promise<boolean> {
-    return button ? this.run(button.method, button.params, button.fill) : false;
-  }
-
-  private async showRefusal(error: Error, methods: Method[]): Promise<void> {
-    const { remedies = [], repair }: Refusal = (error instanceof ResponseError && error.data) || {};
-    const text = `team: ${error.message}${buttonsSuffice(remedies, methods) ? "" : ` (${repair})`}`;
-    await this.press(await vscode.window.showErrorMessage(plain(text), ...buttonsFor(remedies, methods)));
-  }
-
-  private async showWarnings(name: string, result: Result, methods: Method[]): Promise<void> {
-    const { warnings = [], advice = [] } = result;
-    const phrases = warnings.map((warning) => {
-      const parts = advice.find((each) => each.warning === warning);
-      return parts && buttonsSuffice(parts.remedies, methods) ? parts.message : warning;
-    });
-    const text = plain([outcome(name, result), ...phrases].join("; "), 1000);
-    const buttons = advice.flatMap((each) => buttonsFor(each.remedies, methods));
-    await this.press(await vscode.window.showWarningMessage(text, ...buttons));
-  }
-
-  private async complete(
-    method: Method,
-    known: Params,
-    fill: string[],
-    withOptions: boolean,
-  ): Promise<Params | undefined> {
-    const params: Params = {};
-    // With no list of options to offer `on`, a block is one for the lead.
-    const asked = method.name === "block" && !withOptions && !known.on ? [...fill, "kind", "note"] : fill;
-    for (const param of method.params) {
-      params[param.name] = known[param.name] ?? undefined;
-      if ((param.required || asked.includes(param.name)) && params[param.name] === undefined) {
-        const title = `team ${method.name}${params.card ? ` #${params.card}` : ""}`;
-        params[param.name] = await (param.name === "rev"
-          ? this.readContract(params.card)
-          : askFor(this.connection, title, param));
-        if (params[param.name] === undefined) {
-          return undefined;
-        }
-      }
-    }
-    return withOptions ? this.withOptions(method, params) : params;
-  }
-
-  private async withOptions(method: Method, params: Params): Promise<Params | undefined> {
-    const title = `team ${method.name}`;
-    const open = method.params.filter((param) => params[param.name] === undefined);
-    const items = [{ label: "Run" }, ...open.map((param) => ({ label: param.name, ...param }))];
-    const picked = open.length ? await vscode.window.showQuickPick(items, { title }) : items[0];
-    const param = open.find((each) => each.name === picked?.label);
-    if (!param) {
-      return picked && params;
-    }
-    const value = param.schema.type === "boolean" || (await askFor(this.connection, title, param));
-    return this.withOptions(method, { ...params, [param.name]: value });
-  }
-
-  /** The rev at which the user read the contract and agreed to it. */
-  private async readContract(id: unknown): Promise<number | undefined> {
-    const { card } = await this.connection.call<{ card: Card }>("show", { card: id });
-    const question = plain(`Approve the contract of #${card.id} ${card.title}?`);
-    const options = { modal: true, detail: contract(card).join("\n") };
-    const agreed = !card.contract || (await vscode.window.showInformationMessage(question, options, "Approve"));
-    return agreed ? card.rev : undefined;
-  }
-
-  private async carryOut({ name, tags }: Method, params: Params, methods: Method[]): Promise<void> {
-    try {
-      const result = await this.connection.call(name, params);
-      if (tags?.[0]?.name === "reads") {
-        return await this.showPage(`team ${name} ${params.card ?? ""}`.trim(), page(result, methods));
-      }
-      if (result.warnings) {
-        void this.showWarnings(name, result, methods);
-      } else {
-        vscode.window.setStatusBarMessage(plain(outcome(name, result), 120), 5000);
-      }
+  private async carryOut(form: Form, quote?: string): Promise<void> {
+    const { name, tags } = form.method;
+    const field = "reason" in form.params ? "reason" : "text";
+    const params = quote ? { ...form.params, [field]: `${form.params[field]}\n\n${quote}` } : form.params;
+    if (tags?.[0]?.name === "reads") {
+      await this.pages.showResult(name, params);
+    } else {
+      await this.connection.call(name, params).then(
+        (result) => void this.showOutcome(name, result),
+        (error) => (refusalOf(error).run ? actInTerminal(this.connection, name, params) : Promise.reject(error)),
+      );
       this.connection.refreshSoon();
-    } catch (error) {
-      if (!(error instanceof ResponseError && error.data?.run)) {
-        throw error;
-      }
-      await this.runInTerminal(name, params);
     }
+    form.discardDraft();
   }
 
-  private async showPage(title: string, text: string): Promise<void> {
-    const uri = vscode.Uri.from({ scheme: PAGE_SCHEME, path: `${title}.txt` });
-    this.pages.set(uri.path, text);
-    this.rewritten.fire(uri);
-    await vscode.window.showTextDocument(uri, { preview: true });
+  private async showOutcome(name: string, result: Result): Promise<void> {
+    const { warnings = [], advice = [], paths_held: paths = [] } = result;
+    if (!warnings.length && !paths.length) {
+      return void vscode.window.setStatusBarMessage(plain(outcome(name, result), 120), 5000);
+    }
+    const phrases = [outcome(name, result)];
+    const buttons: Button[] = paths.length ? [{ title: "Let Go of Them", method: "unhold", params: { paths } }] : [];
+    for (const warning of warnings) {
+      const parts = advice.find((each) => each.warning === warning);
+      const own = await buttonsFor(this.connection, parts?.remedies ?? []);
+      phrases.push(parts && buttonsSuffice(own, parts.remedies) ? parts.message : warning);
+      buttons.push(...own);
+    }
+    await this.press(await vscode.window.showWarningMessage(plain(phrases.join("; "), 1000), ...buttons));
   }
 
-  /** Only the shell runs a verify command. A task would expand `${…}` in its arguments, so this is a plain terminal. */
-  private async runInTerminal(name: string, params: Params): Promise<void> {
-    const { server, member } = settings();
-    const given = Object.entries(params).filter(([, value]) => value !== undefined);
-    const command = [path.join(path.dirname(server), "team"), name, ...given.map((pair) => `--${pair.join("=")}`)];
-    const terminal = vscode.window.createTerminal({
-      name: `team ${name}`,
-      cwd: this.connection.folder.uri,
-      env: member ? { TEAM_ID: member } : {},
-      shellPath: "/bin/sh",
-      shellArgs: ["-c", '"$@"; printf "\\nPress Enter to close. "; read _', "sh", ...command],
-    });
-    terminal.show();
+  async showRefusal(error: Error, form?: Form): Promise<void> {
+    const { id, remedies = [], repair } = refusalOf(error);
+    const buttons = await buttonsFor(this.connection, remedies);
+    let text = `${error.message}${buttonsSuffice(buttons, remedies) ? "" : ` (${repair})`}`;
+    if (form && id === "key.reused") {
+      text = `your earlier ${form.method.name} did go through; send this one again if you want both`;
+      form.draft.key = randomUUID();
+    } else if (form && id) {
+      form.draft.rev = undefined; // The user has now been told what changed, and starts again from what is shown.
+    }
+    const typed = form?.typed;
+    const copy: Button = { title: "Copy My Text" };
+    const said = `team: ${plain(text, 1000)}${typed ? ". Your text is kept for the next try." : ""}`;
+    const pressed = await vscode.window.showErrorMessage(said, ...buttons, ...(typed ? [copy] : []));
+    await (typed && pressed === copy ? vscode.env.clipboard.writeText(typed) : this.press(pressed));
   }
 }

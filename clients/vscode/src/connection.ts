@@ -2,12 +2,14 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
-import { LanguageClient, RevealOutputChannelOn, type StaticFeature } from "vscode-languageclient/node";
-import type { Hold, Inbox, Mail, Method, Params, Result, Round } from "./shapes";
+import { LanguageClient, RevealOutputChannelOn, State, type StaticFeature } from "vscode-languageclient/node";
+import type { Hold, Inbox, Mail, Method, Params, Queue, Result, Round } from "./shapes";
 
 const DEBOUNCE = 100;
 /** A round also changes with time alone: a lease runs out, a hold's holder stops. */
 const REFRESH_EVERY = 15_000;
+const PATIENCE = 30_000;
+const STOPPED = "the server has stopped";
 const ROWS = 50;
 /** The server takes no frame over 4 MiB, and JSON makes text longer. */
 const LARGEST_DOCUMENT = 3 * 1024 * 1024;
@@ -18,6 +20,9 @@ export interface Board {
   round: Round;
   inbox: Inbox;
   holds: Hold[];
+  queue: Queue;
+  /** By card, the actions that this user may take now. */
+  moves: Record<string, string[]>;
 }
 
 export function settings() {
@@ -40,9 +45,17 @@ const takesNotifications: StaticFeature = {
 
 export class Connection {
   board?: Board;
+  /** Why there is no board to show. With neither, the folder has no team. */
+  trouble?: string;
+  /** The settings with which the server was started. */
+  started = settings();
   private client?: LanguageClient;
+  private starting = Promise.resolve();
   private timer?: NodeJS.Timeout;
   private refreshDue = false;
+  /** How many refreshes have begun, and the last whose board counts: a slow one may end after a newer one. */
+  private refreshes = 0;
+  private shown = 0;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly mailed = new vscode.EventEmitter<Mail>();
   private readonly log = vscode.window.createOutputChannel("teamrpc", { log: true });
@@ -51,9 +64,18 @@ export class Connection {
 
   constructor(readonly folder: vscode.WorkspaceFolder) {}
 
-  async start(): Promise<void> {
+  /** Each restart waits for the one before, since two clients cannot register the same commands. */
+  restart(): Promise<void> {
+    this.starting = this.starting
+      .then(() => this.start())
+      .catch(() => this.show(`${this.started.server} did not start; put it on your PATH, or set teamrpc.server`));
+    return this.starting;
+  }
+
+  private async start(): Promise<void> {
     await this.stop();
-    const { server, member } = settings();
+    this.started = settings();
+    const { server, member } = this.started;
     // The language client would report a missing program itself, with no word of the way out.
     await promisify(execFile)(server, ["--version"]);
     const client = new LanguageClient(
@@ -80,26 +102,49 @@ export class Connection {
     client.registerFeature(takesNotifications);
     client.onNotification("team/changed", () => this.refreshSoon());
     client.onNotification("team/mail", ({ mail }: { mail: Mail }) => this.mailed.fire(mail));
+    client.onDidChangeState(({ newState }) => {
+      if (newState !== State.Starting && client === this.client) {
+        this.show(newState === State.Stopped ? STOPPED : undefined);
+      }
+    });
     this.client = client;
     await client.start();
+    // A board announces itself with `team/changed`, unless its store cannot be read.
+    this.call("overview").catch((error) => error.data?.id?.startsWith("store.") && this.refreshSoon());
   }
 
   async stop(): Promise<void> {
     const client = this.client;
     clearTimeout(this.timer);
-    this.client = this.board = undefined;
+    this.client = undefined;
     this.refreshDue = false;
-    this.changed.fire();
+    this.shown = this.refreshes;
+    this.show(undefined);
+    if (client?.state === State.Starting) {
+      await client.start().catch(() => {}); // It restarts a crashed server itself, and cannot be stopped halfway.
+    }
     if (client?.isRunning()) {
-      await client.stop();
+      await client.stop().catch((error) => this.log.warn(String(error)));
     }
   }
 
-  private request<T>(method: string, params: Params): Promise<T> {
+  /** A board that could not be read again is not left on show, where it would pass for the present one. */
+  private show(state: Board | string | undefined): void {
+    this.board = typeof state === "string" ? undefined : state;
+    this.trouble = typeof state === "string" ? state : undefined;
+    this.changed.fire();
+  }
+
+  private async request<T>(method: string, params: Params): Promise<T> {
     if (!this.client?.isRunning()) {
-      throw new Error("the server is not running; check teamrpc.server, then run Team: Restart the Server");
+      throw new Error(`${STOPPED}; run Team: Restart the Server`);
     }
-    return this.client.sendRequest<T>(method, params);
+    let timer: NodeJS.Timeout | undefined;
+    const late = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => reject(new Error("the server does not answer")), PATIENCE);
+    });
+    const answer = this.client.sendRequest<T>(method, params);
+    return (params.wait ? answer : Promise.race([answer, late])).finally(() => clearTimeout(timer));
   }
 
   call<T = Result>(name: string, params: Params = {}): Promise<T> {
@@ -124,18 +169,31 @@ export class Connection {
 
   private refreshIn(delay: number): void {
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.refresh().catch((error) => this.log.warn(String(error))), delay);
+    this.timer = setTimeout(() => this.refresh(), delay);
   }
 
   private async refresh(): Promise<void> {
     this.refreshDue = false;
     this.refreshIn(REFRESH_EVERY);
-    const [round, inbox, holds] = await Promise.all([
+    const number = ++this.refreshes;
+    const state = await this.readBoard().catch((error: Error) => error.message);
+    // If the server has stopped meanwhile, that is on show already.
+    if (number > this.shown && this.client?.isRunning()) {
+      this.shown = number;
+      this.show(state);
+    }
+  }
+
+  private async readBoard(): Promise<Board> {
+    const [round, inbox, holds, queue] = await Promise.all([
       this.call<Round>("round", { limit: ROWS }),
       this.call<Inbox>("inbox", { limit: ROWS }),
       this.call("holds"),
+      this.call<Queue>("queue", { limit: ROWS }),
     ]);
-    this.board = { round, inbox, holds: holds.paths ?? [] };
-    this.changed.fire();
+    const inLanes = Object.values(round.lanes).flatMap((lane) => lane.map((card) => card.id));
+    const cards = new Set([...round.needs_you.flatMap((need) => need.card ?? []), ...inLanes]);
+    const { moves } = await this.call<Pick<Board, "moves">>("moves", { cards: [...cards] });
+    return { round, inbox, holds: holds.paths ?? [], queue, moves };
   }
 }

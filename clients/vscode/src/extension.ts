@@ -1,19 +1,23 @@
 import * as vscode from "vscode";
-import { Actions, PAGE_SCHEME } from "./actions";
+import { Actions } from "./actions";
 import { holdBadges } from "./badges";
-import { Connection, settings } from "./connection";
+import { ChangesView, DIFF_SCHEME } from "./changes";
+import { Connection } from "./connection";
 import { mailNotices } from "./notices";
+import { PAGE_SCHEME, Pages } from "./pages";
 import { type Row, roundView } from "./round_view";
 import type { Params } from "./shapes";
+import { openCommand } from "./shell";
 import { statusItem } from "./status";
-import { plain } from "./wording";
 
 let running: Connection | undefined;
 
-/** A command comes from a row of the view, from a file's menu, or from the palette. */
-function known(from?: Row | vscode.Uri): Params {
-  const file = from instanceof vscode.Uri ? from : vscode.window.activeTextEditor?.document.uri;
-  return { paths: file?.scheme === "file" ? [file.fsPath] : undefined, ...(from && "known" in from ? from.known : {}) };
+/** The files that a command is for: those selected in the explorer, or else the one being edited. */
+function files(from: unknown, selected: unknown): Params {
+  const one = from instanceof vscode.Uri ? from : vscode.window.activeTextEditor?.document.uri;
+  const all: unknown[] = from instanceof vscode.Uri && Array.isArray(selected) && selected.length ? selected : [one];
+  const paths = all.flatMap((uri) => (uri instanceof vscode.Uri && uri.scheme === "file" ? uri.fsPath : []));
+  return paths.length ? { paths } : {};
 }
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
@@ -22,35 +26,58 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     return;
   }
   const connection = new Connection(folder);
-  const actions = new Actions(connection);
+  const pages = new Pages(connection);
+  const actions = new Actions(connection, pages);
+  const changes = new ChangesView(connection, actions);
   running = connection;
 
-  function start(): Promise<void> {
-    return connection.start().catch(() => {
-      const advice = "put it on your PATH, or set teamrpc.server";
-      void vscode.window.showErrorMessage(plain(`team: ${settings().server} did not start; ${advice}`));
-    });
+  /** The commands that are not a method of the same name. */
+  const own: Record<string, (row?: Row) => unknown> = {
+    run: () => actions.run(undefined),
+    restart: () => connection.restart(),
+    diff: (row) => changes.show(row?.known?.card),
+    rejectLines: () => changes.reject(),
+    terminal: (row) => openCommand(connection, row?.remedy?.command ?? ""),
+    read: (row) =>
+      row?.known?.re
+        ? pages.showResult("message", { id: row.known.re })
+        : pages.show("details", async () => row?.details ?? ""),
+  };
+
+  async function act(name: string, from?: Row | vscode.Uri, selected?: unknown): Promise<void> {
+    const row = from instanceof vscode.Uri ? undefined : from;
+    if (row && name !== "show" && name !== "read" && !actions.countsClick()) {
+      return;
+    }
+    const remedy = row?.remedy?.method === name ? row.remedy : undefined;
+    const known = { ...files(from, selected), ...remedy?.params, ...row?.known };
+    await (own[name] ? own[name](row) : actions.run(name, known, { fill: remedy?.fill }));
+  }
+
+  /** Settings are saved as they are typed, and each half-typed name would join the team. So the user says when. */
+  async function offerRestart(change: vscode.ConfigurationChangeEvent): Promise<void> {
+    const matters = change.affectsConfiguration("teamrpc.server") || change.affectsConfiguration("teamrpc.member");
+    if (matters && (await vscode.window.showInformationMessage("team: the new setting needs a restart", "Restart"))) {
+      await connection.restart();
+    }
   }
 
   const commands: { command: string }[] = context.extension.packageJSON.contributes.commands;
   for (const { command } of commands) {
-    const name = command.replace("teamrpc.", "");
-    const act = (from?: Row | vscode.Uri) => (name === "run" ? actions.run(undefined) : actions.run(name, known(from)));
-    context.subscriptions.push(vscode.commands.registerCommand(command, name === "restart" ? start : act));
+    const run = (from?: Row | vscode.Uri, selected?: unknown) =>
+      act(command.replace("teamrpc.", ""), from, selected).catch((error) => void actions.showRefusal(error));
+    context.subscriptions.push(vscode.commands.registerCommand(command, run));
   }
   context.subscriptions.push(
     roundView(connection),
     statusItem(connection),
     holdBadges(connection),
     mailNotices(connection, actions),
-    vscode.workspace.registerTextDocumentContentProvider(PAGE_SCHEME, actions),
-    vscode.workspace.onDidChangeConfiguration((change) => {
-      if (change.affectsConfiguration("teamrpc.server") || change.affectsConfiguration("teamrpc.member")) {
-        void start();
-      }
-    }),
+    vscode.workspace.registerTextDocumentContentProvider(PAGE_SCHEME, pages),
+    vscode.workspace.registerTextDocumentContentProvider(DIFF_SCHEME, changes),
+    vscode.workspace.onDidChangeConfiguration(offerRestart),
   );
-  await start();
+  await connection.restart();
 }
 
 export function deactivate(): Promise<void> | undefined {

@@ -9,18 +9,18 @@ import { mailHeading, plain } from "./wording";
 const BURST = 150;
 const MOST_AT_ONCE = 3;
 
-/** If the mail's card awaits a signature, the buttons are those of its row in NEEDS YOU. */
+/** If the mail's card awaits a signature or landing, the buttons are those of its row in NEEDS YOU. */
 async function responses(connection: Connection, mail: Mail): Promise<Button[]> {
   if (mail.kind === "ask") {
     return [{ title: "Answer", method: "answer", params: { re: mail.id } }];
   }
   if (mail.kind === "offer") {
-    return [{ title: "Claim", method: "claim", params: { card: mail.card } }];
+    return buttonsFor(connection, [{ method: "claim", params: { card: mail.card } }]);
   }
-  const needs = mail.card ? (await connection.call<Round>("round")).needs_you : [];
-  const remedies = needs.find((need) => need.card === mail.card && need.band === "signature")?.remedies ?? [];
-  if (remedies[0]?.method) {
-    return buttonsFor(remedies, await connection.methods());
+  const needs = mail.card ? (await connection.call<Round>("glance")).needs_you : [];
+  const need = needs.find((each) => each.card === mail.card && each.band === "signature");
+  if (need) {
+    return buttonsFor(connection, need.remedies);
   }
   return mail.from ? [{ title: "Reply", method: "send", params: { to: mail.from, card: mail.card } }] : [];
 }
@@ -30,7 +30,7 @@ async function announce(connection: Connection, actions: Actions, mail: Mail): P
   const buttons = [...(await responses(connection, mail)), markRead];
   const pressed = await vscode.window.showInformationMessage(plain(`${mailHeading(mail)}: ${mail.text}`), ...buttons);
   if ((await actions.press(pressed)) && pressed !== markRead) {
-    await actions.press(markRead);
+    await actions.run("ack", markRead.params);
   }
 }
 

@@ -1,29 +1,44 @@
 // The remedies of a refusal, a warning or a row of NEEDS YOU, as buttons.
-import type { Method, Params, Remedy } from "./shapes";
+import type { Connection } from "./connection";
+import type { Params, Remedy, Shown } from "./shapes";
 
+/** A method to call, or a command for the terminal. */
 export interface Button {
   title: string;
-  method: string;
-  params: Params;
+  method?: string;
+  params?: Params;
   /** The params to ask for, even if the method does not require them. */
   fill?: string[];
+  command?: string;
 }
 
-/** A remedy's params, without the rev: approving must show the contract first, and sign the rev that it showed. */
-export function paramsOf(remedy: Remedy | undefined): Params {
-  return { ...remedy?.params, rev: undefined };
+/** The methods that name a card without being moves of it. */
+const NOT_MOVES = ["show", "log", "send"];
+
+export function isMove(method: string, params: Params = {}): boolean {
+  return Boolean(params.card) && !NOT_MOVES.includes(method);
 }
 
-/** A button for each remedy that this user can carry out with one of the extension's actions. */
-export function buttonsFor(remedies: Remedy[], methods: Method[]): Button[] {
-  return remedies.flatMap((remedy) => {
-    const method = remedy.by ? undefined : methods.find(({ name }) => name === remedy.method)?.name;
-    const title = method?.replace(/^./, (first) => first.toUpperCase());
-    return method && title ? [{ title, method, params: paramsOf(remedy), fill: remedy.fill }] : [];
-  });
+/** A button for each remedy that this user can carry out now. It acts on its card as that is now, and not later. */
+export async function buttonsFor(connection: Connection, remedies: Remedy[]): Promise<Button[]> {
+  const methods = await connection.methods().catch(() => []);
+
+  async function button({ method, params, fill, command, by }: Remedy): Promise<Button[]> {
+    if (by || !method) {
+      return command && !by ? [{ title: command, command }] : [];
+    }
+    const found = { title: method.replace(/^./, (first) => first.toUpperCase()), method, params, fill };
+    if (!isMove(method, params)) {
+      return methods.some(({ name }) => name === method) ? [found] : [];
+    }
+    const shown = await connection.call<Shown>("card", { card: params?.card }).catch(() => undefined);
+    return shown?.moves.includes(method) ? [{ ...found, params: { ...params, rev: shown.card.rev } }] : [];
+  }
+
+  return (await Promise.all(remedies.map(button))).flat();
 }
 
-/** Whether buttons say all that the remedies do, so that the message need not spell them as commands. */
-export function buttonsSuffice(remedies: Remedy[], methods: Method[]): boolean {
-  return buttonsFor(remedies, methods).length === remedies.length && !remedies.some((remedy) => remedy.text);
+/** Whether the buttons say all that the remedies do, so that the message need not spell them as commands. */
+export function buttonsSuffice(buttons: Button[], remedies: Remedy[]): boolean {
+  return buttons.length === remedies.length && !remedies.some((remedy) => remedy.text);
 }

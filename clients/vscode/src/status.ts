@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
 
-/** It shows only where there is a team. */
+/** It shows only where there is a team, or trouble. */
 export function statusItem(connection: Connection): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   item.name = "Team";
@@ -10,6 +10,11 @@ export function statusItem(connection: Connection): vscode.Disposable {
   connection.onChange(() => {
     const board = connection.board;
     void vscode.commands.executeCommand("setContext", "teamrpc.hasTeam", Boolean(board));
+    item.backgroundColor = connection.trouble ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;
+    if (connection.trouble) {
+      item.text = "$(organization) no board";
+      return item.show();
+    }
     if (!board) {
       return item.hide();
     }
@@ -17,6 +22,7 @@ export function statusItem(connection: Connection): vscode.Disposable {
     const parts = [
       needs && `${needs} ${needs === 1 ? "needs" : "need"} you`,
       board.inbox.total && `${board.inbox.total} unread`,
+      board.round.warnings && "$(warning)",
     ];
     item.text = `$(organization) ${parts.filter(Boolean).join(" · ") || `${execute} in execute`}`;
     item.show();
