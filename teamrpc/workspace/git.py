@@ -10,6 +10,8 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import layout
 from teamrpc.workspace.environment import without_repository
 
+NO_HOOKS = ("-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null")
+
 
 def run(
     folder: str, *arguments: str, input: str = "", env: Mapping[str, str] | None = None
@@ -18,7 +20,7 @@ def run(
 
     Input and output are spelled as Python spells file names, so any bytes survive. Show them through `readable`.
     """
-    safe = ["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]
+    safe = ["--no-optional-locks", *NO_HOOKS]
     if os.path.isfile(f"{folder}/commondir") and not os.path.lexists(f"{folder}/.git"):
         safe += ["-c", "safe.bareRepository=all"]  # Before 2.44, git takes a worktree's git directory for a bare one.
     try:

@@ -1,9 +1,13 @@
 """`team land --push`, with a bare repository beside the clone as its remote."""
 
+import os
+import shutil
+
 import pytest
 
-from harness import SERVER
+from harness import PATIENCE, SERVER, eventually, program
 from landing import Landing, reasons
+from teamrpc.workspace import processes
 
 
 @pytest.fixture
@@ -71,3 +75,33 @@ def test_another_clone_fetches_the_commit_and_must_push(it, team):
     result = it.land("--push", **there)
     assert result["landed"] == [shared] and "has not been pushed" in reasons(result)[unpushed]
     assert it.card(shared)["work"]["landed"] == pushed(it)
+
+
+def test_lfs_files_are_uploaded_before_the_base_that_names_them(it, team):
+    program("git-lfs")
+    team.git("lfs", "install")
+    team.git("remote", "set-url", "origin", it.remote.as_uri())
+    id = it.submit({"art/.gitattributes": "*.bin filter=lfs -text\n", "art/logo.bin": "a large file\n"})
+    assert it.land("--push")["landed"] == [id]
+    team.git("clone", "--quiet", it.remote.as_uri(), str(fresh := team.folder / "fresh"))
+    assert (fresh / "art/logo.bin").read_text() == "a large file\n"
+    assert "git-lfs" in team.git("show", "HEAD:art/logo.bin", cwd=fresh)
+
+    second, before = it.submit({"art/other.bin": "another\n"}), pushed(it)
+    shutil.rmtree(it.root / ".git/lfs/objects")
+    assert "LFS files could not be uploaded" in reasons(it.land("--push"))[second] and pushed(it) == before
+
+
+def test_the_fetch_of_a_missing_commit_has_no_terminal_and_can_be_stopped(it, team):
+    it.submit("a")
+    (ssh := it.home / "ssh").write_text(
+        '#!/bin/sh\necho $$ > "$HOME/pid"; mv "$HOME/pid" "$HOME/asking"; exec sleep 600\n'
+    )
+    ssh.chmod(0o755)
+    team.git("remote", "add", "slow", "nowhere.invalid:repository", cwd=it.other)
+    env = {"TEAM_SERVER": f"{SERVER} --root {it.root}", "GIT_SSH": str(ssh)}
+    lander = it.start("--push", cwd=it.other, env=env)
+    eventually((it.home / "asking").exists)
+    assert os.getsid(pid := int((it.home / "asking").read_text())) != os.getsid(lander.pid)
+    lander.terminate()
+    assert lander.wait(PATIENCE) == 130 and not processes.is_running(pid)

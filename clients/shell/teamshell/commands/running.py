@@ -2,13 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamrpc.protocol.text import gist
 from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamshell import remotes
 from teamshell.shell import Shell
 from teamshell.worktrees import commands, making, reviews, setup
 
@@ -86,23 +86,10 @@ def _require_ignored_files(shell: Shell, worktree: making.Worktree, authors: str
 
 
 def _in_this_clone(shell: Shell, home: str, commit: str) -> str:
-    if not git.commit_of(home, commit) and (why := fetch(home, commit, lambda text: shell.warn([text]))):
+    stop = shell.catch_stop_signals()
+    if not git.commit_of(home, commit) and (
+        why := remotes.fetch_commit(home, commit, lambda text: shell.warn([text]), stop=stop)
+    ):
         message = f"the work cannot be checked here: commit {commit[:12]} is not in this clone, and {why}"
         raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
     return git.output(home, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")
-
-
-def fetch(root: str, commit: str, say: Callable[[str], None]) -> str | None:
-    """Return why it could not be had. Only the clone's own remotes are asked: no card chooses where git connects to."""
-    faults = []
-    for remote in git.output(root, "remote").split():
-        say(f"fetching {commit[:12]} from {remote}")
-        # Its branches first, since a server need not hand out a commit by its id.
-        branches = git.run(root, "fetch", "--quiet", "--no-tags", "--end-of-options", remote)
-        if branches.returncode:
-            faults.append(f"{remote} could not be fetched: {gist(branches.stderr, 200)}")
-        elif commit.isalnum() and not git.commit_of(root, commit):
-            git.run(root, "fetch", "--quiet", "--no-tags", "--end-of-options", remote, commit)
-        if git.commit_of(root, commit):
-            return None
-    return "; ".join(faults) or "it has not been pushed"

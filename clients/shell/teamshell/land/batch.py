@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
@@ -11,6 +11,7 @@ from teamshell.land import advancing, changes, merging, search
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Queued
+    from teamshell.worktrees.commands import Watching
 
 _FETCH_EVERY = 55
 
@@ -48,10 +49,13 @@ class Batch:
 
 
 class Builder:
-    def __init__(self, clone: Checkout, named: Sequence[str], say: Callable[[str], None]) -> None:
+    def __init__(
+        self, clone: Checkout, named: Sequence[str], say: Callable[[str], None], **watching: "Unpack[Watching]"
+    ) -> None:
         self._clone = clone
         self._named = named
         self._say = say
+        self._watching = watching
         self._sought: dict[str, tuple[float, str | None]] = {}
         self.merger = merging.Merger(clone.root)
 
@@ -110,11 +114,11 @@ class Builder:
 
     def _fetch(self, commit: str) -> str | None:
         """Return why it cannot be had. Every change on the board wakes a watcher, so the remotes get a rest."""
-        from teamshell.commands import running
+        from teamshell import remotes
 
         when, why = self._sought.get(commit, (0.0, None))
         if not why or time.monotonic() - when > _FETCH_EVERY:
-            why = running.fetch(self._clone.root, commit, self._say)
+            why = remotes.fetch_commit(self._clone.root, commit, self._say, **self._watching)
             self._sought[commit] = (time.monotonic(), why)
         return why
 

@@ -74,7 +74,7 @@ class Lander:
 
     def _start_afresh(self) -> None:
         self._checker.outcomes.clear()
-        builder = Builder(self._clone, self._options.cards, self._ledger.notice)
+        builder = Builder(self._clone, self._options.cards, self._ledger.notice, **self._watching)
         self._steps = Steps(self._clone, self.workspace, self._ledger, builder, self._checker)
 
     @property

@@ -1,21 +1,17 @@
 """Fetching and pushing the branch that the base follows."""
 
-import os
 import shlex
 import time
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.text import gist
 from teamrpc.workspace import git
-from teamrpc.workspace.environment import without_repository
+from teamshell import remotes
 from teamshell.land import merging
-from teamshell.worktrees import commands
 
 if TYPE_CHECKING:
     from teamshell.worktrees.commands import Watching
 
-_PATIENCE = 600
 _EVERY = 55
 """Seconds before the remote is asked the same thing again. Every change on the board wakes a watching lander."""
 
@@ -46,7 +42,9 @@ class Upstream:
             raise Refusal("land.upstream", f"{self.name} could not be fetched: {self._fetch_fault}")
 
     def _fetch(self) -> None:
-        self._fetch_fault = self._git("fetch", "--no-tags", "--", self._remote, f"+{self._branch}:{self._tracking}")
+        self._fetch_fault = remotes.fetch(
+            self._root, self._remote, f"+{self._branch}:{self._tracking}", **self._watching
+        )
         self._next_fetch = time.monotonic() + _EVERY
 
     def tip(self) -> str:
@@ -62,7 +60,7 @@ class Upstream:
         """False if the upstream has moved, so that there is more to merge."""
         before, (when, refused, fault) = self.tip(), self._refusal
         if refused != commit or time.monotonic() - when > _EVERY:
-            fault = self._git("push", "--no-follow-tags", "--", self._remote, f"{commit}:{self._branch}")
+            fault = remotes.push(self._root, self._remote, commit, self._branch, **self._watching)
             if not fault:
                 # Git does this too, but only warns if it cannot, and the same push would then be made for ever.
                 git.output(self._root, "update-ref", self._tracking, commit)
@@ -73,13 +71,3 @@ class Upstream:
             self._refusal = (time.monotonic(), commit, fault)
         way_out = "if the branch is protected, set workspace.base to an integration branch"
         raise Refusal("land.upstream", f"the push to {self.name} was refused: {fault}", way_out)
-
-    def _git(self, action: str, *arguments: str) -> str | None:
-        """What went wrong, if anything. It has a time limit and no terminal, so no prompt can hold up the night."""
-        words = ["git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", action, "--quiet"]
-        command = shlex.join([*words, "--recurse-submodules=no", *arguments])
-        code, tail = commands.run(command, self._root, without_repository(os.environ), _PATIENCE, **self._watching)
-        if code == commands.TIMED_OUT:
-            return "it did not answer"
-        said = [line for line in tail.splitlines() if not line.startswith("hint:")]
-        return gist(" ".join(said) or f"exit {code}", 400) if code else None
