@@ -30,11 +30,11 @@ def of(checkout: Checkout, card: str, work: "Work | None") -> Changes | str:
     new, warnings = _newest(checkout, card, work) if work else (None, [])
     if not work or not new:
         return f"#{card} has no work yet"
-    return _own(folder, card, _base_tip(folder, work["base"]), work["start"], new)._replace(warnings=warnings)
+    return _own(folder, card, _base_tip(checkout, work["base"]), work["start"], new)._replace(warnings=warnings)
 
 
-def _base_tip(folder: str, base: str | None) -> str:
-    if not (tip := base and git.tip_of(folder, base)):
+def _base_tip(checkout: Checkout, base: str | None) -> str:
+    if not (tip := base and checkout.base_tip(base)):
         message = f"this clone does not have the base, {base}" if base else "there is no base to compare with"
         raise Refusal("diff.unseen", message, "fetch it, or set workspace.base")
     return tip
@@ -57,8 +57,8 @@ def _newest(checkout: Checkout, card: str, work: "Work") -> tuple[str | None, li
         warning = f"#{card} is as it was last seen here; anything newer is in {place}"
         return _require(folder, card, work, work["tip"]), [warning]
     # The branch of a user's worktree may have gone on to other cards.
-    is_its_own = branch and (not worktree or worktree.is_a_seats)
-    tip = git.commit_of(folder, f"refs/heads/{branch}") if is_its_own else None
+    is_its_own = not worktree or worktree.is_a_seats
+    tip = checkout.tip(branch) if branch and is_its_own else None
     tip = tip or (work["tip"] and _require(folder, card, work, work["tip"]))
     if not branch or not (unfinished := saved.saved_work(folder, branch)):
         return tip, []
@@ -78,9 +78,9 @@ def _own(folder: str, card: str, base: str, start: str | None, new: str) -> Chan
     if not (fork := git.run(folder, "merge-base", base, new).stdout.strip()):
         message = f"git finds no commit that #{card} shares with its base"
         raise Refusal("diff.unseen", message, "in a shallow clone, git fetch --unshallow")
-    if not start or start == fork or start not in git.output(folder, "rev-list", f"{base}..{new}").split():
+    if not start or start == fork or start not in git.beyond(folder, base, [new]):
         return Changes(fork, new, base, fork, [])
-    if git.contained(folder, start, [fork]):
+    if git.contains(folder, start, fork):
         return Changes(start, new, base, fork, [])
     # A stacked card has merged the base since, and what that brought is not its own either.
     both = snapshot.commit(folder, merges.merge(folder, start, fork).tree, [start, fork], "What a card follows")

@@ -59,11 +59,12 @@ class Checkout:
     answers: dict[str, object] | None = None
     """During a remote client's request: its answers to the server's questions about its checkout."""
 
-    def __init__(self, root: str, git_dir: str) -> None:
+    def __init__(self, root: str, git_dir: str, common_dir: str | None = None) -> None:
         self.root = root
         self.git_dir = git_dir
-        shared = _first_line(f"{git_dir}/commondir")
-        self.common_dir = os.path.realpath(os.path.join(git_dir, shared)) if shared else git_dir
+        if not common_dir and (shared := _first_line(f"{git_dir}/commondir")):
+            common_dir = os.path.realpath(os.path.join(git_dir, shared))
+        self.common_dir = common_dir or git_dir
 
     @cached_property
     def machine(self) -> str:
@@ -108,7 +109,7 @@ class Checkout:
         if not self.is_bare:
             return layout.configured_worktree(self.common_dir)
         default = self.default_branch()
-        linked = layout.linked_worktrees(self.common_dir)
+        linked = [each for each in layout.linked_worktrees(self.common_dir) if os.path.exists(f"{each[0]}/.git")]
         return next((root for root, git_dir in linked if default and Checkout(root, git_dir).branch() == default), None)
 
     def default_branch(self) -> str | None:
@@ -186,14 +187,25 @@ class Checkout:
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
     def head(self) -> str | None:
-        """HEAD's commit. Git is asked only if the branch is not in a plain file of its own."""
         branch = self.branch()
-        found = _first_line(f"{self.common_dir}/refs/heads/{branch}" if branch else f"{self.git_dir}/HEAD")
-        if found and found.isalnum():
+        return self.tip(branch) if branch else self._commit_in(f"{self.git_dir}/HEAD", "HEAD")
+
+    def tip(self, branch: str) -> str | None:
+        return self._commit_in(f"{self.common_dir}/refs/heads/{branch}", f"refs/heads/{branch}")
+
+    def base_tip(self, base: str) -> str | None:
+        """A base may be any name that git knows. A branch counts before a tag, which git itself would prefer."""
+        from teamrpc.workspace import git
+
+        return self.tip(base) or git.commit_of(self.root, base)
+
+    def _commit_in(self, file: str, ref: str) -> str | None:
+        """Git is asked only if the ref is not in a plain file of its own."""
+        if (found := _first_line(file)) and len(found) in (40, 64) and not found.strip("0123456789abcdef"):
             return found
         from teamrpc.workspace import git
 
-        return git.commit_of(self.root)
+        return git.commit_of(self.root, ref)
 
     def ref_stamp(self, name: str | None) -> str:
         """A text that changes whenever the branch or tag `name` (or else HEAD) may have moved."""
@@ -242,7 +254,7 @@ class Checkout:
     def history(self, base: str | None, start: str | None) -> "list[Commit]":
         from teamrpc.workspace import history
 
-        return history.since(self.root, "HEAD", self.branch(), base, start)
+        return history.since(self, "HEAD", self.branch(), base, start)
 
     def ask(self, question: str) -> object:
         """Only of a checkout on another machine, whose client answers."""

@@ -3,10 +3,11 @@
 import os
 import stat
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.text import gist
 from teamrpc.workspace import layout
 from teamrpc.workspace.environment import without_repository
 
@@ -44,6 +45,11 @@ def output(folder: str, *arguments: str, input: str = "", env: Mapping[str, str]
     return done.stdout.rstrip("\n")
 
 
+def lines(items: Iterable[str]) -> str:
+    """As the input of a command's `--stdin`."""
+    return "".join(f"{item}\n" for item in items)
+
+
 def readable(text: str) -> str:
     """Git's output as text that can be stored or sent: a byte that is not UTF-8 becomes U+FFFD."""
     return text.encode(errors="surrogateescape").decode(errors="replace")
@@ -55,11 +61,6 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
     if found.returncode not in (0, 1):
         raise Refusal("git.failed", readable(f"git rev-parse failed in {folder}: {found.stderr.strip()}"), "git status")
     return found.stdout.strip() or None
-
-
-def tip_of(folder: str, base: str) -> str | None:
-    """A branch counts before a tag of the same name, which git itself would prefer."""
-    return commit_of(folder, f"refs/heads/{base}") or commit_of(folder, base)
 
 
 def uncommitted(folder: str, settings: Sequence[str] = ()) -> list[str]:
@@ -123,11 +124,26 @@ def state(folder: str) -> WorktreeState:
     return {"changes": len(changed), "changed": [*map(readable, changed[:20])], "commit": commit_of(folder)}
 
 
-def contained(folder: str, name: str, commits: list[str]) -> set[str]:
-    """Those of `commits` that the branch or commit `name` contains."""
+def contains(folder: str, tip: str, commit: str) -> bool:
+    """Refused if either is missing."""
+    asked = run(folder, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+    if asked.returncode not in (0, 1):
+        raise Refusal("git.failed", f"git merge-base failed in {folder}: {gist(asked.stderr, 300)}", "git fsck")
+    return not asked.returncode
+
+
+def contained(folder: str, name: str, commits: Sequence[str]) -> set[str]:
+    """Those of `commits`, which may be missing, that the branch or commit `name` contains."""
     tip = commit_of(folder, name)
-    if not tip or not commits:
-        return set()
-    described = output(folder, "cat-file", "--batch-check", input="\n".join(commits) + "\n").splitlines()
-    known = {line.split()[0] for line in described if line.split()[1] == "commit"}
-    return known - set(output(folder, "rev-list", "--stdin", input="\n".join([f"^{tip}", *known]) + "\n").split())
+    known = {*commits} - absent(folder, commits) if tip else set()
+    return known - beyond(folder, tip, known) if tip and known else set()
+
+
+def absent(folder: str, commits: Sequence[str]) -> set[str]:
+    kinds = output(folder, "cat-file", "--batch-check=%(objecttype)", input=lines(commits)) if commits else ""
+    return {commit for commit, kind in zip(commits, kinds.splitlines(), strict=True) if kind != "commit"}
+
+
+def beyond(folder: str, tip: str, commits: Iterable[str]) -> set[str]:
+    """The commits, and their ancestors, that `tip` lacks."""
+    return set(output(folder, "rev-list", "--stdin", input=lines([f"^{tip}", *commits])).split())

@@ -14,13 +14,12 @@ def config_values(path: str, key: str) -> list[str]:
 
 
 def linked_worktrees(common_dir: str) -> Iterator[tuple[str, str]]:
-    """The root and the git directory of each linked worktree that is still there."""
+    """The root and the git directory of each linked worktree. Its folder may have been deleted."""
     folder = f"{common_dir}/worktrees"
     for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
         git_dir = f"{folder}/{name}"
-        pointer = text_of(f"{git_dir}/gitdir").rstrip("\r\n")
-        if pointer and os.path.exists(git_file := os.path.join(git_dir, pointer)):
-            yield os.path.dirname(os.path.realpath(git_file)), git_dir
+        if pointer := text_of(f"{git_dir}/gitdir").rstrip("\r\n"):
+            yield os.path.realpath(os.path.dirname(os.path.join(git_dir, pointer))), git_dir
 
 
 def configured_worktree(common_dir: str) -> str | None:

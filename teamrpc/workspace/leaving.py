@@ -7,54 +7,15 @@ is safe elsewhere. A worktree is detached before any of its files change, and pu
 
 import os
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
-from teamrpc.workspace import git, layout, saved, snapshot
+from teamrpc.workspace import git, saved, snapshot
 from teamrpc.workspace.checkout import Checkout
 from teamrpc.workspace.file_stamp import text_of
+from teamrpc.workspace.worktree_list import branch_of
 
 NOTE = "team-switch"
 """In the worktree's git directory."""
-
-# What git leaves in its directory while a command is under way, and that command.
-_UNDER_WAY = {
-    "rebase-apply/applying": "am",
-    "rebase-apply": "rebase",
-    "rebase-merge": "rebase",
-    "MERGE_HEAD": "merge",
-    "REVERT_HEAD": "revert",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "sequencer": "cherry-pick",
-    "BISECT_START": "bisect",
-}
-
-
-def under_way(checkout: Checkout) -> str | None:
-    return next((name for file, name in _UNDER_WAY.items() if os.path.exists(f"{checkout.git_dir}/{file}")), None)
-
-
-def worktrees(common_dir: str) -> Iterator[Checkout]:
-    """All that git knows, even those whose folders have been deleted."""
-    main = Checkout(os.path.dirname(common_dir), common_dir)
-    if not main.is_bare:
-        yield Checkout(layout.configured_worktree(common_dir) or main.root, common_dir)
-    for pointer in sorted(Path(common_dir).glob("worktrees/*/gitdir")):
-        git_file = pointer.parent / os.fsdecode(pointer.read_bytes()).rstrip("\r\n")
-        yield Checkout(os.path.realpath(git_file.parent), str(pointer.parent))
-
-
-def has_branch(checkout: Checkout, branch: str) -> bool:
-    """A rebase or a bisect detaches HEAD, but comes back to its branch."""
-    files = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
-    names = [text_of(f"{checkout.git_dir}/{file}").strip().removeprefix("refs/heads/") for file in files]
-    return branch in names or branch_of(checkout) == branch
-
-
-def branch_of(checkout: Checkout) -> str | None:
-    """It asks in the git directory, which outlasts the worktree's folder."""
-    return Checkout(checkout.git_dir, checkout.git_dir).branch()
 
 
 def can_be_detached(checkout: Checkout) -> bool:

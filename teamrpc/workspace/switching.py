@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import file_changes, git, leaving, saved, snapshot
+from teamrpc.workspace import diffs, file_changes, git, leaving, saved, snapshot, worktree_list
 from teamrpc.workspace.checkout import Checkout
 from teamrpc.workspace.saved import saved_work as saved_work
 
@@ -39,13 +39,13 @@ def switch(checkout: Checkout, branch: str, base: str, anew: bool) -> Switched:
     if not anew and not leaving.noted(checkout) and (stayed := _staying(checkout, branch)):
         return stayed
     try:
-        others = [each for each in leaving.worktrees(checkout.common_dir) if each.git_dir != checkout.git_dir]
-        holders = [each for each in others if leaving.has_branch(each, branch)]
+        others = [each for each in worktree_list.known(checkout) if each.git_dir != checkout.git_dir]
+        holders = [each for each in others if worktree_list.has_branch(each, branch)]
         with _locked([checkout, *holders]):
             leaving.settle(checkout)
             if not anew and (stayed := _staying(checkout, branch)):
                 return stayed
-            holders = [each for each in holders if leaving.has_branch(each, branch)]
+            holders = [each for each in holders if worktree_list.has_branch(each, branch)]
             _check(checkout, holders, branch)
             try:
                 return _switch(checkout, holders[0] if holders else None, branch, base, anew)
@@ -79,7 +79,7 @@ def _locked(checkouts: list[Checkout]) -> Iterator[None]:
 
 
 def _check(checkout: Checkout, holders: list[Checkout], branch: str) -> None:
-    if command := leaving.under_way(checkout):
+    if command := worktree_list.under_way(checkout):
         abort = "git bisect reset" if command == "bisect" else f"git {command} --abort"
         raise Refusal("switch.under-way", f"git {command} is under way in this worktree", f"finish it, or {abort}")
     if os.path.exists(lock := f"{checkout.git_dir}/index.lock"):
@@ -105,7 +105,7 @@ def _switch(checkout: Checkout, holder: Checkout | None, branch: str, base: str,
     if holder:
         there = leaving.look(holder)
         warnings += _left_behind(holder, there)
-        if work in leaving.noted(holder) and leaving.branch_of(holder):
+        if work in leaving.noted(holder) and worktree_list.branch_of(holder):
             work = None  # It got that back, and was killed before it could say so.
         work = _uncommitted(holder, there, branch) or work
         if not leaving.can_be_detached(holder):
@@ -116,7 +116,7 @@ def _switch(checkout: Checkout, holder: Checkout | None, branch: str, base: str,
     work = _uncommitted(checkout, here, branch) or work
     restored = saved.applied(folder, work, tip) if work else None
     files, staged = restored or (tip, tip)
-    changes = file_changes.between(folder, here.commit, files)
+    changes = diffs.between(folder, here.commit, files)
     file_changes.check(checkout, here, changes, branch)
 
     if holder:
@@ -127,7 +127,7 @@ def _switch(checkout: Checkout, holder: Checkout | None, branch: str, base: str,
     if work and not restored:
         warnings.append(f"the work saved for {branch} no longer applies, and is kept in {saved.keep(folder, work)}")
     if old_tip != tip:
-        if old_tip and not git.contained(folder, tip, [old_tip]):
+        if old_tip and not git.contains(folder, tip, old_tip):
             warnings.append(f"{branch} starts anew; its earlier commits are kept in {saved.keep(folder, old_tip)}")
         git.output(folder, "update-ref", "-m", "team: start", f"refs/heads/{branch}", tip, old_tip or "")
     leaving.note(checkout, files, work or files)
@@ -173,13 +173,13 @@ def _start(folder: str, refs: dict[str, str], branch: str, base: str, anew: bool
 
 
 def _uncommitted(checkout: Checkout, seen: snapshot.Snapshot, branch: str) -> str | None:
-    return seen.commit if seen.head not in (None, seen.commit) and leaving.branch_of(checkout) == branch else None
+    return seen.commit if seen.head not in (None, seen.commit) and worktree_list.branch_of(checkout) == branch else None
 
 
 def _left_behind(holder: Checkout, seen: snapshot.Snapshot) -> list[str]:
     paths = file_changes.unsaved(holder, seen)
     warnings = [f"{holder.root}/{path} is a repository of its own, so its work stays there" for path in paths]
-    if command := leaving.under_way(holder):
+    if command := worktree_list.under_way(holder):
         warnings.append(f"git {command} was under way in {holder.root}, and is not finished; look for conflict markers")
     return warnings
 
@@ -187,24 +187,24 @@ def _left_behind(holder: Checkout, seen: snapshot.Snapshot) -> list[str]:
 def _take_over(holder: Checkout, seen: snapshot.Snapshot) -> list[str]:
     leaving.settle(holder)
     warnings = leaving.leave(holder, seen)
-    if command := leaving.under_way(holder):
+    if command := worktree_list.under_way(holder):
         leaving.give_up(holder, command)
     return warnings
 
 
-def _clear_unignored(
-    checkout: Checkout, index: str, files: str, changes: list[file_changes.Change], branch: str
-) -> list[str]:
+def _clear_unignored(checkout: Checkout, index: str, files: str, changes: diffs.Changes, branch: str) -> list[str]:
     """Keep and remove the files that only the last branch ignored, which would else pass for the next card's work."""
     warnings = []
-    while any(PurePosixPath(each.path).name == ".gitignore" for each in changes):
+    while any(os.path.basename(path) == ".gitignore" for path in changes):
         os.replace(index, f"{checkout.git_dir}/index")
         seen = snapshot.take(checkout, index)
-        changes = [each for each in file_changes.between(checkout.git_dir, seen.commit, files) if each.is_removal]
+        changes = {
+            path: each for path, each in diffs.between(checkout.git_dir, seen.commit, files).items() if not each.after
+        }
         file_changes.check(checkout, seen, changes, branch)
         if changes:
             kept = saved.keep(checkout.git_dir, seen.commit)
-            warnings.append(f"files that {branch} does not ignore, such as {changes[0].path}, were moved to {kept}")
+            warnings.append(f"files that {branch} does not ignore, such as {min(changes)}, were moved to {kept}")
             leaving.note(checkout, seen.commit)
         file_changes.make(checkout, index, seen.commit, files, changes)
     return warnings

@@ -1,14 +1,13 @@
 """Which cards' work would conflict, with the base or with each other. Trial merges tell, so nothing is changed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import card_changes, file_changes, git, merges, snapshot
+from teamrpc.workspace import card_changes, diffs, git, merges, snapshot
 from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -36,7 +35,7 @@ class _Trial(NamedTuple):
     changes: card_changes.Changes
     merged: str
     conflicts: list[str]
-    touched: list[file_changes.Change]
+    touched: diffs.Changes
     inherited: set[str]
     """The paths that only the work which it is stacked on changes."""
 
@@ -76,28 +75,24 @@ def _try(checkout: Checkout, card: "CardWork") -> _Trial | None:
     if changes.fork != base:
         tree, conflicts, _ = merges.merge(folder, base, changes.new, with_drivers=True)
         merged = snapshot.commit(folder, tree, [base, changes.new], "Trial merge")
-    touched, inherited = file_changes.between(folder, base, merged), set()
+    touched, inherited = diffs.between(folder, base, merged), set()
     if changes.old != changes.fork:
         inherited = _paths(folder, changes.fork, changes.old) - _paths(folder, changes.old, changes.new)
     return _Trial(card["card"], changes, merged, conflicts, touched, inherited)
 
 
 def _paths(folder: str, old: str, new: str) -> set[str]:
-    return {each.path for each in file_changes.between(folder, old, new)}
+    return set(diffs.between(folder, old, new))
 
 
 def _could_conflict(one: _Trial, other: _Trial) -> bool:
     """Whether `other` changes a path of `one`, puts a folder there, or adds to a folder that `one` may have renamed."""
-    paths = {each.path for each in one.touched}
-    emptied = {folder for each in one.touched if each.is_removal for folder in _folders(each.path)} | paths
+    emptied = {folder for path, each in one.touched.items() if not each.after for folder in diffs.folders_of(path)}
+    emptied.update(one.touched)
     return any(
-        each.path in paths or (each.is_addition and not emptied.isdisjoint(_folders(each.path)))
-        for each in other.touched
+        path in one.touched or (not each.before and not emptied.isdisjoint(diffs.folders_of(path)))
+        for path, each in other.touched.items()
     )
-
-
-def _folders(path: str) -> Iterator[str]:
-    return map(str, PurePosixPath(path).parents[:-1])
 
 
 def _conflicts(folder: str, one: _Trial, other: _Trial) -> list[str]:

@@ -12,7 +12,7 @@ from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import commits, returning
 from teamrpc.protocol.text import card_list
-from teamrpc.workspace import git, landed
+from teamrpc.workspace import landed
 from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def look_at(tx: Tx, card: Card) -> None:
 def _stand(tx: Tx, checkout: Checkout, base: str) -> stored.WatchedBase:
     """The stamp is part of the key, so git is asked again if the base moves before the answer is stored."""
     stamp = checkout.ref_stamp(base)
-    return {"stamp": stamp, "tip": tx.outside(f"tip of {stamp}", partial(git.tip_of, checkout.root, base))}
+    return {"stamp": stamp, "tip": tx.outside(f"tip of {stamp}", partial(checkout.base_tip, base))}
 
 
 def _branch(tx: Tx, card: Card) -> str | None:

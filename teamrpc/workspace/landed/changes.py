@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from typing import NamedTuple
 
+from teamrpc.workspace.diffs import Change, Changes, File
 from teamrpc.workspace.landed import objects
 from teamrpc.workspace.landed.edits import Edit
 from teamrpc.workspace.landed.history import History
-from teamrpc.workspace.landed.objects import Change, Changes, File
 
 
 class Work(NamedTuple):

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from teamrpc.workspace.diffs import Change, Changes, File
 from teamrpc.workspace.landed import changes
 from teamrpc.workspace.landed.changes import Work, reverse, with_source
 from teamrpc.workspace.landed.history import History
-from teamrpc.workspace.landed.objects import Change, Changes, File
 from teamrpc.workspace.landed.versions import Versions
 
 _State = tuple[File | None, ...]

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
+from teamrpc.workspace.diffs import Change, Changes
 from teamrpc.workspace.landed import objects
 from teamrpc.workspace.landed.history import History
-from teamrpc.workspace.landed.objects import Change, Changes
 
 
 class Versions:

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import branches, git
+from teamrpc.workspace import branches
 from teamrpc.workspace.checkout import Checkout
 from teamshell.worktrees import making, setup
 from teamshell.worktrees.commands import Ran
@@ -26,11 +26,11 @@ class Place(NamedTuple):
 
 def start_commit(home: str, base: str, template: str) -> str:
     """The commit at which new worktrees start, if cards can have their branches."""
-    folders = accumulate(branches.folder(template).split("/"), os.path.join)
-    if name := next((each for each in folders if git.commit_of(home, f"refs/heads/{each}")), None):
+    clone, folders = Checkout.require(home), accumulate(branches.folder(template).split("/"), os.path.join)
+    if name := next((each for each in folders if clone.tip(each)), None):
         message = f"git cannot have branches named {template} beside the branch {name}"
         raise Refusal("up.branch", message, f"rename it (git branch -m {name} NEW), or change workspace.branch")
-    if not (commit := git.tip_of(home, base)):
+    if not (commit := clone.base_tip(base)):
         raise Refusal("up.base", f"{base} has no commit for a worktree to start from", "commit, or mend workspace.base")
     return commit
 

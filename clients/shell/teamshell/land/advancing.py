@@ -15,7 +15,7 @@ from pathlib import Path
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamrpc.workspace import git, layout
+from teamrpc.workspace import diffs, git, worktree_list
 from teamrpc.workspace.checkout import Checkout
 from teamrpc.workspace.file_stamp import text_of
 from teamshell.land import changes
@@ -23,50 +23,16 @@ from teamshell.land import changes
 _JOURNAL = "team-land.json"
 _DRAFT = "team-land.index"
 _LOCK_PATIENCE = 2
-_UNDER_WAY = {
-    "MERGE_HEAD": "a merge",
-    "CHERRY_PICK_HEAD": "a cherry-pick",
-    "REVERT_HEAD": "a revert",
-    "sequencer": "a cherry-pick or revert",
-    "rebase-apply": "git am",
-    "BISECT_START": "a bisect",
-}
-# These detach HEAD, and name here the branch that they will go back to.
-_AWAY = {
-    "rebase-merge/head-name": "a rebase",
-    "rebase-merge/update-refs": "a rebase",
-    "rebase-apply/head-name": "a rebase",
-    "BISECT_START": "a bisect",
-}
-
-
-def worktrees(clone: Checkout) -> list[Checkout]:
-    linked = [Checkout(root, git_dir) for root, git_dir in layout.linked_worktrees(clone.common_dir)]
-    main = None if clone.is_bare else clone.main
-    return [Checkout(main, clone.common_dir), *linked] if main else linked
-
-
-def left(worktree: Checkout) -> dict[str, str]:
-    """The branches that an operation has left and will come back to, each with that operation."""
-    named = {file: text_of(f"{worktree.git_dir}/{file}").split() for file in _AWAY}
-    return {name.removeprefix("refs/heads/"): _AWAY[file] for file, names in named.items() for name in names}
 
 
 def checkouts_of(clone: Checkout, base: str) -> list[Checkout]:
     """The worktrees that are on the base. It is refused while one of them is in the middle of something."""
-    found = []
-    for each in worktrees(clone):
-        busy = left(each).get(base)
-        if each.branch() == base:
-            found.append(each)
-            busy = next((what for file, what in _UNDER_WAY.items() if os.path.exists(f"{each.git_dir}/{file}")), busy)
-        if busy:
-            raise Refusal("land.busy", f"{busy} is under way on {base} in {each.root}", "finish it or abort it")
-    return found
-
-
-def tip_of(clone: Checkout, base: str) -> str | None:
-    return git.commit_of(clone.root, f"refs/heads/{base}")
+    found = [each for each in worktree_list.present(clone) if base in worktree_list.branches_in_use(each)]
+    for each in found:
+        if command := worktree_list.under_way(each):
+            message = f"git {command} is under way on {base} in {each.root}"
+            raise Refusal("land.busy", message, "finish it or abort it")
+    return [each for each in found if each.branch() == base]
 
 
 def blocked_by(worktree: Checkout, file: str) -> str:
@@ -76,7 +42,7 @@ def blocked_by(worktree: Checkout, file: str) -> str:
 def require_room(checkouts: Sequence[Checkout], old: str, new: str) -> None:
     """`read-tree` itself would overwrite an ignored file."""
     for each in checkouts:
-        for file in changes.in_the_way(each.root, changes.along(each.root, [old, new])).values():
+        for file in changes.in_the_way(each.root, diffs.along(each.root, [old, new])).values():
             raise Refusal("land.in-the-way", blocked_by(each, file))
 
 
@@ -87,7 +53,7 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
         for each in checkouts:
             locks.enter_context(_index_lock(each))
         on_base = [each.git_dir for each in checkouts_of(clone, base)]
-        if tip_of(clone, base) != old or on_base != [each.git_dir for each in checkouts]:
+        if clone.tip(base) != old or on_base != [each.git_dir for each in checkouts]:
             return False
         require_room(checkouts, old, new)
         draft = journal.with_suffix(".new")
@@ -105,7 +71,7 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
             moved = git.run(folder, "update-ref", "-m", "team land", f"refs/heads/{base}", new, old)
         finally:
             _settle(clone, journal)
-    if moved.returncode and tip_of(clone, base) == old:
+    if moved.returncode and clone.tip(base) == old:
         raise Refusal("land.base", f"git could not move {base}: {gist(moved.stderr, 300)}")
     return not moved.returncode
 
@@ -115,7 +81,7 @@ def recover(clone: Checkout) -> None:
     journal = Path(clone.common_dir, _JOURNAL)
     begun = json.loads(journal.read_text())["checkouts"] if journal.exists() else []
     with ExitStack() as locks:
-        for each in worktrees(clone):
+        for each in worktree_list.present(clone):
             if each.git_dir in begun or _is_ours(f"{each.git_dir}/index.lock"):
                 locks.enter_context(_index_lock(each))
         if journal.exists():
@@ -126,14 +92,14 @@ def _settle(clone: Checkout, journal: Path) -> None:
     """Make the checkouts agree with the base, wherever that is now. Their indexes are locked."""
     begun = json.loads(journal.read_text())
     base, old, new = begun["base"], begun["old"], begun["new"]
-    checkouts = [each for each in worktrees(clone) if each.git_dir in begun["checkouts"]]
+    checkouts = [each for each in worktree_list.present(clone) if each.git_dir in begun["checkouts"]]
     # Git writes the new commit into the branch's lock, which shows whose it is. It locks HEAD with it, for the reflog.
     if text_of(lock := f"{clone.common_dir}/refs/heads/{base}.lock").strip() == new:
         for each in checkouts[:1]:
             Path(each.git_dir, "HEAD.lock").unlink(missing_ok=True)
         os.unlink(lock)
     for each in checkouts:
-        if (head := git.output(each.root, "rev-parse", "--revs-only", "HEAD")) and head != new:
+        if (head := each.head()) and head != new:
             _take_back(each, old, new, head)
     journal.unlink()
 
@@ -141,22 +107,24 @@ def _settle(clone: Checkout, journal: Path) -> None:
 def _take_back(worktree: Checkout, old: str, new: str, head: str) -> None:
     """Undo what was written of `new`, but no path that has been committed, staged or edited since."""
     root = worktree.root
-    committed = changes.between(root, old, head)
-    begun = {path: change for path, change in changes.between(root, old, new).items() if path not in committed}
-    not_old = changes.differing(root, {path: change.old for path, change in begun.items()})
-    not_new = changes.differing(root, {path: change.new for path, change in begun.items()})
+    committed = diffs.between(root, old, head)
+    begun = {path: change for path, change in diffs.between(root, old, new).items() if path not in committed}
+    not_old = changes.differing(root, {path: change.before for path, change in begun.items()})
+    not_new = changes.differing(root, {path: change.after for path, change in begun.items()})
     for path, change in begun.items():
+        if not change.after or diffs.is_submodule(change.after):
+            continue
         file = Path(root, path)
-        is_there = change.new.is_file and (file.is_symlink() or file.is_file()) and file.parent == file.parent.resolve()
-        is_written = is_there and (path in not_old or not change.old.is_file)
-        if is_written and (path not in not_new or _is_cut_short(root, path, change.new.object)):
+        is_there = (file.is_symlink() or file.is_file()) and file.parent == file.parent.resolve()
+        is_written = is_there and (path in not_old or not diffs.is_file(change.before))
+        if is_written and (path not in not_new or _is_cut_short(root, path, change.after.blob)):
             file.unlink()
             with suppress(OSError):
                 os.removedirs(file.parent)
     with _draft_index(worktree) as env:
         unlike = git.output(root, "diff-index", "--cached", "--name-only", "--no-renames", "-z", new, "--", env=env)
-        staged = {path: begun[path].old for path in begun.keys() - set(unlike.split("\0"))}
-        git.output(root, "update-index", "-z", "--index-info", input=changes.index_lines(staged), env=env)
+        staged = {path: begun[path].before for path in begun.keys() - set(unlike.split("\0"))}
+        git.output(root, "update-index", "-z", "--index-info", input=changes.index_lines(staged, new), env=env)
         missing = begun.keys() & set(git.output(root, "ls-files", "-z", "--deleted", env=env).split("\0"))
         git.output(root, "checkout-index", "-u", "-z", "--stdin", input="\0".join(missing), env=env)
 

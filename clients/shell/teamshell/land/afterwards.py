@@ -5,9 +5,8 @@ from collections.abc import Sequence
 
 from teamrpc.protocol.limits import LONGEST_LIST
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import branches, git
+from teamrpc.workspace import branches, diffs, git, worktree_list
 from teamrpc.workspace.checkout import Checkout
-from teamshell.land import advancing, changes
 from teamshell.land.ledger import Ledger, file_list, reason_of
 
 
@@ -18,12 +17,8 @@ def _merged_branches(clone: Checkout, template: str, bases: Sequence[str]) -> di
         options = [f"--merged=refs/heads/{base}", "--format=%(refname:lstrip=2) %(objectname)"]
         listed = git.run(clone.root, "for-each-ref", *options, f"refs/heads/{branches.folder(template)}/").stdout
         found |= {name: tip for name, _, tip in (line.partition(" ") for line in listed.split("\n") if line)}
-    worktrees = advancing.worktrees(clone) if found else []
-    in_use = {
-        *bases,
-        *(each.branch() for each in worktrees),
-        *(name for each in worktrees for name in advancing.left(each)),
-    }
+    worktrees = worktree_list.present(clone) if found else []
+    in_use = {*bases, *(name for each in worktrees for name in worktree_list.branches_in_use(each))}
     return {name: tip for name, tip in found.items() if branches.card_of(template, name) and name not in in_use}
 
 
@@ -55,10 +50,12 @@ def update_submodules(ledger: Ledger, clone: Checkout, base: str, old: str, new:
         return
     from teamrpc.workspace import file_changes
 
-    moved = [each for each in file_changes.between(clone.root, old, new) if each.new_mode == changes.SUBMODULE]
-    for worktree in (each for each in advancing.worktrees(clone) if each.branch() == base):
-        for change in (each for each in moved if os.path.exists(f"{worktree.root}/{each.path}/.git")):
-            is_hers = git.commit_of(f"{worktree.root}/{change.path}") != change.old
-            for path in [change.path] if is_hers else file_changes.update_submodules(worktree, worktree.root, [change]):
+    moved = {path: each for path, each in diffs.between(clone.root, old, new).items() if diffs.is_submodule(each.after)}
+    for worktree in (each for each in worktree_list.present(clone) if each.branch() == base):
+        for name, change in moved.items():
+            if not os.path.exists(f"{worktree.root}/{name}/.git"):
+                continue
+            is_hers = not change.before or git.commit_of(f"{worktree.root}/{name}") != change.before.blob
+            for path in [name] if is_hers else file_changes.update_submodules(worktree, worktree.root, {name: change}):
                 way_out = "run git submodule update before you commit there"
                 ledger.notice(f"{git.readable(path)} in {worktree.root} is not at the commit that landed: {way_out}")

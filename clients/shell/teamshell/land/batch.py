@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import diffs, git
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 from teamshell.land import advancing, changes, merging, search
 
@@ -96,7 +97,7 @@ class Builder:
     def _unfit(self, base: str, tip: str, cards: "Sequence[Queued]") -> dict[str, str]:
         """The cards whose commits are not to be merged at all, each with the reason."""
         root, commits = self._clone.root, {card["card"]: card["commit"] or "" for card in cards}
-        lacking = {commit: why for commit in merging.absent(root, [*commits.values()]) if (why := self._fetch(commit))}
+        lacking = {commit: why for commit in git.absent(root, [*commits.values()]) if (why := self._fetch(commit))}
         found = {
             id: f"commit {commit[:12]} is not in this clone, and {lacking[commit]}"
             for id, commit in commits.items()
@@ -105,7 +106,7 @@ class Builder:
         doubtful = {id: commit for id, commit in commits.items() if id not in found and id not in self._named}
         for lost in merging.dropped(root, base, tip, [*doubtful.values()]):
             for id, commit in doubtful.items():
-                if id not in found and merging.contains(root, commit, lost):
+                if id not in found and git.contains(root, commit, lost):
                     found[id] = (
                         f"it would bring back {lost[:12]}, which {base} has dropped; on its branch, git rebase --onto "
                         f"{shlex.quote(base)} {lost[:12]} takes that out, or team land {id} lands both"
@@ -124,7 +125,7 @@ class Builder:
 
     def _stuck(self, batch: Batch, checkouts: Sequence[Checkout]) -> Iterator[tuple[str, str]]:
         """The cards that merge, but whose changes cannot be let through, each with the reason."""
-        if not (steps := changes.along(self._clone.root, batch.commits)):
+        if not (steps := diffs.along(self._clone.root, batch.commits)):
             return
         guarded = changes.team_file_paths(self._clone.root)
         obstacles = {

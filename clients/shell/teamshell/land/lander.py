@@ -157,7 +157,7 @@ class Lander:
             return False
 
     def _upstream(self, base: str, cards: "list[Queued]") -> "Upstream | None":
-        if not self._options.push or not advancing.tip_of(self._clone, base):
+        if not self._options.push or not self._clone.tip(base):
             return None
         from teamshell.land.upstream import Upstream
 

@@ -26,13 +26,6 @@ def require_git(root: str) -> None:
         raise Refusal("land.old-git", message, "upgrade git")
 
 
-def contains(root: str, tip: str, commit: str) -> bool:
-    asked = git.run(root, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
-    if asked.returncode not in (0, 1):
-        raise Refusal("git.failed", f"git merge-base failed in {root}: {gist(asked.stderr, 300)}", "git fsck")
-    return not asked.returncode
-
-
 def taker(root: str, tip: str, commit: str) -> str:
     """The first of the base's own commits that has `commit`, which `tip` contains."""
     descendants = set(git.output(root, "rev-list", "--ancestry-path", f"{commit}..{tip}").split())
@@ -40,14 +33,9 @@ def taker(root: str, tip: str, commit: str) -> str:
     return next((each for each in line if each in descendants), commit)
 
 
-def absent(root: str, commits: Sequence[str]) -> list[str]:
-    kinds = git.output(root, "cat-file", "--batch-check=%(objecttype)", input="\n".join(commits) + "\n").split("\n")
-    return [commit for commit, kind in zip(commits, kinds, strict=True) if kind != "commit"]
-
-
 def dropped(root: str, base: str, tip: str, commits: Sequence[str]) -> list[str]:
     """The former tips of the base, newest first, that it has lost by a reset or a rebase and `commits` still have."""
-    brought = set(git.output(root, "rev-list", "--stdin", input="\n".join([f"^{tip}", *commits]) + "\n").split())
+    brought = git.beyond(root, tip, commits)
     former = git.output(root, "rev-list", "--walk-reflogs", f"refs/heads/{base}", "--").split()
     return [commit for commit in former if commit in brought]
 
@@ -80,7 +68,7 @@ class Merger:
         tree, conflicts, is_clean = merges.merge(self._root, onto, commit, with_drivers=True)
         if not is_clean:
             return Merge(None, conflicts)
-        if tree == self._tree(onto) and contains(self._root, onto, commit):
+        if tree == self._tree(onto) and git.contains(self._root, onto, commit):
             return Merge(onto, [])
         made = git.run(self._root, "commit-tree", *self._signing, "-p", onto, "-p", commit, tree, input=message)
         if made.returncode:

@@ -37,7 +37,7 @@ class Steps:
         self._obstructed: set[str] = set()
 
     def take(self, base: str, cards: "list[Queued]", upstream: "Upstream | None") -> bool:
-        if not (tip := advancing.tip_of(self._clone, base)):
+        if not (tip := self._clone.tip(base)):
             way_out = f"git branch {shlex.quote(base)} COMMIT makes it"
             raise Refusal("land.base", f"the base, {base}, is not a branch of this clone", way_out)
         if upstream and self._level(base, tip, cards, upstream):
@@ -142,7 +142,7 @@ class Steps:
     def _push(self, base: str, old: str, new: str, upstream: "Upstream") -> bool:
         """A push cannot be taken back, so it is made only if the base can follow."""
         advancing.require_room(advancing.checkouts_of(self._clone, base), old, new)
-        return advancing.tip_of(self._clone, base) == old and upstream.push(new)
+        return self._clone.tip(base) == old and upstream.push(new)
 
     def _advance(self, base: str, old: str, new: str, cards: "list[Queued]") -> None:
         if advancing.advance(self._clone, base, old, new):
@@ -153,9 +153,9 @@ class Steps:
         """Make the base and its upstream the same, before anything lands on them."""
         if (theirs := upstream.tip()) == tip:
             return False
-        if merging.contains(self._root, tip, theirs):
+        if git.contains(self._root, tip, theirs):
             upstream.push(tip)
-        elif merging.contains(self._root, theirs, tip):
+        elif git.contains(self._root, theirs, tip):
             taken = git.contained(self._root, theirs, [card["commit"] or "" for card in cards])
             self._advance(base, tip, theirs, [card for card in cards if card["commit"] in taken])
         else:

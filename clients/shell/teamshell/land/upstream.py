@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import git
 from teamshell import remotes
-from teamshell.land import merging
 
 if TYPE_CHECKING:
     from teamshell.worktrees.commands import Watching
@@ -51,7 +50,7 @@ class Upstream:
         """As last fetched. Refused if the upstream has dropped commits of the base, which a push would restore."""
         tip = git.output(self._root, "rev-parse", "--verify", f"{self._tracking}^{{commit}}")
         shared = git.run(self._root, "merge-base", "--fork-point", self._tracking, f"refs/heads/{self._base}")
-        if (commit := shared.stdout.strip()) and not merging.contains(self._root, tip, commit):
+        if (commit := shared.stdout.strip()) and not git.contains(self._root, tip, commit):
             message = f"{self.name} was rewritten, and has lost {commit[:12]}, which {self._base} has"
             raise Refusal("land.upstream", message, f"on {self._base}, git pull --rebase; or push it again yourself")
         return tip

@@ -1,0 +1,88 @@
+"""Which files differ between two commits."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import git
+
+_MOST_PATHSPECS = 200
+
+
+class File(NamedTuple):
+    mode: str
+    blob: str
+    """For a submodule, its commit."""
+
+
+class Change(NamedTuple):
+    """What became of a path. None is no file. A rename is two changes, each of which names the other's path."""
+
+    before: File | None
+    after: File | None
+    other_path: str | None = None
+
+
+Changes = dict[str, Change]
+"""By path."""
+
+
+def is_submodule(file: File | None) -> bool:
+    return bool(file and file.mode == "160000")
+
+
+def is_file(file: File | None) -> bool:
+    return bool(file) and not is_submodule(file)
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """Innermost first."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def between(folder: str, old: str, new: str, env: Mapping[str, str] | None = None) -> Changes:
+    return of_pairs(folder, [(old, new)], env=env)[old, new]
+
+
+def along(folder: str, commits: Iterable[str]) -> list[Changes]:
+    """What each commit after the first changes, against the one before it."""
+    found = of_pairs(folder, pairs := list(pairwise(commits)))
+    return [found[pair] for pair in pairs]
+
+
+def of_pairs(
+    folder: str,
+    pairs: Iterable[tuple[str, str]],
+    paths: Collection[str] = (),
+    renames: bool = False,
+    env: Mapping[str, str] | None = None,
+) -> dict[tuple[str, str], Changes]:
+    """The changes between each pair of commits' full ids, older first. With `paths`, other paths may be left out."""
+    found: dict[tuple[str, str], Changes] = {pair: {} for pair in pairs}
+    asked = [(old, new) for old, new in found if old != new]
+    if not asked:
+        return found
+    options = ["-r", "-z", "--raw", "--always", "--ignore-submodules=none", "-M" if renames else "--no-renames"]
+    # Git tries every pathspec on every file, so a long list costs more than it saves.
+    only = paths if len(paths) <= _MOST_PATHSPECS else ()
+    lines, env = git.lines(f"{new} {old}" for old, new in asked), {**(env or {}), "GIT_LITERAL_PATHSPECS": "1"}
+    listed = git.output(folder, "diff-tree", "--stdin", *options, "--", *only, input=lines, env=env)
+    fields, answered = iter(listed.split("\0")[:-1]), iter(asked)
+    for field in fields:
+        if not field.startswith(":"):
+            changes = found[next(answered)]
+            continue
+        old_mode, new_mode, old_blob, new_blob, status = field[1:].split()
+        before = File(old_mode, old_blob) if status != "A" else None
+        after = File(new_mode, new_blob) if status != "D" else None
+        path = next(fields)
+        if status.startswith("R"):
+            new_path = next(fields)
+            changes[path], changes[new_path] = Change(before, None, new_path), Change(None, after, path)
+        else:
+            changes[path] = Change(before, after)
+    if next(answered, None):
+        raise Refusal("git.failed", f"git diff-tree could not read every commit in {folder}", "git fsck")
+    return found
