@@ -318,6 +318,8 @@ class LandingCheck(TypedDict):
     bases: dict[str, WatchedBase]
     branches: dict[str, str]
     """The stamps of the last few submitted branches, by which a rewritten commit is noticed before the base moves."""
+    setting: str | None
+    """`workspace.base`, on which every card's base depends."""
 
 
 class Check(TypedDict):

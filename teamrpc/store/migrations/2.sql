@@ -27,6 +27,9 @@ CREATE INDEX holds_by_key ON holds (path_key);
 CREATE TABLE commits (id TEXT PRIMARY KEY, card TEXT NOT NULL, mark TEXT NOT NULL, state TEXT NOT NULL);
 CREATE INDEX commits_by_card ON commits (card);
 CREATE INDEX commits_by_mark ON commits (mark) WHERE state <> 'landed';
+-- What in git bears on each unlanded card; see landing_signs.py.
+CREATE TABLE signs (sign TEXT NOT NULL, card TEXT NOT NULL, PRIMARY KEY (sign, card));
+CREATE INDEX signs_by_card ON signs (card);
 ALTER TABLE cards ADD COLUMN unrecorded INTEGER;
 ALTER TABLE cards ADD COLUMN returned INTEGER;
 UPDATE cards SET unrecorded = 1 WHERE work IS NOT NULL AND landed_at IS NULL;
