@@ -110,7 +110,7 @@ def _refresh_landings(tx: Tx) -> None:
     if not (known or tx.tally("unlanded")) or not (checkout := home.checkout(tx)):
         return
     stamps = {**known["branches"], **{name: base["stamp"] for name, base in known["bases"].items()}} if known else {}
-    is_watched = known and (not tx.tally("unlanded") or tx.settings.base in (None, *stamps))
+    is_watched = known and (not tx.tally("unlanded") or known["setting"] == tx.settings.base)
     if not is_watched or any(checkout.ref_stamp(name) != stamp for name, stamp in stamps.items()):
         from teamrpc.sources import loading
 

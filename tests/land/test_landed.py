@@ -49,7 +49,7 @@ class Repo:
         return self.commit()
 
     def find(self, **submissions):
-        return landed.find(str(self.root), self.git("rev-parse", "main"), submissions)
+        return landed.find(str(self.root), self.git("rev-parse", "main"), submissions).findings
 
     def of(self, commit, branch="card", start=None):
         return self.find(card=Submission(commit, branch, start)).get("card")
@@ -229,7 +229,7 @@ def test_a_shallow_clone_says_only_what_it_can_see(repo, team):
     tip = [repo.commit(b=text) for text in "123"][-1]
     clone = str(team.folder / "clone")
     repo.git("clone", "--quiet", "--bare", "--depth=2", "--no-single-branch", repo.root.as_uri(), clone)
-    assert landed.find(clone, tip, {"card": Submission(commit, "card", None)}) == {}
+    assert landed.find(clone, tip, {"card": Submission(commit, "card", None)}) == ({}, {})
     assert landed.lost(clone, old_tip, tip) == set()
 
 
@@ -263,9 +263,9 @@ def test_asking_runs_no_command_writes_nothing_and_costs_no_process_for_a_card(r
     calls, run = [], git.run
     monkeypatch.setattr(git, "run", lambda *words, **options: calls.append(words) or run(*words, **options))
     before = {path: path.stat().st_mtime_ns for path in repo.root.rglob("*")}
-    assert list(landed.find(str(repo.root), tip, {card: cards[card] for card in ("c2", "c4")})) == ["c2"]
+    assert list(landed.find(str(repo.root), tip, {card: cards[card] for card in ("c2", "c4")}).findings) == ["c2"]
     for_two = len(calls)
-    assert list(landed.find(str(repo.root), tip, cards)) == ["c2"]
+    assert list(landed.find(str(repo.root), tip, cards).findings) == ["c2"]
     assert len(calls) == 2 * for_two
     assert {path: path.stat().st_mtime_ns for path in repo.root.rglob("*")} == before
 

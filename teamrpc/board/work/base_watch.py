@@ -10,7 +10,7 @@ from teamrpc.board.cards import cards, moves
 from teamrpc.board.mail import mail
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import commits, returning
+from teamrpc.board.work import commits, landing_signs, returning
 from teamrpc.protocol.text import card_list
 from teamrpc.workspace import landed
 from teamrpc.workspace.checkout import Checkout
@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from teamrpc.board import stored
 
 _WATCHED_BRANCHES = 8
-_NOTHING: stored.LandingCheck = {"bases": {}, "branches": {}}
+_FEW = 50
+"""With more unlanded cards than this, git is asked only about those that its changes bear on."""
+_UNSEEN = {"HEAD": ""}
+"""With these stamps, the next call that can see the home checkout asks about every card."""
 
 
 def land(tx: Tx, card: Card, finding: landed.Finding | None, detail: str, note: str | None = None) -> None:
@@ -29,37 +32,69 @@ def land(tx: Tx, card: Card, finding: landed.Finding | None, detail: str, note: 
         work["commit"], work["landed"] = finding.commit, finding.into
     moves.move(tx, card, "land", detail, note, work=work, landed_at=tx.now)
     commits.change_state(tx, card, "open", "landed")
+    landing_signs.forget(tx, card)
 
 
-def look(tx: Tx) -> None:
-    """Ask git about every base and every unlanded card."""
+def look(tx: Tx, at_every_card: bool = False) -> None:
+    """Ask git about every base, and about the unlanded cards."""
     if not (checkout := home.checkout(tx)):
         return
-    known, unlanded = tx.facts.landing or _NOTHING, cards.select(tx, "cards.unlanded")
-    by_base: dict[str, list[Card]] = {base: [] for base in known["bases"]}
-    for card in unlanded:
+    known = _known(tx)
+    bases = {base: _stand(tx, checkout, base) for base in known["bases"]}
+    moved = {
+        base: (old, tip)
+        for base, stand in bases.items()
+        if (old := known["bases"][base]["tip"]) and (tip := stand["tip"]) and old != tip
+    }
+    gains = {
+        base: tx.outside(f"gained {tips}", partial(landed.gained, checkout.root, *tips)) for base, tips in moved.items()
+    }
+    is_routine = tx.facts.landing and known["setting"] == tx.settings.base and "HEAD" not in known["branches"]
+    if is_routine and not at_every_card and tx.tally("unlanded") > _FEW and None not in gains.values():
+        asked, branches = _suspects(tx, checkout, known, [step for steps in gains.values() for step in steps or ()])
+    else:
+        asked = cards.select(tx, "cards.unlanded")
+        newest = sorted(asked, key=lambda card: -card.moved_at)[:_WATCHED_BRANCHES]
+        branches = {name: checkout.ref_stamp(name) for card in newest if (name := _branch(tx, card))}
+    by_base: dict[str, list[Card]] = {base: [] for base in bases}
+    for card in asked:
         if card.commit and (base := home.base_of(tx, card)):
             by_base.setdefault(base, []).append(card)
-    newest = sorted(unlanded, key=lambda card: -card.moved_at)[:_WATCHED_BRANCHES]
-    branches = {name: checkout.ref_stamp(name) for card in newest if (name := _branch(tx, card))}
-    bases = {base: _stand(tx, checkout, base) for base in by_base}
+    bases = {base: bases.get(base) or _stand(tx, checkout, base) for base in by_base}
     for base, waiting in by_base.items():
-        if tip := bases[base]["tip"]:
-            _take_in(tx, checkout, base, tip, waiting)
-            if (old := base in known["bases"] and known["bases"][base]["tip"]) and old != tip:
-                _find_lost(tx, checkout, base, old, tip)
-        elif base in known["bases"]:  # If the base comes back, it is compared with what it was.
+        _take_in(tx, checkout, base, bases[base]["tip"], waiting)
+        if base in moved and gains[base] is None:
+            _find_lost(tx, checkout, base, *moved[base])
+        if (
+            not bases[base]["tip"] and base in known["bases"]
+        ):  # If the base comes back, it is compared with what it was.
             bases[base] = {**bases[base], "tip": known["bases"][base]["tip"]}
-    still = {_branch(tx, card) for card in newest if card.stage == "unlanded"}
-    tx.facts.landing = {"bases": bases, "branches": {name: stamp for name, stamp in branches.items() if name in still}}
+    still = {card.work["branch"] for card in asked if card.work and card.stage == "unlanded"}
+    over = {card.work["branch"] for card in asked if card.work} - still
+    branches = {name: stamp for name, stamp in branches.items() if name not in over}
+    tx.facts.landing = {"bases": bases, "branches": branches, "setting": tx.settings.base}
     if lander := tx.facts.lander:  # What was wrong with a base may not be so at its new tip.
-        moved = {
+        stale = {
             base for base, check in lander["checks"].items() if base in bases and bases[base]["tip"] != check["commit"]
         }
         tx.facts.lander = {
             **lander,
-            "checks": {base: check for base, check in lander["checks"].items() if base not in moved},
+            "checks": {base: check for base, check in lander["checks"].items() if base not in stale},
         }
+
+
+def _known(tx: Tx) -> stored.LandingCheck:
+    return tx.facts.landing or {"bases": {}, "branches": {}, "setting": tx.settings.base}
+
+
+def _suspects(
+    tx: Tx, checkout: Checkout, known: stored.LandingCheck, steps: list[tuple[str, str]]
+) -> tuple[list[Card], dict[str, str]]:
+    """The cards that the bases' new commits or a watched branch's move may bear on, and those branches' stamps."""
+    stamps = {name: checkout.ref_stamp(name) for name in known["branches"]}
+    moved = [name for name, stamp in stamps.items() if stamp != known["branches"][name]]
+    paths = tx.outside(f"touched by {hash(tuple(steps))}", partial(landed.touched, checkout.root, steps))
+    return landing_signs.suspects(tx, [commit for _, commit in steps], paths, moved), stamps
 
 
 def sent_back(tx: Tx) -> list[str]:
@@ -68,17 +103,15 @@ def sent_back(tx: Tx) -> list[str]:
 
 def look_at(tx: Tx, card: Card) -> None:
     """Ask git about a card that has just become done, and watch its base and its branch from now on."""
-    checkout, base, known = home.checkout(tx), home.base_of(tx, card), tx.facts.landing or _NOTHING
+    checkout, base, known = home.checkout(tx), home.base_of(tx, card), _known(tx)
     if not (checkout and base and card.commit):
-        # With no stamps, the next call that can see the home checkout asks about every card.
-        tx.facts.landing = {**known, "branches": {"HEAD": ""}}
+        tx.facts.landing = {**known, "branches": _UNSEEN}
         return
     stand, branch = _stand(tx, checkout, base), _branch(tx, card)
-    if stand["tip"]:
-        _take_in(tx, checkout, base, stand["tip"], [card])
+    _take_in(tx, checkout, base, stand["tip"], [card])
     branches = {branch: checkout.ref_stamp(branch)} if branch and card.stage == "unlanded" else {}
     branches = dict([*(branches | known["branches"]).items()][:_WATCHED_BRANCHES])
-    tx.facts.landing = {"bases": {base: stand} | known["bases"], "branches": branches}
+    tx.facts.landing = {**known, "bases": {base: stand} | known["bases"], "branches": branches}
 
 
 def _stand(tx: Tx, checkout: Checkout, base: str) -> stored.WatchedBase:
@@ -98,22 +131,35 @@ def _branch(tx: Tx, card: Card) -> str | None:
     return card.work["branch"]
 
 
-def _find(tx: Tx, checkout: Checkout, tip: str, asked: list[Card]) -> dict[str, landed.Finding]:
+def _find(tx: Tx, checkout: Checkout, tip: str, asked: list[Card], questions: dict[str, str]) -> landed.Answer:
     submissions = {
         card.id: landed.Submission(card.commit, None if card.landed_at else _branch(tx, card), card.work.get("start"))
         for card in asked
         if card.work and card.commit
     }
-    newest = sorted(asked, key=lambda card: -card.moved_at)[:_WATCHED_BRANCHES]
-    stamps = [checkout.ref_stamp(branch) for card in newest if (branch := _branch(tx, card))]
-    key = f"landed in {tip}: {hash(frozenset(submissions.items()))} {stamps}"
-    return tx.outside(key, partial(landed.find, checkout.root, tip, submissions)) if submissions else {}
+    key = f"landed in {tip}: {hash((frozenset(submissions.items()), frozenset(questions.items())))}"
+    return tx.outside(key, partial(landed.find, checkout.root, tip, submissions)) if asked else landed.Answer({}, {})
 
 
-def _take_in(tx: Tx, checkout: Checkout, base: str, tip: str, waiting: list[Card]) -> None:
-    for id, finding in _find(tx, checkout, tip, waiting).items():
-        card = tx.cards[id]
-        if finding.outcome == "landed":
+def _question(tx: Tx, checkout: Checkout, tip: str, card: Card) -> str:
+    """All that git's answer about the card depends on."""
+    branch = _branch(tx, card)
+    return f"{tip} {card.commit} {card.work and card.work.get('start')} {branch and checkout.ref_stamp(branch)}"
+
+
+def _take_in(tx: Tx, checkout: Checkout, base: str, tip: str | None, waiting: list[Card]) -> None:
+    if not tip:
+        for card in waiting:
+            landing_signs.record(tx, card)
+        return
+    questions = {card.id: _question(tx, checkout, tip, card) for card in waiting}
+    answered = landing_signs.answered(tx, questions)
+    asked = [card for card in waiting if card.id not in answered]
+    findings, paths = _find(tx, checkout, tip, asked, questions)
+    for card in asked:
+        if not (finding := findings.get(card.id)):
+            landing_signs.record(tx, card, questions[card.id], paths.get(card.id))
+        elif finding.outcome == "landed":
             land(tx, card, finding, f"{finding.commit[:12]} is in {base}, by {(finding.into or tip)[:12]}")
         else:
             evidence = f"{(card.commit or '')[:12]} was submitted, and the branch is now at {finding.commit[:12]}"
@@ -131,7 +177,7 @@ def _find_lost(tx: Tx, checkout: Checkout, base: str, old: str, tip: str) -> Non
         if card.work and (into := card.work.get("landed")) and (card.work.get("base") or base) == base
         if gone is None or into in gone
     ]
-    findings, lost = _find(tx, checkout, tip, doubtful), []
+    findings, lost = _find(tx, checkout, tip, doubtful, {}).findings, []
     for card in doubtful:
         assert card.work
         if finding := findings.get(card.id):
@@ -140,6 +186,7 @@ def _find_lost(tx: Tx, checkout: Checkout, base: str, old: str, tip: str) -> Non
         into = card.work["landed"] or ""
         cards.change(tx, card, landed_at=None, work={**card.work, "landed": None, "lost": into})
         commits.change_state(tx, card, "landed", "open")
+        landing_signs.record(tx, card)
         tx.log("lost", card.id, f"{base} no longer has {into[:12]}")
         lost.append(card)
     if lost:

@@ -42,7 +42,7 @@ def lander(tx: Tx, params: LanderParams) -> results.LanderQueue:
     named = [cards.require(tx, id) for id in params.get("cards", ())]
     if tx.tally("unlanded"):
         submission.record_others(tx, None, under_way=False)
-        base_watch.look(tx)
+        base_watch.look(tx, at_every_card=True)
     for card in cards.select(tx, "cards.unlanded"):
         if evidence := _carries_dead_work(tx, card):
             returning.send_back(tx, card, "stacked", evidence)

@@ -6,6 +6,7 @@ This runs whenever the base moves, in the server too. So git is asked about all 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.landed import objects, rewriting, squashes
 from teamrpc.workspace.landed.changes import Work
 from teamrpc.workspace.landed.history import History
@@ -27,35 +28,63 @@ class Finding(NamedTuple):
     """For `landed`, the commit on the base's first-parent line that took it."""
 
 
-def find(folder: str, tip: str, submissions: Mapping[str, Submission]) -> dict[str, Finding]:
-    """What has become of each card, with the base at the commit `tip`. A card that still waits has no finding."""
+class Answer(NamedTuple):
+    findings: dict[str, Finding]
+    """A card that still waits has none."""
+    paths: dict[str, set[str]]
+    """A card waits until the base gains its commit or changes one of these. One that git cannot see is left out."""
+
+
+def find(folder: str, tip: str, submissions: Mapping[str, Submission]) -> Answer:
+    """What has become of each card, with the base at the commit `tip`."""
     if not submissions:
-        return {}
+        return Answer({}, {})
     branches = objects.branch_tips(folder)
     heads = {card: branches[each.branch] for card, each in submissions.items() if each.branch in branches}
     works = {card: Work(each.commit, each.start) for card, each in submissions.items()}
     history = History(folder, tip, [*heads.values(), *(commit for work in works.values() for commit in work if commit)])
-    taken = _taken(history, works, heads)
-    found = {card: Finding("landed", works[card].commit, into) for card, into in taken.items()}
+    found, paths = _taken(history, works, heads)
     for card, head in heads.items():
         work, branch = works[card], submissions[card].branch
-        if card in found or not history.sees(work.commit, head) or history.contains(head, work.commit):
+        if card in found or not history.sees(work.commit, head):
+            paths.pop(card, None)
+            continue
+        if history.contains(head, work.commit):
             continue
         found[card] = Finding("rewritten", head, None)
         if branch and (form := rewriting.new_form(history, work, branch, head)):
             anew = History(folder, tip, [head, form.commit, form.start or head])
-            if into := _taken(anew, {card: form}, {card: head}).get(card):
-                found[card] = Finding("landed", form.commit, into)
-    return found
+            found |= _taken(anew, {card: form}, {card: head}).findings
+    return Answer(found, paths)
 
 
-def _taken(history: History, works: Mapping[str, Work], heads: Mapping[str, str]) -> dict[str, str]:
-    """The commit of the base that took each card's work, for those that it has."""
+def _taken(history: History, works: Mapping[str, Work], heads: Mapping[str, str]) -> Answer:
     merged = {card: into for card, work in works.items() if (into := history.merged_by(work.commit))}
     rest = {card: work for card, work in works.items() if card not in merged and history.sees(work.commit)}
     later = {heads[card] for card in rest if card in heads}
-    squashed = squashes.find(history, set(rest.values()), later)
-    return merged | {card: squashed[work] for card, work in rest.items() if work in squashed}
+    squashed, paths = squashes.find(history, set(rest.values()), later)
+    taken = merged | {card: squashed[work] for card, work in rest.items() if work in squashed}
+    return Answer(
+        {card: Finding("landed", works[card].commit, into) for card, into in taken.items()},
+        {card: paths[work] for card, work in rest.items() if work in paths},
+    )
+
+
+def gained(folder: str, old_tip: str, tip: str) -> list[tuple[str, str]] | None:
+    """Each of the base's new commits, after its first parent. None unless the base has only moved forward."""
+    try:
+        listed = objects.ask(folder, "rev-list", "--left-right", "--parents", f"{old_tip}...{tip}", "--")
+    except Refusal:  # `lost` tells a commit that is gone from a git that fails.
+        return None
+    commits = [line.split() for line in listed.splitlines()]
+    if any(commit.startswith("<") or not parents for commit, *parents in commits):
+        return None
+    return [(parents[0], commit[1:]) for commit, *parents in commits]
+
+
+def touched(folder: str, steps: list[tuple[str, str]]) -> set[str]:
+    """The paths that change in what `gained` gave."""
+    return {path for changes in objects.diffs(folder, steps).values() for path in changes}
 
 
 def lost(folder: str, old_tip: str, tip: str) -> set[str] | None:

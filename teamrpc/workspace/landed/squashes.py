@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from teamrpc.workspace.diffs import Change, Changes, File
 from teamrpc.workspace.landed import changes
@@ -13,23 +14,30 @@ _State = tuple[File | None, ...]
 """The base's version of each of a card's files, in the order of the card's changes."""
 
 
-def find(history: History, works: Collection[Work], later: Collection[str]) -> dict[Work, str]:
-    """The base's commit that took each work's changes. `later` are the tips of their branches."""
+class Search(NamedTuple):
+    taken: dict[Work, str]
+    """The base's commit that took each work's changes."""
+    paths: dict[Work, set[str]]
+    """Each work's files, also under the names that the base has given them."""
+
+
+def find(history: History, works: Collection[Work], later: Collection[str]) -> Search:
+    """`later` are the tips of the works' branches."""
     if not works:
-        return {}
+        return Search({}, {})
     own = changes.own(history, [*works, *(Work(commit) for commit in later if history.sees(commit))])
-    found = _search(history, own)
+    found, paths = _search(history, own)
 
     # A squash of a whole branch also takes the earlier cards on it, even where the later commits changed their lines.
     waiting = [work for work in works if work not in found and own.get(work)]
     tops = {work.commit for work in found}
     below = {top: [work for work in waiting if history.contains(top, work.commit)] for top in tops}
     wholes = changes.own(history, [Work(top) for top, carried in below.items() if carried])
-    for whole, into in _search(history, wholes).items():
+    for whole, into in _search(history, wholes).taken.items():
         for work in below[whole.commit]:
             if work not in found and (work.commit == whole.commit or _keeps(history, wholes[whole], own[work])):
                 found[work] = into
-    return found
+    return Search(found, paths)
 
 
 def _keeps(history: History, whole: Changes, part: Changes) -> bool:
@@ -40,11 +48,14 @@ def _keeps(history: History, whole: Changes, part: Changes) -> bool:
     return not changes.present(history.folder, undoing)
 
 
-def _search(history: History, own: Mapping[Work, Changes]) -> dict[Work, str]:
+def _search(history: History, own: Mapping[Work, Changes]) -> Search:
     forks = {work: fork for work in own if own[work] and (fork := history.fork(work.commit))}
+    paths = {work: set(own[work]) for work in own}
     if not forks:
-        return {}
+        return Search({}, paths)
     versions = Versions(history, set(forks.values()), {path for work in forks for path in own[work]})
+    for work, fork in forks.items():
+        paths[work].update(name for path in own[work] for _, name, _ in versions.since(fork, path, own[work]))
     states = {work: each for work, fork in forks.items() if (each := _states(versions, fork, own[work]))}
     wanted = {work: [with_source(own[work], path) for path in own[work]] for work in states}
     questions = {
@@ -56,7 +67,7 @@ def _search(history: History, own: Mapping[Work, Changes]) -> dict[Work, str]:
     }
     present = changes.present(history.folder, questions)
     taken = {work: _taken_at(wanted[work], states[work], present) for work in states}
-    return {work: history.line[position] for work, position in taken.items() if position is not None}
+    return Search({work: history.line[position] for work, position in taken.items() if position is not None}, paths)
 
 
 def _states(versions: Versions, fork: str, own: Changes) -> dict[int, _State]:
@@ -70,8 +81,8 @@ def _states(versions: Versions, fork: str, own: Changes) -> dict[int, _State]:
         trail = list(versions.since(fork, path, own))
         if not trail:
             return {}
-        state.append(trail[0][1].before)
-        for position, change in trail:
+        state.append(trail[0][2].before)
+        for position, _, change in trail:
             steps[position][index] = change.after
     found = {-1: tuple(state)}
     for position in sorted(steps):

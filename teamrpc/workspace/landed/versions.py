@@ -38,8 +38,8 @@ class Versions:
     def _entry(self, fork: str) -> tuple[str, str]:
         return fork, self._history.line[self._history.position[fork]]
 
-    def since(self, fork: str, path: str, staying: Collection[str]) -> Iterator[tuple[int, Change]]:
-        """Each change of the file after `fork`, with its place in the base's line.
+    def since(self, fork: str, path: str, staying: Collection[str]) -> Iterator[tuple[int, str, Change]]:
+        """Each change of the file after `fork`, with its place in the base's line, and the file's name from then on.
 
         The file is followed to a new name, unless that is one of `staying`.
         """
@@ -52,7 +52,7 @@ class Versions:
             if not change.after and change.other_path and change.other_path not in staying:
                 path = change.other_path
                 change, steps = Change(change.before, self._diffs[pair][path].after), self._after(position, path)
-            yield position, change
+            yield position, path, change
 
     def _after(self, position: int, path: str) -> list[tuple[int, tuple[str, str]]]:
         """The later steps that touch the path, last first."""
