@@ -4,6 +4,7 @@ import os
 import stat
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
+from subprocess import PIPE
 from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
@@ -21,20 +22,24 @@ def run(
 
     Input and output are spelled as Python spells file names, so any bytes survive. Show them through `readable`.
     """
+    with start(folder, *arguments, env=env) as process:
+        try:
+            out, errors = process.communicate(os.fsencode(input))
+        finally:
+            process.kill()
+    return subprocess.CompletedProcess(process.args, process.wait(), os.fsdecode(out), errors.decode(errors="replace"))
+
+
+def start(folder: str, *arguments: str, env: Mapping[str, str] | None = None) -> "subprocess.Popen[bytes]":
+    """The process of `run`, for a caller that talks to it."""
     safe = ["--no-optional-locks", *NO_HOOKS]
     if os.path.isfile(f"{folder}/commondir") and not os.path.lexists(f"{folder}/.git"):
         safe += ["-c", "safe.bareRepository=all"]  # Before 2.44, git takes a worktree's git directory for a bare one.
+    command, environ = ["git", "-C", folder, *safe, *arguments], {**without_repository(os.environ), **(env or {})}
     try:
-        done = subprocess.run(
-            ["git", "-C", folder, *safe, *arguments],
-            input=os.fsencode(input),
-            capture_output=True,
-            env={**without_repository(os.environ), **(env or {})},
-        )
+        return subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environ)
     except OSError as error:
         raise Refusal("git.missing", f"git could not be started: {error.strerror}", "install git") from None
-    errors = done.stderr.decode(errors="replace")
-    return subprocess.CompletedProcess(done.args, done.returncode, os.fsdecode(done.stdout), errors)
 
 
 def output(folder: str, *arguments: str, input: str = "", env: Mapping[str, str] | None = None) -> str:

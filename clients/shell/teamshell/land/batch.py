@@ -9,6 +9,7 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import diffs, git
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 from teamshell.land import advancing, changes, merging, search
+from teamshell.land.committing import Committer
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Queued
@@ -67,32 +68,31 @@ class Builder:
         checkouts = advancing.checkouts_of(self._clone, base)
         while True:
             batch = Batch(base, tip)
-            for id in order:
-                if id not in waiting and set(by_id[id]["after"]) <= set(batch.ids(batch.length)):
-                    try:
-                        self._add(batch, by_id[id])
-                    except Refusal as refusal:
-                        waiting[id] = refusal.message
+            with Committer(self._clone.root) as committer:
+                for id in order:
+                    if id not in waiting and set(by_id[id]["after"]) <= set(batch.ids(batch.length)):
+                        try:
+                            self._add(batch, by_id[id], committer)
+                        except Refusal as refusal:
+                            waiting[id] = refusal.message
             if not (stuck := dict(self._stuck(batch, checkouts))):
                 batch.waiting = waiting
                 return batch
             waiting |= stuck
 
-    def _add(self, batch: Batch, card: "Queued") -> None:
+    def _add(self, batch: Batch, card: "Queued", committer: Committer) -> None:
+        def merged(onto: str) -> merging.Merge:
+            assert card["commit"]
+            return self.merger.merge(onto, card["commit"], merging.message(card["card"], card["title"]), committer)
+
         last = batch.links[-1]
-        merge = self._merge(last.commit, card)
+        merge = merged(last.commit)
         if merge.commit == last.commit:
-            next(link for link in batch.links if self._merge(link.commit, card).commit == link.commit).cards.append(
-                card
-            )
+            next(link for link in batch.links if merged(link.commit).commit == link.commit).cards.append(card)
         elif merge.commit:
             batch.links.append(Link(merge.commit, [card]))
-        elif not card["after"] and not (alone := self._merge(batch.tip, card)).commit:
+        elif not card["after"] and not (alone := merged(batch.tip)).commit:
             batch.conflicts[card["card"]] = alone.conflicts
-
-    def _merge(self, onto: str, card: "Queued") -> merging.Merge:
-        assert card["commit"]
-        return self.merger.merge(onto, card["commit"], merging.message(card["card"], card["title"]))
 
     def _unfit(self, base: str, tip: str, cards: "Sequence[Queued]") -> dict[str, str]:
         """The cards whose commits are not to be merged at all, each with the reason."""

@@ -60,8 +60,7 @@ class Checker:
     def _run(self, workspace: "results.Workspace", commit: str) -> Outcome:
         verify = workspace["verify"]
         assert verify
-        worktree = making.ensure(self._home, WORKTREE, commit, for_seat=False)
-        worktree.reset_to(commit)
+        worktree = making.clean_at(self._home, WORKTREE, commit)
         if failed := setup.prepare(worktree, workspace, **self._watching):
             return Outcome(commit, False, failed.tail, in_setup=True)
         self.count += 1

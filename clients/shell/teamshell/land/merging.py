@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
 from teamrpc.workspace import git, merges
+from teamshell.land.committing import Committer
 
 OLDEST_GIT = (2, 38)
 """The first with `merge-tree --write-tree`."""
@@ -35,8 +35,8 @@ def taker(root: str, tip: str, commit: str) -> str:
 
 def dropped(root: str, base: str, tip: str, commits: Sequence[str]) -> list[str]:
     """The former tips of the base, newest first, that it has lost by a reset or a rebase and `commits` still have."""
-    brought = git.beyond(root, tip, commits)
     former = git.output(root, "rev-list", "--walk-reflogs", f"refs/heads/{base}", "--").split()
+    brought = git.beyond(root, tip, commits)
     return [commit for commit in former if commit in brought]
 
 
@@ -53,28 +53,19 @@ class Merger:
         self._made: dict[tuple[str, str, str], Merge] = {}
         self._trees: dict[str, str] = {}
 
-    @cached_property
-    def _signing(self) -> list[str]:
-        """`commit-tree` does not read this setting by itself."""
-        is_on = git.output(self._root, "config", "--type=bool", "--default=false", "commit.gpgSign") == "true"
-        return ["--gpg-sign"] if is_on else []
-
-    def merge(self, onto: str, commit: str, message: str) -> Merge:
+    def merge(self, onto: str, commit: str, message: str, committer: Committer) -> Merge:
         if (key := (onto, commit, message)) not in self._made:
-            self._made[key] = self._merge(*key)
+            self._made[key] = self._merge(*key, committer)
         return self._made[key]
 
-    def _merge(self, onto: str, commit: str, message: str) -> Merge:
+    def _merge(self, onto: str, commit: str, message: str, committer: Committer) -> Merge:
         tree, conflicts, is_clean = merges.merge(self._root, onto, commit, with_drivers=True)
         if not is_clean:
             return Merge(None, conflicts)
         if tree == self._tree(onto) and git.contains(self._root, onto, commit):
             return Merge(onto, [])
-        made = git.run(self._root, "commit-tree", *self._signing, "-p", onto, "-p", commit, tree, input=message)
-        if made.returncode:
-            raise Refusal("land.merge", f"git could not commit its merge: {gist(made.stderr, 400)}")
-        self._trees[made.stdout.strip()] = tree
-        return Merge(made.stdout.strip(), [])
+        self._trees[made := committer.commit(tree, [onto, commit], message)] = tree
+        return Merge(made, [])
 
     def _tree(self, commit: str) -> str:
         if commit not in self._trees:

@@ -11,6 +11,7 @@ from teamrpc.workspace.checkout import Checkout
 from teamshell.land import advancing, afterwards, merging, search
 from teamshell.land.batch import Batch, Builder, Link
 from teamshell.land.checking import Checker, Outcome
+from teamshell.land.committing import Committer
 from teamshell.land.ledger import Ledger, file_list
 
 if TYPE_CHECKING:
@@ -159,7 +160,8 @@ class Steps:
             taken = git.contained(self._root, theirs, [card["commit"] or "" for card in cards])
             self._advance(base, tip, theirs, [card for card in cards if card["commit"] in taken])
         else:
-            merge = self._builder.merger.merge(tip, theirs, f"Merge {upstream.name} into {base}\n")
+            with Committer(self._root) as committer:
+                merge = self._builder.merger.merge(tip, theirs, f"Merge {upstream.name} into {base}\n", committer)
             way_out = f"on {base}, git pull"
             if not merge.commit:
                 raise Refusal(

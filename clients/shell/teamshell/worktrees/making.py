@@ -47,10 +47,7 @@ class Worktree:
 
         A submodule that lacks its commit is emptied, and `setup.prepare` fills it.
         """
-        name = os.path.basename(self.path)
-        assert name.startswith(".") and not self.checkout.is_a_seats, "this would discard somebody's work"
-        self.checkout = ensure(self.home, name, commit, for_seat=False).checkout  # A check may have deleted `.git`.
-        check_out(self.path, commit)
+        self.checkout = clean_at(self.home, os.path.basename(self.path), commit).checkout
 
 
 def home_of(checkout: Checkout, workspace: "results.Workspace") -> str:
@@ -65,6 +62,15 @@ def path_of(home: str, name: str) -> str:
 
 def ensure(home: str, name: str, commit: str, *, for_seat: bool) -> Worktree:
     """The worktree of that name, as it is; or a new one, detached at `commit`. Only a seat's name has no dot first."""
+    return _ensure(home, name, commit, for_seat, discarding=False)
+
+
+def clean_at(home: str, name: str, commit: str) -> Worktree:
+    """`ensure` and `Worktree.reset_to` in one, so that a new worktree is checked out only once."""
+    return _ensure(home, name, commit, for_seat=False, discarding=True)
+
+
+def _ensure(home: str, name: str, commit: str, for_seat: bool, discarding: bool) -> Worktree:
     assert for_seat != name.startswith(".")
     path, common = f"{os.path.realpath(f'{home}/{FOLDER}')}/{name}", Checkout.require(home).common_dir
     if for_seat:  # A link in the place of any other is not followed, since what is there gets discarded.
@@ -79,6 +85,9 @@ def ensure(home: str, name: str, commit: str, *, for_seat: bool) -> Worktree:
         if notes.read(checkout.git_dir, "locked").strip() == _UNFINISHED:
             check_out(path, commit)
             os.unlink(f"{checkout.git_dir}/locked")
+        elif discarding:
+            assert not checkout.is_a_seats, "this would discard somebody's work"
+            check_out(path, commit)
         if for_seat and not checkout.is_a_seats:
             notes.write(checkout.git_dir, SEAT_MARK, "")
     except OSError as error:
@@ -93,7 +102,8 @@ def check_out(folder: str, commit: str) -> None:
     for lock in ("index.lock", "HEAD.lock"):
         Path(checkout.git_dir, lock).unlink(missing_ok=True)
     pinned = (f"--git-dir={checkout.git_dir}", f"--work-tree={folder}")
-    git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")
+    if text_of(f"{checkout.git_dir}/HEAD") != f"{commit}\n":
+        git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")
     git.output(folder, *pinned, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", "HEAD", "--")
     git.output(folder, *pinned, "clean", "--quiet", "-ffd")
     for each in submodules.of(folder):

@@ -21,8 +21,7 @@ def borrowed(home: str, commit: str) -> Iterator[Worktree]:
     """One that earlier reviews have left; or, in a sandbox, which cannot write those, a temporary one."""
     with ExitStack() as until_returned:
         try:
-            worktree = making.ensure(home, _free_name(home, until_returned), commit, for_seat=False)
-            worktree.reset_to(commit)
+            worktree = making.clean_at(home, _free_name(home, until_returned), commit)
         except (OSError, Refusal):
             scratch = tempfile.TemporaryDirectory(prefix="team-review-", ignore_cleanup_errors=True)
             worktree = _unlisted(home, os.path.realpath(until_returned.enter_context(scratch)), commit)
