@@ -10,7 +10,8 @@ import os
 import re
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from teamagents.seats import processes
 from teamrpc.protocol.refusal import Refusal
@@ -19,6 +20,7 @@ from teamrpc.workspace import git, leaving
 from teamrpc.workspace.checkout import SEAT_MARK, Checkout
 from teamshell.worktrees import notes, submodules
 
+_AT_ONCE, _SHARE = 32, 100
 # What git keeps for a worktree in which nothing is under way. A rebase, a merge, a lock or a submodule adds to it.
 _ORDINARY_STATE = (
     r"HEAD|commondir|gitdir|index|sharedindex\.\w+|logs|refs|reftable"
@@ -33,7 +35,15 @@ def remove(home: str, path: str) -> str | None:
     try:
         if why := next(_reasons_to_keep(home, path), None):
             return git.readable(why)
-        git.output(home, "worktree", "remove", path)
+        files = sorted(_files(path))
+        # Git is asked last, for a file that has been edited while the others were being compared.
+        if names := _uncommitted(path, files) or git.uncommitted(path):
+            return git.readable(_not_committed(names))
+        _side_by_side(lambda name: os.unlink(f"{path}/{name}"), files)
+        if names := list(_files(path)):
+            git.run(path, "checkout-index", "--all")  # It brings back the deleted ones, and overwrites none.
+            return git.readable(_not_committed(names))
+        git.output(home, "worktree", "remove", "--force", path)
     except Refusal as refusal:
         return gist(refusal.message, 300)
     except OSError as error:
@@ -59,7 +69,7 @@ def _reasons_to_keep(home: str, path: str) -> Iterator[str]:
         changed = git.uncommitted(path)
         yield _not_committed(changed) if changed else "it is set up, and the next `team up` reuses it"
     staged = git.output(path, "diff-index", "--cached", "--name-only", "--ignore-submodules=none", "HEAD", "--")
-    if names := staged.splitlines() or _uncommitted(path):
+    if names := staged.splitlines():
         yield _not_committed(names)
 
 
@@ -83,16 +93,13 @@ def _stray_commit(path: str) -> str:
     return git.output(path, "rev-list", "--max-count=1", "--stdin", "--not", "--glob=refs/*", input=revisions)
 
 
-def _uncommitted(path: str) -> list[str]:
+def _uncommitted(path: str, files: list[str]) -> list[str]:
     """The files that a new checkout of HEAD would lack, or would write differently. The index must equal HEAD."""
     entries = (each.split("\t", 1) for each in git.output(path, "ls-tree", "-rz", "HEAD").split("\0") if each)
     committed = {name: entry for entry, name in entries}
-    unlike = []
-    for name in _files(path):
-        if name not in committed:
-            return [name]
-        if not _is_blob(f"{path}/{name}", committed[name]):
-            unlike.append(name)
+    if new := next((name for name in files if name not in committed), None):
+        return [new]
+    unlike = _side_by_side(lambda name: not _is_blob(f"{path}/{name}", committed[name]), files)
     if not unlike:
         return []
     # A checkout may convert line ends or run a filter, so git is asked to write these out again.
@@ -102,11 +109,18 @@ def _uncommitted(path: str) -> list[str]:
 
 
 def _files(top: str, folder: str = "") -> Iterator[str]:
-    for name in sorted(os.listdir(f"{top}/{folder}")):
-        if stat.S_ISDIR(os.lstat(f"{top}/{folder}{name}").st_mode):
-            yield from _files(top, f"{folder}{name}/")
-        elif folder or name != ".git":
-            yield folder + name
+    for entry in list(os.scandir(f"{top}/{folder}")):
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files(top, f"{folder}{entry.name}/")
+        elif folder or entry.name != ".git":
+            yield folder + entry.name
+
+
+def _side_by_side(work: Callable[[str], bool | None], names: list[str]) -> list[str]:
+    """The names for which `work` is true. Reading waits for the disk, and on some filesystems so does deleting."""
+    shares = [names[first : first + _SHARE] for first in range(0, len(names), _SHARE)]
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return [name for found in pool.map(lambda share: [*filter(work, share)], shares) for name in found]
 
 
 def _git_mode(path: str) -> str | None:
@@ -125,8 +139,9 @@ def _is_blob(path: str, entry: str) -> bool:
     if os.path.islink(path):
         digest.update(os.fsencode(os.readlink(path)))
     else:
-        with open(path, "rb") as file:
-            hashlib.file_digest(file, lambda: digest)
+        with open(path, "rb", buffering=0) as file:
+            while data := file.read(65536):
+                digest.update(data)
     return digest.hexdigest() == id
 
 
