@@ -28,8 +28,11 @@ SEAT_MARK = "team-seat"
 
 def _first_line(path: str) -> str | None:
     try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.readline(8192).rstrip(b"\r\n"))
+        descriptor = os.open(path, os.O_RDONLY)  # `open` takes twice as long, and this is called for every branch.
+        try:
+            return os.fsdecode(os.read(descriptor, 8192).partition(b"\n")[0].rstrip(b"\r"))
+        finally:
+            os.close(descriptor)
     except OSError:
         return None
 

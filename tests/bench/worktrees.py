@@ -143,6 +143,8 @@ def board(folder, unlanded=0, plans=0):
     usual = dict.fromkeys(("missing", "leased", "lost_leases", "contract_rev"), 0) | {"source": "board", "rev": 1}
     usual |= dict.fromkeys(("created_at", "moved_at", "written_at"), now) | {"lane": "done", "fields": {}}
     lines = [{"type": "board", "version": 2, "last_card": len(tips), "last_member": 0, "last_mail": 0}]
+    lines.append({"type": "member", "id": 0, "name": "owner", "joined": 1, "called_at": now, "seen_at": now, "busy": 0})
+    lines.append({"type": "identity", "id": "owner", "member": 0})
     for id, commit in tips.items():
         work = {"worktree": str(team.folder / "gone"), "branch": f"cards/{id}", "base": "main", "left": True}
         card = {"id": id, "title": f"Task {id}", "position": OWN_POSITIONS + int(id), "done_by": "lead"}

@@ -11,7 +11,7 @@ import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
@@ -19,10 +19,19 @@ from teamrpc.workspace import diffs, git, worktree_list
 from teamrpc.workspace.checkout import Checkout
 from teamrpc.workspace.file_stamp import text_of
 from teamshell.land import changes
+from teamshell.worktrees import notes
 
 _JOURNAL = "team-land.json"
 _DRAFT = "team-land.index"
 _LOCK_PATIENCE = 2
+
+
+class _Begun(TypedDict):
+    base: str
+    old: str
+    new: str
+    checkouts: list[str]
+    """Their git directories."""
 
 
 def checkouts_of(clone: Checkout, base: str) -> list[Checkout]:
@@ -48,7 +57,7 @@ def require_room(checkouts: Sequence[Checkout], old: str, new: str) -> None:
 
 def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
     """Move the base from `old` to `new`. False if it is no longer at `old`; refused if it cannot be moved now."""
-    checkouts, journal = checkouts_of(clone, base), Path(clone.common_dir, _JOURNAL)
+    checkouts = checkouts_of(clone, base)
     with ExitStack() as locks:
         for each in checkouts:
             locks.enter_context(_index_lock(each))
@@ -56,9 +65,7 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
         if clone.tip(base) != old or on_base != [each.git_dir for each in checkouts]:
             return False
         require_room(checkouts, old, new)
-        draft = journal.with_suffix(".new")
-        draft.write_text(json.dumps({"base": base, "old": old, "new": new, "checkouts": on_base}))
-        draft.replace(journal)
+        notes.write(clone.common_dir, _JOURNAL, json.dumps(_Begun(base=base, old=old, new=new, checkouts=on_base)))
         try:
             for each in checkouts:
                 with _draft_index(each) as env:
@@ -70,7 +77,7 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
             folder = (checkouts or [clone])[0].root
             moved = git.run(folder, "update-ref", "-m", "team land", f"refs/heads/{base}", new, old)
         finally:
-            _settle(clone, journal)
+            _settle(clone)
     if moved.returncode and clone.tip(base) == old:
         raise Refusal("land.base", f"git could not move {base}: {gist(moved.stderr, 300)}")
     return not moved.returncode
@@ -78,30 +85,36 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
 
 def recover(clone: Checkout) -> None:
     """Clear up after a lander that was killed. The caller is the only lander in this clone."""
-    journal = Path(clone.common_dir, _JOURNAL)
-    begun = json.loads(journal.read_text())["checkouts"] if journal.exists() else []
+    has_journal = os.path.exists(f"{clone.common_dir}/{_JOURNAL}")
+    begun = _journal(clone)["checkouts"] if has_journal else []
     with ExitStack() as locks:
         for each in worktree_list.present(clone):
             if each.git_dir in begun or _is_ours(f"{each.git_dir}/index.lock"):
                 locks.enter_context(_index_lock(each))
-        if journal.exists():
-            _settle(clone, journal)
+        if has_journal:
+            _settle(clone)
 
 
-def _settle(clone: Checkout, journal: Path) -> None:
+def _journal(clone: Checkout) -> _Begun:
+    with open(f"{clone.common_dir}/{_JOURNAL}") as file:
+        begun: _Begun = json.load(file)
+    return begun
+
+
+def _settle(clone: Checkout) -> None:
     """Make the checkouts agree with the base, wherever that is now. Their indexes are locked."""
-    begun = json.loads(journal.read_text())
+    begun = _journal(clone)
     base, old, new = begun["base"], begun["old"], begun["new"]
     checkouts = [each for each in worktree_list.present(clone) if each.git_dir in begun["checkouts"]]
     # Git writes the new commit into the branch's lock, which shows whose it is. It locks HEAD with it, for the reflog.
     if text_of(lock := f"{clone.common_dir}/refs/heads/{base}.lock").strip() == new:
         for each in checkouts[:1]:
-            Path(each.git_dir, "HEAD.lock").unlink(missing_ok=True)
+            notes.remove(each.git_dir, "HEAD.lock")
         os.unlink(lock)
     for each in checkouts:
         if (head := each.head()) and head != new:
             _take_back(each, old, new, head)
-    journal.unlink()
+    notes.remove(clone.common_dir, _JOURNAL)
 
 
 def _take_back(worktree: Checkout, old: str, new: str, head: str) -> None:
@@ -114,13 +127,13 @@ def _take_back(worktree: Checkout, old: str, new: str, head: str) -> None:
     for path, change in begun.items():
         if not change.after or diffs.is_submodule(change.after):
             continue
-        file = Path(root, path)
-        is_there = (file.is_symlink() or file.is_file()) and file.parent == file.parent.resolve()
+        folder = os.path.dirname(file := f"{root}/{path}")
+        is_there = (os.path.islink(file) or os.path.isfile(file)) and folder == os.path.realpath(folder)
         is_written = is_there and (path in not_old or not diffs.is_file(change.before))
         if is_written and (path not in not_new or _is_cut_short(root, path, change.after.blob)):
-            file.unlink()
+            os.unlink(file)
             with suppress(OSError):
-                os.removedirs(file.parent)
+                os.removedirs(folder)
     with _draft_index(worktree) as env:
         unlike = git.output(root, "diff-index", "--cached", "--name-only", "--no-renames", "-z", new, "--", env=env)
         staged = {path: begun[path].before for path in begun.keys() - set(unlike.split("\0"))}
@@ -131,8 +144,11 @@ def _take_back(worktree: Checkout, old: str, new: str, head: str) -> None:
 
 def _is_cut_short(root: str, path: str, blob: str) -> bool:
     """Whether the file holds only the start of what git was writing there."""
+    if os.path.islink(f"{root}/{path}"):
+        return False
     whole = git.run(root, "cat-file", "--filters", f"--path={path}", blob).stdout
-    return not os.path.islink(file := Path(root, path)) and os.fsencode(whole).startswith(file.read_bytes())
+    with open(f"{root}/{path}", "rb") as file:
+        return os.fsencode(whole).startswith(file.read())
 
 
 def _is_ours(lock: str) -> bool:
@@ -154,17 +170,17 @@ def _index_lock(worktree: Checkout) -> Iterator[None]:
     try:
         yield
     finally:
-        Path(lock).unlink(missing_ok=True)
+        notes.remove(worktree.git_dir, "index.lock")
 
 
 @contextmanager
 def _draft_index(worktree: Checkout) -> Iterator[dict[str, str]]:
     """The environment for working on a copy of the locked index, which replaces it if all goes well."""
-    index, draft = Path(worktree.git_dir, "index"), Path(worktree.git_dir, _DRAFT)
-    Path(f"{draft}.lock").unlink(missing_ok=True)
+    index, draft = f"{worktree.git_dir}/index", f"{worktree.git_dir}/{_DRAFT}"
+    notes.remove(worktree.git_dir, f"{_DRAFT}.lock")
     try:
         shutil.copy2(index, draft)  # With its time, by which git knows the files that it must read again.
-        yield {"GIT_INDEX_FILE": str(draft)}
-        draft.replace(index)
+        yield {"GIT_INDEX_FILE": draft}
+        os.replace(draft, index)
     finally:
-        draft.unlink(missing_ok=True)
+        notes.remove(worktree.git_dir, _DRAFT)

@@ -5,7 +5,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Refusal
@@ -100,7 +99,7 @@ def check_out(folder: str, commit: str) -> None:
     checkout = Checkout.innermost(folder)
     assert checkout and checkout.root == os.path.realpath(folder)
     for lock in ("index.lock", "HEAD.lock"):
-        Path(checkout.git_dir, lock).unlink(missing_ok=True)
+        notes.remove(checkout.git_dir, lock)
     pinned = (f"--git-dir={checkout.git_dir}", f"--work-tree={folder}")
     if text_of(f"{checkout.git_dir}/HEAD") != f"{commit}\n":
         git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 
 from teamrpc.workspace.file_stamp import Reading
 
@@ -19,3 +20,8 @@ def write(git_dir: str, name: str, text: str) -> None:
     with tempfile.NamedTemporaryFile(dir=git_dir, prefix="team-", delete=False) as file:
         file.write(os.fsencode(text))
     os.replace(file.name, f"{git_dir}/{name}")
+
+
+def remove(git_dir: str, name: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(f"{git_dir}/{name}")

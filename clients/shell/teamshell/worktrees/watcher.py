@@ -67,6 +67,10 @@ def _kill(pid: int) -> bool:
 
 
 def _children() -> list[int]:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:  # There are none, which saves a look at every process.
+        return []
     found = []
     for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):
         try:
