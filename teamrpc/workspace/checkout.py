@@ -255,9 +255,15 @@ class Checkout:
         return git.state(self.root)
 
     def history(self, base: str | None, start: str | None) -> "list[Commit]":
+        return self.history_of("HEAD", self.branch(), base, start)
+
+    def history_of(self, tip: str, branch: str | None, base: str | None, start: str | None = None) -> "list[Commit]":
+        """The commits of `tip` that neither `base` nor the commit `start` has, newest first."""
         from teamrpc.workspace import history
 
-        return history.since(self, "HEAD", self.branch(), base, start)
+        # In another clone the work may be done on the base's namesake, whose remote then stands for the base.
+        bases = [f"--remotes=*/{base}", self.base_tip(base) if base != branch else None] if base else []
+        return history.since(self.root, tip, branch, [start, *bases])
 
     def ask(self, question: str) -> object:
         """Only of a checkout on another machine, whose client answers."""

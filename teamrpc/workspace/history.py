@@ -5,7 +5,6 @@ from hashlib import sha256
 from typing import TypedDict
 
 from teamrpc.workspace import git
-from teamrpc.workspace.checkout import Checkout
 
 _MOST_COMMITS = 1000
 _MAKES_A_COMMIT = r"commit|cherry-pick|revert|am|(rebase|pull).* \((pick|reword|edit|squash|fixup|continue)\)"
@@ -20,12 +19,8 @@ class Commit(TypedDict):
     """It was made in this worktree, rather than merged into it."""
 
 
-def since(checkout: Checkout, tip: str, branch: str | None, base: str | None, start: str | None) -> list[Commit]:
-    """The commits of `tip` that neither `base` nor the commit `start` has, newest first."""
-    folder, others = checkout.root, [start] if start else []
-    if base:
-        # In another clone the work may be done on the base's namesake, whose remote then stands for the base.
-        others += [f"--remotes=*/{base}", *([checkout.base_tip(base) or ""] if base != branch else [])]
+def since(folder: str, tip: str, branch: str | None, others: list[str | None]) -> list[Commit]:
+    """The commits of `tip` that none of the `others` has, newest first."""
     options = ["--topo-order", f"--max-count={_MOST_COMMITS}", "--name-only", "--no-renames", "--no-show-signature"]
     listed = ["--format=%x00%H %P%n%at %s", "--ignore-missing", tip, "--not", *filter(None, others), "--"]
     entries = git.output(folder, "log", *options, *listed).split("\0")[1:]

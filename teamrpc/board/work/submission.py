@@ -13,7 +13,7 @@ from teamrpc.board.work import commits, trail
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import counted, gist
-from teamrpc.workspace import history, saved
+from teamrpc.workspace import saved
 from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def _from_branch(tx: Tx, card: Card, work: stored.Work, may_be_empty: bool) -> s
             message = f"#{card.id} has uncommitted work, which was saved when its worktree left it"
             raise Refusal("done.uncommitted", message, {**call("claim", card=card.id), "text": "then commit it"})
         tip = branch and tx.connection.own.tip(branch)
-        return tip, history.since(tx.connection.own, tip, branch, base, None) if tip else []
+        return tip, tx.connection.own.history_of(tip, branch, base) if tip else []
 
     tip, found = tx.outside(f"branch {branch}", ask_git)
     return _with_commit(tx, card, work, tip, found, may_be_empty)
@@ -100,7 +100,7 @@ def record_others(tx: Tx, card: Card | None, under_way: bool) -> None:
         if other is card or not (work := other.work):
             continue
         if tip := other.commit:
-            ask_git = partial(history.since, tx.connection.own, tip, work["branch"], home.base_of(tx, other), None)
+            ask_git = partial(tx.connection.own.history_of, tip, work["branch"], home.base_of(tx, other))
             work = commits.submit(tx, other, work, tx.outside(f"history of {tip}", ask_git)) or work
             cards.change(tx, other, work={**work, "left": True})
         elif under_way and not (card and card.work and card.work["worktree"] == work["worktree"]):
