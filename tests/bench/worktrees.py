@@ -9,10 +9,10 @@ import tempfile
 import time
 
 from contenders import TEAM
-from run import TOOLS
 from timing import at_least, at_most, figure, heading, interleaved, row
 
 from harness import CONTRACT, Team, eventually
+from run import TOOLS
 from teamrpc.board.cards.cards import OWN_POSITIONS
 
 FILES, SEATS, UNLANDED, PLANS = 60_000, 8, 20_000, 400

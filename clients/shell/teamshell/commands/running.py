@@ -8,7 +8,6 @@ from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamrpc.protocol.text import gist
 from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
-from teamshell import remotes
 from teamshell.shell import Shell
 from teamshell.worktrees import commands, making, reviews, setup
 
@@ -32,7 +31,7 @@ def check(shell: Shell, run: "results.Run", *, in_place: bool = True) -> Checked
     home = making.home_of(shell.checkout, workspace)
     try:
         if authors and in_place:
-            head = git.commit_of(authors.root)
+            head = authors.head()
             if not commit or (head == commit and not git.uncommitted(authors.root)):
                 ran = _verify(shell, run, making.Worktree(home, authors), workspace)
                 # A seat that awaits its review is free, and may have gone on to its next card meanwhile.
@@ -86,10 +85,11 @@ def _require_ignored_files(shell: Shell, worktree: making.Worktree, authors: str
 
 
 def _in_this_clone(shell: Shell, home: str, commit: str) -> str:
-    stop = shell.catch_stop_signals()
-    if not git.commit_of(home, commit) and (
-        why := remotes.fetch_commit(home, commit, lambda text: shell.warn([text]), stop=stop)
-    ):
+    if found := git.commit_of(home, commit):
+        return found
+    from teamshell import remotes
+
+    if why := remotes.fetch_commit(home, commit, lambda text: shell.warn([text]), stop=shell.catch_stop_signals()):
         message = f"the work cannot be checked here: commit {commit[:12]} is not in this clone, and {why}"
         raise Refusal(f"{shell.command}.work", message, "have its holder push it, or run this where the work is")
     return git.output(home, "rev-parse", "--verify", "--end-of-options", f"{commit}^{{commit}}")

@@ -101,7 +101,8 @@ def check_out(folder: str, commit: str) -> None:
     for lock in ("index.lock", "HEAD.lock"):
         notes.remove(checkout.git_dir, lock)
     pinned = (f"--git-dir={checkout.git_dir}", f"--work-tree={folder}")
-    if text_of(f"{checkout.git_dir}/HEAD") != f"{commit}\n":
+    # A new worktree is there already. In the reftable format, the file HEAD does not tell.
+    if text_of(f"{checkout.git_dir}/HEAD") != f"{commit}\n" or os.path.isdir(f"{checkout.git_dir}/reftable"):
         git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")
     git.output(folder, *pinned, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", "HEAD", "--")
     git.output(folder, *pinned, "clean", "--quiet", "-ffd")

@@ -6,11 +6,10 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout
-from teamshell.worktrees import listing, making
+from teamshell.worktrees import listing, making, notes
 from teamshell.worktrees.making import Worktree
 
 _CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"}
@@ -42,16 +41,16 @@ def _free_name(home: str, until_returned: ExitStack) -> str:
 
 def _unlisted(home: str, scratch: str, commit: str) -> Worktree:
     """A worktree that the repository does not list, since a sandbox keeps that list read-only."""
-    work, own, common = Path(scratch, "work"), Path(scratch, "git"), Checkout.require(home).common_dir
-    work.mkdir()
-    own.mkdir()
-    (work / ".git").write_bytes(os.fsencode(f"gitdir: {own}\n"))
-    (own / "commondir").write_bytes(os.fsencode(f"{common}\n"))
-    (own / "HEAD").write_text(f"{commit}\n")
+    work, own, common = f"{scratch}/work", f"{scratch}/git", Checkout.require(home).common_dir
+    os.mkdir(work)
+    os.mkdir(own)
+    notes.write(work, ".git", f"gitdir: {own}\n")
+    notes.write(own, "commondir", f"{common}\n")
+    notes.write(own, "HEAD", f"{commit}\n")
     if os.path.isdir(f"{common}/reftable"):  # In that format, a worktree's HEAD is in a table of its own.
-        (own / "reftable").mkdir()
-    making.check_out(str(work), commit)
-    return Worktree(home, Checkout(str(work), str(own)))
+        os.mkdir(f"{own}/reftable")
+    making.check_out(work, commit)
+    return Worktree(home, Checkout(work, own))
 
 
 def lacking(worktree: Worktree, authors: str) -> list[str]:
