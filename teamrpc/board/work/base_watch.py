@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _WATCHED_BRANCHES = 8
 _FEW = 50
 """With more unlanded cards than this, git is asked only about those that its changes bear on."""
+_SIGNS_TO_A_CARD = 20
 _UNSEEN = {"HEAD": ""}
 """With these stamps, the next call that can see the home checkout asks about every card."""
 
@@ -50,8 +51,10 @@ def look(tx: Tx, at_every_card: bool = False) -> None:
         base: tx.outside(f"gained {tips}", partial(landed.gained, checkout.root, *tips)) for base, tips in moved.items()
     }
     is_routine = tx.facts.landing and known["setting"] == tx.settings.base and "HEAD" not in known["branches"]
-    if is_routine and not at_every_card and tx.tally("unlanded") > _FEW and None not in gains.values():
-        asked, branches = _suspects(tx, checkout, known, [step for steps in gains.values() for step in steps or ()])
+    can_narrow = is_routine and not at_every_card and tx.tally("unlanded") > _FEW and None not in gains.values()
+    steps = [step for each in gains.values() for step in each or ()]
+    if can_narrow and (narrowed := _suspects(tx, checkout, known, steps)):
+        asked, branches = narrowed
     else:
         asked = cards.select(tx, "cards.unlanded")
         newest = sorted(asked, key=lambda card: -card.moved_at)[:_WATCHED_BRANCHES]
@@ -89,11 +92,16 @@ def _known(tx: Tx) -> stored.LandingCheck:
 
 def _suspects(
     tx: Tx, checkout: Checkout, known: stored.LandingCheck, steps: list[tuple[str, str]]
-) -> tuple[list[Card], dict[str, str]]:
-    """The cards that the bases' new commits or a watched branch's move may bear on, and those branches' stamps."""
+) -> tuple[list[Card], dict[str, str]] | None:
+    """The cards that the bases' new commits or a watched branch's move may bear on, and those branches' stamps.
+
+    None if so much has changed that it is quicker to ask about every card.
+    """
     stamps = {name: checkout.ref_stamp(name) for name in known["branches"]}
     moved = [name for name, stamp in stamps.items() if stamp != known["branches"][name]]
     paths = tx.outside(f"touched by {hash(tuple(steps))}", partial(landed.touched, checkout.root, steps))
+    if len(steps) + len(paths) > _SIGNS_TO_A_CARD * tx.tally("unlanded"):
+        return None
     return landing_signs.suspects(tx, [commit for _, commit in steps], paths, moved), stamps
 
 
