@@ -3,6 +3,7 @@
 import pytest
 
 from harness import PATIENCE
+from teamagents.seats import removal
 
 COMMIT = "git commit -q --allow-empty -m"
 SUBMODULE = f"""git init -q ../../../library && (cd ../../../library && {COMMIT} first)
@@ -65,3 +66,17 @@ def test_a_worktree_that_a_process_works_in_is_kept(team, tree):
     editor = team.spawn(["sleep", "600"], cwd=tree)
     assert f"in use by process {editor.pid}" in team.shell("down", id="owner").err
     assert tree.exists()
+
+
+def test_a_file_that_appears_during_the_removal_keeps_the_worktree_whole(team, monkeypatch):
+    folder, side_by_side = team.worktree("web"), removal._side_by_side
+
+    def with_a_writer(work, names):
+        found = side_by_side(work, names)
+        if not (folder / "README").exists():
+            (folder / "notes").write_text("late")
+        return found
+
+    monkeypatch.setattr(removal, "_side_by_side", with_a_writer)
+    assert "notes" in removal.remove(str(team.root), str(folder))
+    assert team.git("status", "--porcelain", cwd=folder) == "?? notes"
