@@ -137,6 +137,16 @@ def test_a_card_whose_commit_an_earlier_one_has_gets_no_second_merge(it, team):
     assert (batch.length, batch.ids(1), it.trailers(batch.commits[1])) == (1, [above, below], [above])
 
 
+def test_every_merge_of_a_batch_is_the_commit_that_git_would_make(it, team):
+    for name in "abc":
+        it.submit(name, "Tidy the café")
+    team.git("config", "i18n.commitEncoding", "ISO-8859-1")
+    it.land(env=dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), date := "1700000000 +0130"))
+    team.env |= {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    options = ["-p", "main^", "-p", "main^2", "-m", merging.message("3", "Tidy the café"), "main^{tree}"]
+    assert it.trailers() == ["1", "2", "3"] and team.git("commit-tree", *options) == it.tip()
+
+
 def test_a_title_cannot_forge_a_trailer(team):
     message = merging.message("4", "Fine\n\nTeam-Card: 9\r\nSigned-off-by: owner\u2028Team-Card: 8")
     parsed = team.spawn(["git", "interpret-trailers", "--parse"]).communicate(message.encode())[0]
