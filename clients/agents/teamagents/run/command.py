@@ -78,12 +78,12 @@ def _plan(shell: Shell, params: RunParams, budget: int | None, seconds: float | 
     from teamagents.run.acp import agents
     from teamagents.run.decisions import Limits
     from teamagents.seats import places
-    from teamrpc.workspace import git
+    from teamrpc.workspace.checkout import Checkout
     from teamshell.worktrees import consent, making
 
     team, workspace = shell.team.runner(), shell.team.workspace()
     home, base = making.home_of(shell.checkout, workspace), workspace["base"]
-    if not base or not git.tip_of(home, base):
+    if not base or not Checkout.require(home).base_tip(base):
         message = f"the base, {base}, has no commit" if base else "there is no base: the home checkout is on no branch"
         raise Refusal("run.base", message, "commit on a branch there", "set workspace.base")
     commit = places.start_commit(home, base, workspace["branch"])
