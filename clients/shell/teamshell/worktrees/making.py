@@ -78,11 +78,12 @@ def _ensure(home: str, name: str, commit: str, for_seat: bool, discarding: bool)
         with _one_at_a_time(home):
             if os.path.islink(path):
                 os.unlink(path)
-            checkout = _linked(common, path) or _add(home, common, path, commit, for_seat)
+            found = _linked(common, path)
+            checkout = found or _add(home, common, path, commit, for_seat)
             worktree = Worktree(home, checkout)
             notes.write(checkout.git_dir, notes.PORT, str(worktree.port))
         if notes.read(checkout.git_dir, "locked").strip() == _UNFINISHED:
-            check_out(path, commit)
+            check_out(path, commit, is_empty=not found)
             os.unlink(f"{checkout.git_dir}/locked")
         elif discarding:
             assert not checkout.is_a_seats, "this would discard somebody's work"
@@ -94,7 +95,7 @@ def _ensure(home: str, name: str, commit: str, for_seat: bool, discarding: bool)
     return worktree
 
 
-def check_out(folder: str, commit: str) -> None:
+def check_out(folder: str, commit: str, is_empty: bool = False) -> None:
     """Discard all but `commit` and ignored files, and whatever locks a killed git has left."""
     checkout = Checkout.innermost(folder)
     assert checkout and checkout.root == os.path.realpath(folder)
@@ -105,7 +106,8 @@ def check_out(folder: str, commit: str) -> None:
     if text_of(f"{checkout.git_dir}/HEAD") != f"{commit}\n" or os.path.isdir(f"{checkout.git_dir}/reftable"):
         git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")
     git.output(folder, *pinned, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", "HEAD", "--")
-    git.output(folder, *pinned, "clean", "--quiet", "-ffd")
+    if not is_empty:
+        git.output(folder, *pinned, "clean", "--quiet", "-ffd")
     for each in submodules.of(folder):
         if submodules.has_commit(f"{folder}/{each.path}", each.commit):
             check_out(f"{folder}/{each.path}", each.commit)

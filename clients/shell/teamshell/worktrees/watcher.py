@@ -8,8 +8,13 @@ import ctypes
 import marshal
 import os
 import select
-import signal
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # `signal` only adds enums to this, and a third to the time that this file takes to start.
 
 _PR_SET_CHILD_SUBREAPER = 36
 
