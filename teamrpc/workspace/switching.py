@@ -59,7 +59,7 @@ def switch(checkout: Checkout, branch: str, base: str, anew: bool) -> Switched:
 def put_aside(checkout: Checkout) -> None:
     """Save the work of a seat whose agent has ended, and leave its branch, as another seat's takeover would."""
     with _locked([checkout]):
-        if checkout.branch() or leaving.under_way(checkout):
+        if checkout.branch() or worktree_list.under_way(checkout):
             _take_over(checkout, leaving.look(checkout))
 
 
