@@ -11,7 +11,7 @@ from teamrpc.workspace.checkout import Checkout, inside
 from teamrpc.workspace.git import WorktreeState
 
 if TYPE_CHECKING:
-    from teamrpc.workspace.history import Commit
+    from teamrpc.workspace.commits.history import Commit
 
 
 class RemoteCheckout(Checkout):

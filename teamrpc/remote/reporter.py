@@ -54,7 +54,7 @@ def answer(checkout: Checkout, question: str) -> object:
 
 def _switch(checkout: Checkout, branch: str, base: str, anew: bool) -> object:
     """A refusal is passed on too, so that the server gives the card back."""
-    from teamrpc.workspace import switching
+    from teamrpc.workspace.worktrees import switching
 
     try:
         return switching.switch(checkout, branch, base, anew)

@@ -10,8 +10,8 @@ from teamrpc.protocol.text import card_list
 from teamrpc.workspace import file_stamp
 
 if TYPE_CHECKING:
+    from teamrpc.workspace.commits.history import Commit
     from teamrpc.workspace.git import WorktreeState
-    from teamrpc.workspace.history import Commit
 
 TEAM_FILE = ".agents/team.yaml"
 # In git's common directory:
@@ -259,7 +259,7 @@ class Checkout:
 
     def history_of(self, tip: str, branch: str | None, base: str | None, start: str | None = None) -> "list[Commit]":
         """The commits of `tip` that neither `base` nor the commit `start` has, newest first."""
-        from teamrpc.workspace import history
+        from teamrpc.workspace.commits import history
 
         # In another clone the work may be done on the base's namesake, whose remote then stands for the base.
         bases = [f"--remotes=*/{base}", self.base_tip(base) if base != branch else None] if base else []

@@ -8,8 +8,9 @@ import pytest
 
 from harness import Refusal
 from seat_worktrees import SeatWorktree
-from teamrpc.workspace import git, switching
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.worktrees import switching
 
 
 class Seat(SeatWorktree):

@@ -7,8 +7,10 @@ from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import card_changes, diffs, git, merges, snapshot
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.commits import diffs, merges
+from teamrpc.workspace.unfinished import card_changes, snapshot
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import CardWork

@@ -13,8 +13,9 @@ from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import assignment
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import branches, switching
+from teamrpc.workspace import branches
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.worktrees import switching
 
 if TYPE_CHECKING:
     from teamrpc.board import stored

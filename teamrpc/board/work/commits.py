@@ -13,7 +13,7 @@ from teamrpc.store.base import Row
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
-    from teamrpc.workspace.history import Commit
+    from teamrpc.workspace.commits.history import Commit
 
 
 def owners(tx: Tx, history: list[Commit]) -> dict[str, Row]:

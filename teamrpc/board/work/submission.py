@@ -13,12 +13,12 @@ from teamrpc.board.work import commits, trail
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
 from teamrpc.protocol.text import counted, gist
-from teamrpc.workspace import saved
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.unfinished import saved
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
-    from teamrpc.workspace.history import Commit
+    from teamrpc.workspace.commits.history import Commit
 
 
 def of(tx: Tx, card: Card, may_be_empty: bool) -> stored.Work:

@@ -17,7 +17,7 @@ from teamrpc.workspace.checkout import Checkout
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
-    from teamrpc.workspace.history import Commit
+    from teamrpc.workspace.commits.history import Commit
 
 
 def make_way(tx: Tx, card: Card) -> None:

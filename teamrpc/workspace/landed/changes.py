@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from teamrpc.workspace.diffs import Change, Changes, File
+from teamrpc.workspace.commits.diffs import Change, Changes, File
 from teamrpc.workspace.landed import objects
 from teamrpc.workspace.landed.edits import Edit
 from teamrpc.workspace.landed.history import History

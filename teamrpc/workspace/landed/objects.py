@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import git
-from teamrpc.workspace.diffs import Changes, of_pairs
+from teamrpc.workspace.commits.diffs import Changes, of_pairs
 
 # A partial clone must not fetch what it lacks, and a replace ref must not stand in for a commit.
 _READ_ONLY = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_REPLACE_OBJECTS": "1"}

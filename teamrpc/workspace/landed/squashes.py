@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from teamrpc.workspace.diffs import Change, Changes, File
+from teamrpc.workspace.commits.diffs import Change, Changes, File
 from teamrpc.workspace.landed import changes
 from teamrpc.workspace.landed.changes import Work, reverse, with_source
 from teamrpc.workspace.landed.history import History

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from teamrpc.workspace.diffs import Change, Changes
+from teamrpc.workspace.commits.diffs import Change, Changes
 from teamrpc.workspace.landed import objects
 from teamrpc.workspace.landed.history import History
 

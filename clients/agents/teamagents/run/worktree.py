@@ -8,7 +8,7 @@ import psutil
 
 from teamagents.seats import processes
 from teamrpc.protocol.identity import ATTEMPT_PREFIX
-from teamrpc.workspace import switching
+from teamrpc.workspace.worktrees import switching
 from teamshell.worktrees import listing
 from teamshell.worktrees.making import Worktree
 

@@ -16,8 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from teamagents.seats import processes
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamrpc.workspace import git, leaving
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import SEAT_MARK, Checkout
+from teamrpc.workspace.worktrees import leaving
 from teamshell.worktrees import notes, submodules
 
 _AT_ONCE, _SHARE = 32, 100

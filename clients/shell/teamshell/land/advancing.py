@@ -15,9 +15,11 @@ from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamrpc.workspace import diffs, git, worktree_list
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.commits import diffs
 from teamrpc.workspace.file_stamp import text_of
+from teamrpc.workspace.worktrees import worktree_list
 from teamshell.land import changes
 from teamshell.worktrees import notes
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from teamrpc.protocol.limits import LONGEST_LIST
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import branches, diffs, git, worktree_list
+from teamrpc.workspace import branches, git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.commits import diffs
+from teamrpc.workspace.worktrees import worktree_list
 from teamshell.land.ledger import Ledger, file_list, reason_of
 
 
@@ -48,7 +50,7 @@ def update_submodules(ledger: Ledger, clone: Checkout, base: str, old: str, new:
     """One that stayed behind would be recorded again by `git commit --all`. One that the owner has moved is hers."""
     if not os.path.exists(f"{clone.root}/.gitmodules"):
         return
-    from teamrpc.workspace import file_changes
+    from teamrpc.workspace.worktrees import file_changes
 
     moved = {path: each for path, each in diffs.between(clone.root, old, new).items() if diffs.is_submodule(each.after)}
     for worktree in (each for each in worktree_list.present(clone) if each.branch() == base):

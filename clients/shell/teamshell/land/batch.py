@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import diffs, git
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
+from teamrpc.workspace.commits import diffs
 from teamshell.land import advancing, changes, merging, search
 from teamshell.land.committing import Committer
 

@@ -4,9 +4,10 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from teamrpc.workspace import git, obstacles
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import TEAM_FILE, inside
-from teamrpc.workspace.diffs import Changes, File, folders_of, is_file
+from teamrpc.workspace.commits.diffs import Changes, File, folders_of, is_file
+from teamrpc.workspace.worktrees import obstacles
 
 
 def index_lines(files: Mapping[str, File | None], any_commit: str = "") -> str:

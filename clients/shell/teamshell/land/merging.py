@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamrpc.workspace import git, merges
+from teamrpc.workspace import git
+from teamrpc.workspace.commits import merges
 from teamshell.land.committing import Committer
 
 OLDEST_GIT = (2, 38)

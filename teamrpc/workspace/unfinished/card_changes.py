@@ -4,8 +4,10 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import git, merges, saved, snapshot
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout, inside
+from teamrpc.workspace.commits import merges
+from teamrpc.workspace.unfinished import saved, snapshot
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Work

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from teamrpc.workspace.diffs import Changes, File, folders_of, is_file, is_submodule
+from teamrpc.workspace.commits.diffs import Changes, File, folders_of, is_file, is_submodule
 
 
 def at_first(steps: Sequence[Changes]) -> dict[str, File]:

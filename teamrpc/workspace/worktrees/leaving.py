@@ -9,10 +9,11 @@ import os
 import tempfile
 from contextlib import suppress
 
-from teamrpc.workspace import git, saved, snapshot
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
 from teamrpc.workspace.file_stamp import text_of
-from teamrpc.workspace.worktree_list import branch_of
+from teamrpc.workspace.unfinished import saved, snapshot
+from teamrpc.workspace.worktrees.worktree_list import branch_of
 
 NOTE = "team-switch"
 """In the worktree's git directory."""

@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import diffs, file_changes, git, leaving, saved, snapshot, worktree_list
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
-from teamrpc.workspace.saved import saved_work as saved_work
+from teamrpc.workspace.commits import diffs
+from teamrpc.workspace.unfinished import saved, snapshot
+from teamrpc.workspace.unfinished.saved import saved_work as saved_work
+from teamrpc.workspace.worktrees import file_changes, leaving, worktree_list
 
 _INDEX = "team-switch-index"
 """The index is built beside the real one, so that a killed git leaves no lock on that."""

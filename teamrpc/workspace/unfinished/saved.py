@@ -3,7 +3,9 @@
 `saved/BRANCH` is a branch's uncommitted work, for its next holder. `kept/…` is work that nobody gets automatically.
 """
 
-from teamrpc.workspace import git, merges, snapshot
+from teamrpc.workspace import git
+from teamrpc.workspace.commits import merges
+from teamrpc.workspace.unfinished import snapshot
 
 
 def ref(branch: str) -> str:

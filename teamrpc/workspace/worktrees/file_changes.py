@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.workspace import diffs, git, layout, obstacles, saved, snapshot, worktree_list
+from teamrpc.workspace import git, layout
 from teamrpc.workspace.checkout import Checkout, inside
-from teamrpc.workspace.diffs import Changes, is_submodule
+from teamrpc.workspace.commits import diffs
+from teamrpc.workspace.commits.diffs import Changes, is_submodule
+from teamrpc.workspace.unfinished import saved, snapshot
+from teamrpc.workspace.worktrees import obstacles, worktree_list
 
 
 def unsaved(checkout: Checkout, seen: snapshot.Snapshot) -> list[str]:

@@ -1,0 +1,1 @@
+"""Questions about commits, which need no worktree: what they change, where they come from, and how they merge."""
