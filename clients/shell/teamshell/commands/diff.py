@@ -7,8 +7,8 @@ from typing import Annotated
 
 from teamrpc.protocol.params import CardParams
 from teamrpc.protocol.text import for_model
-from teamrpc.workspace.unfinished import card_changes
 from teamrpc.workspace import git
+from teamrpc.workspace.unfinished import card_changes
 from teamshell.commands import changed_files
 from teamshell.shell import Line, Shell
 
