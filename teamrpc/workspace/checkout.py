@@ -10,8 +10,8 @@ from teamrpc.protocol.text import card_list
 from teamrpc.workspace import file_stamp
 
 if TYPE_CHECKING:
+    from teamrpc.workspace.commits.history import Commit
     from teamrpc.workspace.git import WorktreeState
-    from teamrpc.workspace.history import Commit
 
 TEAM_FILE = ".agents/team.yaml"
 # In git's common directory:
@@ -28,8 +28,11 @@ SEAT_MARK = "team-seat"
 
 def _first_line(path: str) -> str | None:
     try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.readline(8192).rstrip(b"\r\n"))
+        descriptor = os.open(path, os.O_RDONLY)  # `open` takes twice as long, and this is called for every branch.
+        try:
+            return os.fsdecode(os.read(descriptor, 8192).partition(b"\n")[0].rstrip(b"\r"))
+        finally:
+            os.close(descriptor)
     except OSError:
         return None
 
@@ -59,11 +62,12 @@ class Checkout:
     answers: dict[str, object] | None = None
     """During a remote client's request: its answers to the server's questions about its checkout."""
 
-    def __init__(self, root: str, git_dir: str) -> None:
+    def __init__(self, root: str, git_dir: str, common_dir: str | None = None) -> None:
         self.root = root
         self.git_dir = git_dir
-        shared = _first_line(f"{git_dir}/commondir")
-        self.common_dir = os.path.realpath(os.path.join(git_dir, shared)) if shared else git_dir
+        if not common_dir and (shared := _first_line(f"{git_dir}/commondir")):
+            common_dir = os.path.realpath(os.path.join(git_dir, shared))
+        self.common_dir = common_dir or git_dir
 
     @cached_property
     def machine(self) -> str:
@@ -108,7 +112,7 @@ class Checkout:
         if not self.is_bare:
             return layout.configured_worktree(self.common_dir)
         default = self.default_branch()
-        linked = layout.linked_worktrees(self.common_dir)
+        linked = [each for each in layout.linked_worktrees(self.common_dir) if os.path.exists(f"{each[0]}/.git")]
         return next((root for root, git_dir in linked if default and Checkout(root, git_dir).branch() == default), None)
 
     def default_branch(self) -> str | None:
@@ -186,14 +190,25 @@ class Checkout:
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
     def head(self) -> str | None:
-        """HEAD's commit. Git is asked only if the branch is not in a plain file of its own."""
         branch = self.branch()
-        found = _first_line(f"{self.common_dir}/refs/heads/{branch}" if branch else f"{self.git_dir}/HEAD")
-        if found and found.isalnum():
+        return self.tip(branch) if branch else self._commit_in(f"{self.git_dir}/HEAD", "HEAD")
+
+    def tip(self, branch: str) -> str | None:
+        return self._commit_in(f"{self.common_dir}/refs/heads/{branch}", f"refs/heads/{branch}")
+
+    def base_tip(self, base: str) -> str | None:
+        """A base may be any name that git knows. A branch counts before a tag, which git itself would prefer."""
+        from teamrpc.workspace import git
+
+        return self.tip(base) or git.commit_of(self.root, base)
+
+    def _commit_in(self, file: str, ref: str) -> str | None:
+        """Git is asked only if the ref is not in a plain file of its own."""
+        if (found := _first_line(file)) and len(found) in (40, 64) and not found.strip("0123456789abcdef"):
             return found
         from teamrpc.workspace import git
 
-        return git.commit_of(self.root)
+        return git.commit_of(self.root, ref)
 
     def ref_stamp(self, name: str | None) -> str:
         """A text that changes whenever the branch or tag `name` (or else HEAD) may have moved."""
@@ -240,9 +255,15 @@ class Checkout:
         return git.state(self.root)
 
     def history(self, base: str | None, start: str | None) -> "list[Commit]":
-        from teamrpc.workspace import history
+        return self.history_of("HEAD", self.branch(), base, start)
 
-        return history.since(self.root, "HEAD", self.branch(), base, start)
+    def history_of(self, tip: str, branch: str | None, base: str | None, start: str | None = None) -> "list[Commit]":
+        """The commits of `tip` that neither `base` nor the commit `start` has, newest first."""
+        from teamrpc.workspace.commits import history
+
+        # In another clone the work may be done on the base's namesake, whose remote then stands for the base.
+        bases = [f"--remotes=*/{base}", self.base_tip(base) if base != branch else None] if base else []
+        return history.since(self.root, tip, branch, [start, *bases])
 
     def ask(self, question: str) -> object:
         """Only of a checkout on another machine, whose client answers."""

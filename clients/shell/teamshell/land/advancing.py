@@ -11,62 +11,39 @@ import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from typing import TypedDict
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist
-from teamrpc.workspace import git, layout
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.commits import diffs
 from teamrpc.workspace.file_stamp import text_of
+from teamrpc.workspace.worktrees import worktree_list
 from teamshell.land import changes
+from teamshell.worktrees import notes
 
 _JOURNAL = "team-land.json"
 _DRAFT = "team-land.index"
 _LOCK_PATIENCE = 2
-_UNDER_WAY = {
-    "MERGE_HEAD": "a merge",
-    "CHERRY_PICK_HEAD": "a cherry-pick",
-    "REVERT_HEAD": "a revert",
-    "sequencer": "a cherry-pick or revert",
-    "rebase-apply": "git am",
-    "BISECT_START": "a bisect",
-}
-# These detach HEAD, and name here the branch that they will go back to.
-_AWAY = {
-    "rebase-merge/head-name": "a rebase",
-    "rebase-merge/update-refs": "a rebase",
-    "rebase-apply/head-name": "a rebase",
-    "BISECT_START": "a bisect",
-}
 
 
-def worktrees(clone: Checkout) -> list[Checkout]:
-    linked = [Checkout(root, git_dir) for root, git_dir in layout.linked_worktrees(clone.common_dir)]
-    main = None if clone.is_bare else clone.main
-    return [Checkout(main, clone.common_dir), *linked] if main else linked
-
-
-def left(worktree: Checkout) -> dict[str, str]:
-    """The branches that an operation has left and will come back to, each with that operation."""
-    named = {file: text_of(f"{worktree.git_dir}/{file}").split() for file in _AWAY}
-    return {name.removeprefix("refs/heads/"): _AWAY[file] for file, names in named.items() for name in names}
+class _Begun(TypedDict):
+    base: str
+    old: str
+    new: str
+    checkouts: list[str]
+    """Their git directories."""
 
 
 def checkouts_of(clone: Checkout, base: str) -> list[Checkout]:
     """The worktrees that are on the base. It is refused while one of them is in the middle of something."""
-    found = []
-    for each in worktrees(clone):
-        busy = left(each).get(base)
-        if each.branch() == base:
-            found.append(each)
-            busy = next((what for file, what in _UNDER_WAY.items() if os.path.exists(f"{each.git_dir}/{file}")), busy)
-        if busy:
-            raise Refusal("land.busy", f"{busy} is under way on {base} in {each.root}", "finish it or abort it")
-    return found
-
-
-def tip_of(clone: Checkout, base: str) -> str | None:
-    return git.commit_of(clone.root, f"refs/heads/{base}")
+    found = [each for each in worktree_list.present(clone) if base in worktree_list.branches_in_use(each)]
+    for each in found:
+        if command := worktree_list.under_way(each):
+            message = f"git {command} is under way on {base} in {each.root}"
+            raise Refusal("land.busy", message, "finish it or abort it")
+    return [each for each in found if each.branch() == base]
 
 
 def blocked_by(worktree: Checkout, file: str) -> str:
@@ -76,23 +53,21 @@ def blocked_by(worktree: Checkout, file: str) -> str:
 def require_room(checkouts: Sequence[Checkout], old: str, new: str) -> None:
     """`read-tree` itself would overwrite an ignored file."""
     for each in checkouts:
-        for file in changes.in_the_way(each.root, changes.along(each.root, [old, new])).values():
+        for file in changes.in_the_way(each.root, diffs.along(each.root, [old, new])).values():
             raise Refusal("land.in-the-way", blocked_by(each, file))
 
 
 def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
     """Move the base from `old` to `new`. False if it is no longer at `old`; refused if it cannot be moved now."""
-    checkouts, journal = checkouts_of(clone, base), Path(clone.common_dir, _JOURNAL)
+    checkouts = checkouts_of(clone, base)
     with ExitStack() as locks:
         for each in checkouts:
             locks.enter_context(_index_lock(each))
         on_base = [each.git_dir for each in checkouts_of(clone, base)]
-        if tip_of(clone, base) != old or on_base != [each.git_dir for each in checkouts]:
+        if clone.tip(base) != old or on_base != [each.git_dir for each in checkouts]:
             return False
         require_room(checkouts, old, new)
-        draft = journal.with_suffix(".new")
-        draft.write_text(json.dumps({"base": base, "old": old, "new": new, "checkouts": on_base}))
-        draft.replace(journal)
+        notes.write(clone.common_dir, _JOURNAL, json.dumps(_Begun(base=base, old=old, new=new, checkouts=on_base)))
         try:
             for each in checkouts:
                 with _draft_index(each) as env:
@@ -104,67 +79,78 @@ def advance(clone: Checkout, base: str, old: str, new: str) -> bool:
             folder = (checkouts or [clone])[0].root
             moved = git.run(folder, "update-ref", "-m", "team land", f"refs/heads/{base}", new, old)
         finally:
-            _settle(clone, journal)
-    if moved.returncode and tip_of(clone, base) == old:
+            _settle(clone)
+    if moved.returncode and clone.tip(base) == old:
         raise Refusal("land.base", f"git could not move {base}: {gist(moved.stderr, 300)}")
     return not moved.returncode
 
 
 def recover(clone: Checkout) -> None:
     """Clear up after a lander that was killed. The caller is the only lander in this clone."""
-    journal = Path(clone.common_dir, _JOURNAL)
-    begun = json.loads(journal.read_text())["checkouts"] if journal.exists() else []
+    has_journal = os.path.exists(f"{clone.common_dir}/{_JOURNAL}")
+    begun = _journal(clone)["checkouts"] if has_journal else []
     with ExitStack() as locks:
-        for each in worktrees(clone):
+        for each in worktree_list.present(clone):
             if each.git_dir in begun or _is_ours(f"{each.git_dir}/index.lock"):
                 locks.enter_context(_index_lock(each))
-        if journal.exists():
-            _settle(clone, journal)
+        if has_journal:
+            _settle(clone)
 
 
-def _settle(clone: Checkout, journal: Path) -> None:
+def _journal(clone: Checkout) -> _Begun:
+    with open(f"{clone.common_dir}/{_JOURNAL}") as file:
+        begun: _Begun = json.load(file)
+    return begun
+
+
+def _settle(clone: Checkout) -> None:
     """Make the checkouts agree with the base, wherever that is now. Their indexes are locked."""
-    begun = json.loads(journal.read_text())
+    begun = _journal(clone)
     base, old, new = begun["base"], begun["old"], begun["new"]
-    checkouts = [each for each in worktrees(clone) if each.git_dir in begun["checkouts"]]
+    checkouts = [each for each in worktree_list.present(clone) if each.git_dir in begun["checkouts"]]
     # Git writes the new commit into the branch's lock, which shows whose it is. It locks HEAD with it, for the reflog.
     if text_of(lock := f"{clone.common_dir}/refs/heads/{base}.lock").strip() == new:
         for each in checkouts[:1]:
-            Path(each.git_dir, "HEAD.lock").unlink(missing_ok=True)
+            notes.remove(each.git_dir, "HEAD.lock")
         os.unlink(lock)
     for each in checkouts:
-        if (head := git.output(each.root, "rev-parse", "--revs-only", "HEAD")) and head != new:
+        if (head := each.head()) and head != new:
             _take_back(each, old, new, head)
-    journal.unlink()
+    notes.remove(clone.common_dir, _JOURNAL)
 
 
 def _take_back(worktree: Checkout, old: str, new: str, head: str) -> None:
     """Undo what was written of `new`, but no path that has been committed, staged or edited since."""
     root = worktree.root
-    committed = changes.between(root, old, head)
-    begun = {path: change for path, change in changes.between(root, old, new).items() if path not in committed}
-    not_old = changes.differing(root, {path: change.old for path, change in begun.items()})
-    not_new = changes.differing(root, {path: change.new for path, change in begun.items()})
+    committed = diffs.between(root, old, head)
+    begun = {path: change for path, change in diffs.between(root, old, new).items() if path not in committed}
+    not_old = changes.differing(root, {path: change.before for path, change in begun.items()})
+    not_new = changes.differing(root, {path: change.after for path, change in begun.items()})
     for path, change in begun.items():
-        file = Path(root, path)
-        is_there = change.new.is_file and (file.is_symlink() or file.is_file()) and file.parent == file.parent.resolve()
-        is_written = is_there and (path in not_old or not change.old.is_file)
-        if is_written and (path not in not_new or _is_cut_short(root, path, change.new.object)):
-            file.unlink()
+        if not change.after or diffs.is_submodule(change.after):
+            continue
+        folder = os.path.dirname(file := f"{root}/{path}")
+        is_there = (os.path.islink(file) or os.path.isfile(file)) and folder == os.path.realpath(folder)
+        is_written = is_there and (path in not_old or not diffs.is_file(change.before))
+        if is_written and (path not in not_new or _is_cut_short(root, path, change.after.blob)):
+            os.unlink(file)
             with suppress(OSError):
-                os.removedirs(file.parent)
+                os.removedirs(folder)
     with _draft_index(worktree) as env:
         unlike = git.output(root, "diff-index", "--cached", "--name-only", "--no-renames", "-z", new, "--", env=env)
-        staged = {path: begun[path].old for path in begun.keys() - set(unlike.split("\0"))}
-        git.output(root, "update-index", "-z", "--index-info", input=changes.index_lines(staged), env=env)
+        staged = {path: begun[path].before for path in begun.keys() - set(unlike.split("\0"))}
+        git.output(root, "update-index", "-z", "--index-info", input=changes.index_lines(staged, new), env=env)
         missing = begun.keys() & set(git.output(root, "ls-files", "-z", "--deleted", env=env).split("\0"))
         git.output(root, "checkout-index", "-u", "-z", "--stdin", input="\0".join(missing), env=env)
 
 
 def _is_cut_short(root: str, path: str, blob: str) -> bool:
     """Whether the file holds only the start of what git was writing there."""
+    if os.path.islink(f"{root}/{path}"):
+        return False
     whole = git.run(root, "cat-file", "--filters", f"--path={path}", blob).stdout
-    return not os.path.islink(file := Path(root, path)) and os.fsencode(whole).startswith(file.read_bytes())
+    with open(f"{root}/{path}", "rb") as file:
+        return os.fsencode(whole).startswith(file.read())
 
 
 def _is_ours(lock: str) -> bool:
@@ -186,17 +172,17 @@ def _index_lock(worktree: Checkout) -> Iterator[None]:
     try:
         yield
     finally:
-        Path(lock).unlink(missing_ok=True)
+        notes.remove(worktree.git_dir, "index.lock")
 
 
 @contextmanager
 def _draft_index(worktree: Checkout) -> Iterator[dict[str, str]]:
     """The environment for working on a copy of the locked index, which replaces it if all goes well."""
-    index, draft = Path(worktree.git_dir, "index"), Path(worktree.git_dir, _DRAFT)
-    Path(f"{draft}.lock").unlink(missing_ok=True)
+    index, draft = f"{worktree.git_dir}/index", f"{worktree.git_dir}/{_DRAFT}"
+    notes.remove(worktree.git_dir, f"{_DRAFT}.lock")
     try:
         shutil.copy2(index, draft)  # With its time, by which git knows the files that it must read again.
-        yield {"GIT_INDEX_FILE": str(draft)}
-        draft.replace(index)
+        yield {"GIT_INDEX_FILE": draft}
+        os.replace(draft, index)
     finally:
-        draft.unlink(missing_ok=True)
+        notes.remove(worktree.git_dir, _DRAFT)

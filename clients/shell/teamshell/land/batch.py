@@ -3,14 +3,18 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
+from teamrpc.workspace.commits import diffs
 from teamshell.land import advancing, changes, merging, search
+from teamshell.land.committing import Committer
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Queued
+    from teamshell.worktrees.commands import Watching
 
 _FETCH_EVERY = 55
 
@@ -48,10 +52,13 @@ class Batch:
 
 
 class Builder:
-    def __init__(self, clone: Checkout, named: Sequence[str], say: Callable[[str], None]) -> None:
+    def __init__(
+        self, clone: Checkout, named: Sequence[str], say: Callable[[str], None], **watching: "Unpack[Watching]"
+    ) -> None:
         self._clone = clone
         self._named = named
         self._say = say
+        self._watching = watching
         self._sought: dict[str, tuple[float, str | None]] = {}
         self.merger = merging.Merger(clone.root)
 
@@ -62,37 +69,36 @@ class Builder:
         checkouts = advancing.checkouts_of(self._clone, base)
         while True:
             batch = Batch(base, tip)
-            for id in order:
-                if id not in waiting and set(by_id[id]["after"]) <= set(batch.ids(batch.length)):
-                    try:
-                        self._add(batch, by_id[id])
-                    except Refusal as refusal:
-                        waiting[id] = refusal.message
+            with Committer(self._clone.root) as committer:
+                for id in order:
+                    if id not in waiting and set(by_id[id]["after"]) <= set(batch.ids(batch.length)):
+                        try:
+                            self._add(batch, by_id[id], committer)
+                        except Refusal as refusal:
+                            waiting[id] = refusal.message
             if not (stuck := dict(self._stuck(batch, checkouts))):
                 batch.waiting = waiting
                 return batch
             waiting |= stuck
 
-    def _add(self, batch: Batch, card: "Queued") -> None:
+    def _add(self, batch: Batch, card: "Queued", committer: Committer) -> None:
+        def merged(onto: str) -> merging.Merge:
+            assert card["commit"]
+            return self.merger.merge(onto, card["commit"], merging.message(card["card"], card["title"]), committer)
+
         last = batch.links[-1]
-        merge = self._merge(last.commit, card)
+        merge = merged(last.commit)
         if merge.commit == last.commit:
-            next(link for link in batch.links if self._merge(link.commit, card).commit == link.commit).cards.append(
-                card
-            )
+            next(link for link in batch.links if merged(link.commit).commit == link.commit).cards.append(card)
         elif merge.commit:
             batch.links.append(Link(merge.commit, [card]))
-        elif not card["after"] and not (alone := self._merge(batch.tip, card)).commit:
+        elif not card["after"] and not (alone := merged(batch.tip)).commit:
             batch.conflicts[card["card"]] = alone.conflicts
-
-    def _merge(self, onto: str, card: "Queued") -> merging.Merge:
-        assert card["commit"]
-        return self.merger.merge(onto, card["commit"], merging.message(card["card"], card["title"]))
 
     def _unfit(self, base: str, tip: str, cards: "Sequence[Queued]") -> dict[str, str]:
         """The cards whose commits are not to be merged at all, each with the reason."""
         root, commits = self._clone.root, {card["card"]: card["commit"] or "" for card in cards}
-        lacking = {commit: why for commit in merging.absent(root, [*commits.values()]) if (why := self._fetch(commit))}
+        lacking = {commit: why for commit in git.absent(root, [*commits.values()]) if (why := self._fetch(commit))}
         found = {
             id: f"commit {commit[:12]} is not in this clone, and {lacking[commit]}"
             for id, commit in commits.items()
@@ -101,7 +107,7 @@ class Builder:
         doubtful = {id: commit for id, commit in commits.items() if id not in found and id not in self._named}
         for lost in merging.dropped(root, base, tip, [*doubtful.values()]):
             for id, commit in doubtful.items():
-                if id not in found and merging.contains(root, commit, lost):
+                if id not in found and git.contains(root, commit, lost):
                     found[id] = (
                         f"it would bring back {lost[:12]}, which {base} has dropped; on its branch, git rebase --onto "
                         f"{shlex.quote(base)} {lost[:12]} takes that out, or team land {id} lands both"
@@ -110,17 +116,17 @@ class Builder:
 
     def _fetch(self, commit: str) -> str | None:
         """Return why it cannot be had. Every change on the board wakes a watcher, so the remotes get a rest."""
-        from teamshell.commands import running
+        from teamshell import remotes
 
         when, why = self._sought.get(commit, (0.0, None))
         if not why or time.monotonic() - when > _FETCH_EVERY:
-            why = running.fetch(self._clone.root, commit, self._say)
+            why = remotes.fetch_commit(self._clone.root, commit, self._say, **self._watching)
             self._sought[commit] = (time.monotonic(), why)
         return why
 
     def _stuck(self, batch: Batch, checkouts: Sequence[Checkout]) -> Iterator[tuple[str, str]]:
         """The cards that merge, but whose changes cannot be let through, each with the reason."""
-        if not (steps := changes.along(self._clone.root, batch.commits)):
+        if not (steps := diffs.along(self._clone.root, batch.commits)):
             return
         guarded = changes.team_file_paths(self._clone.root)
         obstacles = {

@@ -74,7 +74,7 @@ class Lander:
 
     def _start_afresh(self) -> None:
         self._checker.outcomes.clear()
-        builder = Builder(self._clone, self._options.cards, self._ledger.notice)
+        builder = Builder(self._clone, self._options.cards, self._ledger.notice, **self._watching)
         self._steps = Steps(self._clone, self.workspace, self._ledger, builder, self._checker)
 
     @property
@@ -157,7 +157,7 @@ class Lander:
             return False
 
     def _upstream(self, base: str, cards: "list[Queued]") -> "Upstream | None":
-        if not self._options.push or not advancing.tip_of(self._clone, base):
+        if not self._options.push or not self._clone.tip(base):
             return None
         from teamshell.land.upstream import Upstream
 

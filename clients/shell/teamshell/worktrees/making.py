@@ -5,7 +5,6 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.refusal import Refusal
@@ -47,10 +46,7 @@ class Worktree:
 
         A submodule that lacks its commit is emptied, and `setup.prepare` fills it.
         """
-        name = os.path.basename(self.path)
-        assert name.startswith(".") and not self.checkout.is_a_seats, "this would discard somebody's work"
-        self.checkout = ensure(self.home, name, commit, for_seat=False).checkout  # A check may have deleted `.git`.
-        check_out(self.path, commit)
+        self.checkout = clean_at(self.home, os.path.basename(self.path), commit).checkout
 
 
 def home_of(checkout: Checkout, workspace: "results.Workspace") -> str:
@@ -65,6 +61,15 @@ def path_of(home: str, name: str) -> str:
 
 def ensure(home: str, name: str, commit: str, *, for_seat: bool) -> Worktree:
     """The worktree of that name, as it is; or a new one, detached at `commit`. Only a seat's name has no dot first."""
+    return _ensure(home, name, commit, for_seat, discarding=False)
+
+
+def clean_at(home: str, name: str, commit: str) -> Worktree:
+    """`ensure` and `Worktree.reset_to` in one, so that a new worktree is checked out only once."""
+    return _ensure(home, name, commit, for_seat=False, discarding=True)
+
+
+def _ensure(home: str, name: str, commit: str, for_seat: bool, discarding: bool) -> Worktree:
     assert for_seat != name.startswith(".")
     path, common = f"{os.path.realpath(f'{home}/{FOLDER}')}/{name}", Checkout.require(home).common_dir
     if for_seat:  # A link in the place of any other is not followed, since what is there gets discarded.
@@ -73,12 +78,16 @@ def ensure(home: str, name: str, commit: str, *, for_seat: bool) -> Worktree:
         with _one_at_a_time(home):
             if os.path.islink(path):
                 os.unlink(path)
-            checkout = _linked(common, path) or _add(home, common, path, commit, for_seat)
+            found = _linked(common, path)
+            checkout = found or _add(home, common, path, commit, for_seat)
             worktree = Worktree(home, checkout)
             notes.write(checkout.git_dir, notes.PORT, str(worktree.port))
         if notes.read(checkout.git_dir, "locked").strip() == _UNFINISHED:
-            check_out(path, commit)
+            check_out(path, commit, is_empty=not found)
             os.unlink(f"{checkout.git_dir}/locked")
+        elif discarding:
+            assert not checkout.is_a_seats, "this would discard somebody's work"
+            check_out(path, commit)
         if for_seat and not checkout.is_a_seats:
             notes.write(checkout.git_dir, SEAT_MARK, "")
     except OSError as error:
@@ -86,16 +95,19 @@ def ensure(home: str, name: str, commit: str, *, for_seat: bool) -> Worktree:
     return worktree
 
 
-def check_out(folder: str, commit: str) -> None:
+def check_out(folder: str, commit: str, is_empty: bool = False) -> None:
     """Discard all but `commit` and ignored files, and whatever locks a killed git has left."""
     checkout = Checkout.innermost(folder)
     assert checkout and checkout.root == os.path.realpath(folder)
     for lock in ("index.lock", "HEAD.lock"):
-        Path(checkout.git_dir, lock).unlink(missing_ok=True)
+        notes.remove(checkout.git_dir, lock)
     pinned = (f"--git-dir={checkout.git_dir}", f"--work-tree={folder}")
-    git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")
+    # A new worktree is there already. In the reftable format, the file HEAD does not tell.
+    if text_of(f"{checkout.git_dir}/HEAD") != f"{commit}\n" or os.path.isdir(f"{checkout.git_dir}/reftable"):
+        git.output(folder, *pinned, "update-ref", "--no-deref", "--end-of-options", "HEAD", f"{commit}^{{commit}}")
     git.output(folder, *pinned, "checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules", "HEAD", "--")
-    git.output(folder, *pinned, "clean", "--quiet", "-ffd")
+    if not is_empty:
+        git.output(folder, *pinned, "clean", "--quiet", "-ffd")
     for each in submodules.of(folder):
         if submodules.has_commit(f"{folder}/{each.path}", each.commit):
             check_out(f"{folder}/{each.path}", each.commit)

@@ -8,8 +8,13 @@ import ctypes
 import marshal
 import os
 import select
-import signal
 import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+else:
+    import _signal as signal  # `signal` only adds enums to this, and a third to the time that this file takes to start.
 
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -67,6 +72,10 @@ def _kill(pid: int) -> bool:
 
 
 def _children() -> list[int]:
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:  # There are none, which saves a look at every process.
+        return []
     found = []
     for pid in map(int, filter(str.isdecimal, os.listdir("/proc"))):
         try:
