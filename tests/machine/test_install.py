@@ -35,7 +35,7 @@ def test_the_demo_runs_from_a_git_url_and_from_a_wheel(team):
 
     def play_demo():
         output = run(scripts / "team", "demo", cwd="/", env={**team.env, "PATH": PIP["PATH"], "TMPDIR": str(scratch)})
-        for line in ("team next: claimed schema", "billing-core ← team/wake", "billing-core holds it and is gone"):
+        for line in ("team run: 6 cards landed, 1 left", "Land #plan-4: Export to CSV"):
             assert line in output
         assert list(scratch.iterdir()) == []
 

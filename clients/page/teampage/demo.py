@@ -1,10 +1,11 @@
-"""`team demo`, which with `--board` serves the page for a busy team in a scratch repository."""
+"""`team demo`, which shows a night's run; or with `--board`, the page of a busy team."""
 
 from typing import Annotated, TypedDict
 
 from teamrpc.protocol.refusal import Invalid
 from teamrpc.protocol.remedies import run
-from teamshell.commands import demo as in_terminal
+from teamshell.demo import night
+from teamshell.demo.stage import Stage, staged
 from teamshell.shell import Shell
 
 
@@ -18,7 +19,7 @@ def demo(shell: Shell, params: DemoParams) -> None:
     if not params.get("board"):
         if params.keys() - {"board"}:
             raise Invalid("demo.invocation", "--port and --no-open need --board", run("team demo --board"))
-        return in_terminal.demo(shell, {})
+        return night.show(shell)
     import asyncio
 
     from teampage.connections import Connections
@@ -26,11 +27,11 @@ def demo(shell: Shell, params: DemoParams) -> None:
     from teampage.serving import serve
     from teamrpc.protocol.identity import OWNER
 
-    async def show(stage: in_terminal.Stage) -> None:
+    async def show(stage: Stage) -> None:
         async with DemoTeam(stage.root, stage.environ):
             connections = Connections(str(stage.root), OWNER, stage.environ)
             await serve(shell, connections, port=params.get("port"), opens_browser=not params.get("no_open"))
 
     shell.catch_stop_signals()  # From here on, a stop signal leaves no scratch repository behind.
-    with in_terminal.staged(shell) as stage:
+    with staged() as stage:
         return asyncio.run(show(stage))
