@@ -18,7 +18,7 @@ _FIXED_USAGE = {"next": "usage: team next [--mine | --release] [--wait] [--json]
 # fmt: off
 _PLAN_TO_MAIN = [
     Command("demo", "teampage.demo:demo",
-        "Play a real round in a scratch repository, or show its page.", "demo --board"),
+        "Watch scripted agents take a plan to main, or see the page.", "demo --board"),
     Command("init", "teamshell.commands.init:init",
         "Write a team file and a task file for this repository.", "init api-core billing-core", acts=True),
     Command("adopt", "teamshell.adopt.command:adopt",

@@ -29,7 +29,7 @@ def lines(round: "results.Round", line_of: LineOf) -> Iterator[Line]:
     lanes = [f"{counts[lane]:,} {lane}" for lane in LANES if counts[lane]]
     yield [(f"team {round['project']}", "bold"), (f"   {' · '.join(lanes) or 'no cards yet'}", "dim")]
     if not lanes and not round["agents"]:
-        yield from ("", 'Start with `team init`, or `team add "a first task"`. `team demo` shows a round.')
+        yield from ("", 'Start with `team init`, or `team add "a first task"`. `team demo` shows a night.')
         return
     needs_you = _needs_you(round, line_of)
     for section in (_agents(round), needs_you, _outcome(round), _lanes(round), _waiting(round), _recent(round)):
