@@ -23,7 +23,7 @@ class Setting(NamedTuple):
     seat: str
     verify: str | None
     permitted: str
-    """What the agent may run, as a paragraph; empty if anything."""
+    """What the agent may run, as the lines of a list."""
     failed_setup: str = ""
 
 
@@ -31,7 +31,7 @@ def first(begun: "Begun", setting: Setting) -> str:
     card = begun["card"]
     steps = _contract_steps(card) if _needs_contract(card) else _work_steps(begun, setting)
     sections = [_opening(card, setting), _card(begun), _past(begun, setting), _rules(begun), steps, _ways_out(begun)]
-    commands = ["# Commands", setting.permitted] if setting.permitted else []
+    commands = ["# Tools", *lines(setting.permitted)]
     paragraphs = ["\n".join(map(for_model, each)) for each in (*sections, commands)]
     return "\n\n".join(filter(None, [*paragraphs, begun["mail"]]))
 
@@ -118,8 +118,8 @@ def _past(begun: "Begun", setting: Setting) -> Iterator[str]:
         yield "Setting this worktree up failed, perhaps because of the work on this branch:"
         yield from _quoted(setting.failed_setup[-1500:], id)
     yield (
-        f"Any earlier work is here, committed or not. Read `git status` and `team diff {id}` first, and go on from "
-        "there. A merge that was cut short may have left conflict markers."
+        f"Any earlier work is here, committed or not, and is yours now. Read `git status` and `team diff {id}` first, "
+        "and go on from there. A merge that was cut short may have left conflict markers."
     )
 
 
@@ -138,11 +138,14 @@ def _work_steps(begun: "Begun", setting: Setting) -> Iterator[str]:
     if cause in ("conflict", "red") or any(each["outcome"] in ("waits", "contracted") for each in begun["earlier"]):
         keep_both = "In a conflict, keep what both sides meant: the other is a teammate's finished work."
         steps.insert(0, f"Commit anything uncommitted, then run {merge}. {keep_both}")
-    check = f" It runs `{setting.verify}`, and refuses if that fails: mend the cause, commit, and run it again."
+    check = (
+        f" It runs `{setting.verify}`, so give it a long timeout and wait for it. If that fails, mend the cause, "
+        "commit, and run it again."
+    )
     steps += [
         "Commit everything: `git add -A`, then `git commit -m '…'`.",
-        f"Run `team done {id} note 'what you did'`.{check if setting.verify else ''} If the card needs no change, "
-        "add `--empty`.",
+        f"Run `team done {id} note 'what you did'` in the shell.{check if setting.verify else ''} If the card needs no "
+        "change, add `--empty`.",
         "End your turn. The card is finished only when `team done` has accepted it; the team then merges it.",
     ]
     yield "# What to do"
@@ -173,7 +176,7 @@ def _ways_out(begun: "Begun") -> Iterator[str]:
         "Decide small things yourself."
     )
     yield (
-        f"- It is too big for one session: `team add 'TITLE' parent {id} description '…'` for each part. Other agents "
-        "do those, without your changes."
+        f"- It is too big for one session: `team add 'TITLE' parent {id} description '…'` for each part, with "
+        "`blocked-by OTHER` if it needs an earlier one. Other agents do those, without your changes."
     )
     yield f"- It needs another card first (see `team list`, or `team add` one): `team block {id} on OTHER`."

@@ -6,6 +6,8 @@ _READING = """
     status diff log show blame grep shortlog describe ls-files ls-tree cat-file rev-parse rev-list merge-base
     check-ignore
 """
+NAMED = "status, diff, log, show, add, rm, mv, commit, merge"
+"""Those that an agent is told of."""
 _COMMITTING = ("add", "commit", "merge")
 _EDITING = ("rm", "mv")
 """Some agents have no other way to delete or rename a file."""
@@ -26,7 +28,7 @@ def fault(words: list[str]) -> str | None:
     if name == "branch" and _LISTING_BRANCHES.issuperset(arguments):
         return None
     if name not in (*_READING.split(), *_COMMITTING, *_EDITING):
-        return f"git {name} is not plain git (status, diff, log, show, add, rm, mv, commit, merge)"
+        return f"git {name} is not plain git ({NAMED})"
     for word in arguments:
         long = word.partition("=")[0][2:] if word.startswith("--") else ""
         letters = re.match("-([a-zA-Z]*)", word)

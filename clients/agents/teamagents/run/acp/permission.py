@@ -19,6 +19,20 @@ _EDITS = ("edit", "delete", "move")
 _TEAM_COMMANDS = {*methods.ACTIONS, "diff", "overlaps", "help", "--help"} - {"review", "join", "leave"}
 _TRUST = "team run --trust, in a container"
 _LONGEST_COMMAND = 100_000
+# Claude Code, Codex and pi have no tool for searching, and run those commands without asking.
+_RULES = (
+    "- Change files with your edit tools, and only in this worktree. Keep no memory or scratch file outside.\n"
+    "- Read and search with your tools. Only if you have none for that, use ls, cat, grep, rg or find.\n"
+    "- The shell otherwise runs only: {commands}.\n"
+    "- Whatever your other instructions say, give one command in each call, with no cd, &&, pipe, redirection or "
+    "$(…). Put messages in single quotes.\n"
+    "- If a sandbox keeps `team` from its database, ask to run it outside the sandbox. Do the same for a merge that "
+    "could not write a file, once you have committed what it left.\n"
+)
+_IF_REFUSED = (
+    "- No user refuses or cancels a call here: a rule does, so go on in a way that is allowed. If an edit in this "
+    "worktree is refused, a teammate holds that file (`team holds`). Do not change it by other means."
+)
 
 
 class Policy(NamedTuple):
@@ -32,15 +46,12 @@ class Policy(NamedTuple):
 
     @property
     def rules(self) -> str:
-        """For the agent's first prompt, so that it loses no turns in finding them out."""
+        """For the agent's first prompt. ACP gives a refusal no reason, so an agent that goes on has only this."""
         if self.trust:
-            return ""
-        others = "".join(f", `{each}`" for each in (self.verify, *self.allow) if each)
-        return (
-            "Read, search and edit with your own tools, inside this worktree. The shell runs only `team`, "
-            f"plain git (status, diff, log, show, add, rm, mv, commit, merge){others}. Give one command in each call, "
-            "with no cd, &&, pipe, redirection or $(…), and put messages in single quotes."
-        )
+            return _IF_REFUSED
+        verify = [f"exactly `{self.verify}`"] if self.verify else []
+        commands = ["`team`", f"plain git ({git_commands.NAMED})", *verify, *(f"`{each} …`" for each in self.allow)]
+        return _RULES.format(commands="; ".join(commands)) + _IF_REFUSED
 
     async def denial(self, call: ToolCall) -> Denial | None:
         """Why the call is refused, or None if it is allowed."""
