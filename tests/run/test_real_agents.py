@@ -1,104 +1,85 @@
-"""Each real agent works through a card over ACP, against a scripted model."""
-
-import asyncio
+"""Each real agent takes a card from backlog to main under `team run`, against a scripted model."""
 
 import pytest
 
+from harness import eventually
 from models import HOST_PATIENCE, TOKENS_IN, TOKENS_OUT, Act, Shell, Tool, Write
-from teamagents.run.acp import agents
-from teamagents.run.acp.permission import Policy
-from teamagents.run.acp.session import Session
-from teamagents.seats import sandbox
+from run.night import Night
+from teamagents.run.acp.agents import AGENTS
 from teamshell.worktrees import making
 
-VERIFY = "test -f work.txt && touch verified"
+
+class RealNight(Night):
+    """One card for one seat, beside a peer that holds held.txt."""
+
+    def __init__(self, hosts, name, **run):
+        self.model = hosts.install_agent(name)
+        super().__init__(hosts.team)
+        self.configure(verify="test ! -e held.txt && touch verified", run=run)
+        self.team.commit(".gitignore", "verified\n")
+        self.team.member("peer").hold(["held.txt"])
+        self.add("Do the work")
+        self.command, self.seat = name, f"{name}-1"
+        self.folder = making.path_of(str(self.team.root), self.seat)
+
+    def write(self, path):
+        return Write(f"{self.folder}/{path}")
+
+    def finishing(self):
+        return [self.write("work.txt"), Shell("git add -A"), Shell("git commit -m 'Do it'"), Shell("team done 1")]
+
+    def assert_lands(self):
+        before, result = self.team.git("rev-parse", "main"), self.run()
+        assert (result["landed"], result["left"], result["warnings"]) == (["1"], {}, [])
+        assert self.team.git("diff", "--name-only", before, "main") == "work.txt"
+        assert self.team.owner.card("1")["done_by"] == self.seat
+        assert {each["name"] for each in self.team.owner.members()["members"]} <= {"owner", "peer", self.seat}
+        return result
+
+    def notes(self):
+        return [(note["by"], note["text"]) for note in self.team.owner.card("1")["notes"]]
 
 
-class Seat:
-    """A seat in its own worktree, beside a peer that holds held.txt."""
-
-    def __init__(self, team, name):
-        team.use_tasks([{"id": "1"}, {"id": "2"}], seats=["api"], verify=VERIFY)
-        worktree = making.ensure(str(team.root), "api", team.commit(".gitignore", "verified\n"), for_seat=True)
-        self.folder = worktree.path
-        self.member = team.connect("api", self.folder)
-        team.member("peer").hold(["held.txt"])
-        self._access = sandbox.commit_access(worktree, "main", ["cards"])
-        self._environ = {**team.env, "TEAM_ID": team.seats["api"]}
-        self.agent = agents.find(name, self._environ)
-
-    async def _held(self, paths):
-        return "; ".join(f"{each['path']} is held" for each in self.member.guard(paths=paths)["held"]) or None
-
-    def work(self):
-        """The turns of one new session, which goes on after each denial."""
-
-        async def turns():
-            policy = Policy(self.folder, self._held, VERIFY)
-            session = Session(self.agent, self.folder, self._environ, policy, self._access, print)
-            async with session, asyncio.timeout(HOST_PATIENCE):
-                found = [await session.prompt("Do the card.")]
-                while found[-1].end == "denied":
-                    found.append(await session.prompt(found[-1].resumption))
-                return found
-
-        return asyncio.run(turns())
-
-
-def finishing(seat):
-    return [Write(f"{seat.folder}/work.txt"), Shell("git add -A"), Shell("git commit -m 'Do it'"), Shell("team done 1")]
-
-
-def assert_finished(team):
-    card = team.owner.card("1")
-    assert (card["lane"], card["done_by"]) == ("done", "api")
-    assert team.git("diff", "--name-only", "main", card["work"]["commit"]) == "work.txt"
-    assert {each["name"] for each in team.owner.members()["members"]} - {"owner"} == {"api", "peer"}
-
-
-@pytest.mark.parametrize("name", agents.AGENTS)
-def test_an_agent_finishes_a_card_with_no_setup_and_no_person(hosts, name):
-    team, model = hosts.team, hosts.install_agent(name)
-    seat = Seat(team, name)
-    assert seat.member.pull() == "1"
-    has_tools = name not in ("pi", "copilot")
-    model.script += [Write(f"{seat.folder}/held.txt")] * seat.agent.keeps_holds
-    model.script += [Act("note", {"card": "1", "text": "by the tool"})] * has_tools + finishing(seat)
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_takes_a_card_to_main_with_no_setup_and_no_person(hosts, name):
+    night, agent, has_tools = RealNight(hosts, name), AGENTS[name], name not in ("pi", "copilot")
+    model = night.model
+    if searches := name in ("claude", "codex", "pi"):  # They have no tool for it, so the prompt allows them this.
+        model.script += [Shell("grep -Hn beacon README")]
+    model.script += [night.write("held.txt")] * agent.keeps_holds
+    model.script += [Act("note", {"card": "1", "text": "by the tool"})] * has_tools + night.finishing()
     if name == "codex":  # Left to itself, it uses a login shell.
         model.script[-1] = Tool("exec_command", {"cmd": "team done 1", "yield_time_ms": 30_000})
 
-    turns = seat.work()
+    usage = night.assert_lands()["usage"]
 
-    assert turns[-1].end == "finished", turns
-    assert_finished(team)
-    refused = [denial.what for turn in turns for denial in turn.denials]
-    assert refused == ([] if name in ("codex", "pi") else ["edit held.txt"])  # A hook refuses Codex.
-    assert not has_tools or "by the tool" in team.shell("show", "1").out
-    tokens = [turn.usage.tokens for turn in turns]
-    if seat.agent.counts_tokens:
-        assert sum(tokens) == len(model.requests) * (TOKENS_IN + TOKENS_OUT)
-    else:
-        assert set(tokens) == {None}
-    assert all((turn.usage.cost is not None) == (name in ("claude", "opencode")) for turn in turns)
+    assert night.outcomes("1") == ["submitted"]
+    assert ("README:1:beacon" in model.requests[-1]) == searches
+    assert night.notes() == [(night.seat, "by the tool")] * has_tools
+    assert usage["tokens"] == (len(model.requests) * (TOKENS_IN + TOKENS_OUT) if agent.counts_tokens else None)
+    assert (usage["cost"] is not None) == (name in ("claude", "opencode"))
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "gemini", "pi"])
-def test_after_team_setup_each_session_is_still_the_seat_and_ends(hosts, name):
-    team, model = hosts.team, hosts.install_agent(name)
-    seat = Seat(team, name)
-    assert team.shell("setup", name).code == 0
-    assert seat.member.pull() == "1"
-    model.script += [Shell("team note 1 text 'first session'")]
-    assert seat.work()[-1].end == "finished"
+def test_after_team_setup_each_attempt_is_still_the_seat_and_ends(hosts, name):
+    night = RealNight(hosts, name)
+    assert night.team.shell("setup", name).code == 0
+    night.model.script += [Shell("team note 1 text 'by the shell'"), None, None]  # It ignores the reminder too.
+    night.model.script += [Act("note", {"card": "1", "text": "by the tool"})] * (name != "pi")
+    night.model.script += [night.write("held.txt"), *night.finishing()]
 
-    model.script += [Act("note", {"card": "1", "text": "by the tool"})] * (name != "pi")
-    model.script += [Write(f"{seat.folder}/held.txt"), *finishing(seat)]
-    assert seat.work()[-1].end == "finished"
-    assert_finished(team)
-    assert [note["by"] for note in team.owner.card("1")["notes"]] == ["api"] * (1 if name == "pi" else 2)
+    night.assert_lands()
+
+    assert night.outcomes("1") == ["unfinished", "submitted"]
+    assert [by for by, _ in night.notes()] == [night.seat] * (1 if name == "pi" else 2)
 
 
-@pytest.mark.parametrize(("name", "status", "end"), [("codex", 429, "limited"), ("qwen", 401, "unauthorized")])
-def test_a_failure_of_the_models_api_is_not_taken_for_a_finished_turn(hosts, name, status, end):
-    hosts.install_agent(name).status = status
-    assert [turn.end for turn in Seat(hosts.team, name).work()] == [end]
+@pytest.mark.parametrize(("name", "status", "outcome"), [("codex", 429, "outage"), ("qwen", 401, "unauthorized")])
+def test_a_failure_of_the_models_api_is_not_taken_for_a_finished_turn(hosts, name, status, outcome):
+    night = RealNight(hosts, name, **{"back-off": "1h"})
+    night.model.status = status
+    run = night.start()
+    assert eventually(lambda: any(night.outcomes("1")), HOST_PATIENCE)
+    run.terminate()
+    run.wait()
+    assert night.outcomes("1") == [outcome]
