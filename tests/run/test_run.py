@@ -111,6 +111,8 @@ def test_a_card_that_is_split_or_waits_frees_its_seat_and_comes_back(team, night
     assert landed.index("4") < landed.index("1") and landed.index("3") < landed.index("2")
     assert night.outcomes("1") == night.outcomes("2") == ["waits", "submitted"]
     assert "It is a part of #1" in night.prompts("A part")[0]
+    [told] = [each["output"] for each in night.log("ran") if "is split" in each["output"]]
+    assert "end your turn" in told and "team next" not in told
 
 
 def test_an_agent_has_one_card_and_is_nobody_afterwards(team, night):

@@ -5,7 +5,7 @@ from teamrpc.board.mail import mail
 from teamrpc.board.members import members
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
-from teamrpc.protocol.remedies import call, mention
+from teamrpc.protocol.remedies import call, mention, step
 from teamrpc.protocol.text import gist
 
 
@@ -16,8 +16,8 @@ def follow(tx: Tx, before: Card, card: Card) -> None:
     elif before.is_parked and not (card.block or card.is_finished) and card.id not in tx.written:
         tx.log("unblocked", card.id, "what it waited for has landed or is gone")
         base = home.base_of(tx, card) if card.work and not card.work.get("home") else None
-        step = f"resumes it; then merge {base} into its branch" if base else "resumes it"
-        _tell_holder(tx, card, "waits no longer", None if card.lane == "review" else step)
+        resumes = f"resumes it; then merge {base} into its branch" if base else "resumes it"
+        _tell_holder(tx, card, "waits no longer", None if card.lane == "review" else resumes)
         if card.lane == "review":
             text = f"#{card.id} ({gist(card.title)}) awaits review: {mention(call('review', card=card.id))}."
             mail.tell_lead(tx, card, text, to_sign=True)
@@ -25,8 +25,11 @@ def follow(tx: Tx, before: Card, card: Card) -> None:
 
 def _tell_holder(tx: Tx, card: Card, news: str, what_next_does: str | None) -> None:
     text = f"#{card.id} ({gist(card.title)}) {news}"
+    if card.holder is None:
+        return
     if tx.is_caller(card.holder):
-        tx.warn(text, *([call("next")] if what_next_does else ()))
-    elif card.holder is not None:
+        onward = step("end your turn") if members.get(tx, card.holder).is_run_seat else call("next")
+        tx.warn(text, *([onward] if what_next_does else ()))
+    else:
         text += f"; {mention(call('next'))} {what_next_does}." if what_next_does else "."
         mail.post(tx, members.get(tx, card.holder), "event", text, card=card, passing=True, from_board=True)

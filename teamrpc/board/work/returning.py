@@ -43,7 +43,8 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
         "done_by": None,
         "review": None,
     }
-    detail = f"{cause}: {gist(evidence[-300:] if cause == 'red' else evidence, 300)}"
+    is_long_output = cause == "red" and len(evidence) > 300  # Its end says what failed.
+    detail = f"{cause}: {gist(f'…{evidence[-299:]}' if is_long_output else evidence, 300)}"
     if returns < MOST_RETURNS:
         if cause == "rejected":
             moves.move(tx, card, "reject done", "work", evidence, **changes)

@@ -119,15 +119,24 @@ def _lanes(round: "results.Round") -> Iterator[Line]:
 
 
 def _outcome(round: "results.Round") -> Iterator[Line]:
-    for kind, events in round.get("outcome", {}).items():
+    outcome = round.get("outcome", {})
+    landed = {event["card"]: event["id"] for event in outcome.get("landed", ())}
+    # A card that went on to land gets one row, which has the author and note of its last submission.
+    submitted = {each["card"]: each for each in outcome.get("done", ()) if each["id"] < landed.get(each["card"], 0)}
+    for kind, events in outcome.items():
+        shown = [each for each in events if kind != "done" or each["id"] > landed.get(each["card"], 0)]
         if events:
             yield _heading(kind.upper(), round["counts"][f"{kind}_since"])
-        for event in events:
-            facts = ", ".join(filter(None, (event["by"] and f"by {event['by']}", event["detail"])))
+        for event in shown:
+            told = submitted.get(event["card"], event) if kind == "landed" else event
+            by = f"by {told['by']}" if told["by"] and kind != "returned" else ""  # The lander acts as the owner.
+            facts = ", ".join(filter(None, dict.fromkeys((by, told["detail"], event["detail"]))))
             yield [
                 f"  #{event['card']}  {gist(event['title'], 60)}",
                 (f"  {facts} · {_ago(round, event['at'])} ago", "dim"),
             ]
+        if len(shown) < len(events):
+            yield [("  those that have landed are below", "dim")]
     if "usage" in round and round["usage"]["attempts"]:
         from teamshell.render import usage
 

@@ -25,14 +25,14 @@ def tokens(count: int | None) -> str:
     )
 
 
-def summary(usage: "results.Usage", briefly: bool = False) -> str:
+def summary(usage: "results.Usage", briefly: bool = False, has_prices: bool = True) -> str:
     """A sum that lacks some attempts is a lower bound, and says so."""
     least = "≥" if briefly else "at least "
     parts = [least * bool(usage["tokens"] is not None and usage["without_tokens"]) + tokens(usage["tokens"])]
     if (cost := usage["cost"]) is not None:
         amount = f"{cost:,.2f}" if cost >= 0.01 else f"{cost:.4f}"
         parts.append(f"{least * bool(usage['without_cost'])}{amount} {usage['currency'] or ''}".rstrip())
-    elif not briefly:
+    elif has_prices and not briefly:
         parts.append("cost unknown")
     return ", ".join(parts)
 
@@ -53,6 +53,8 @@ def of_night(spending: "results.Spending") -> Iterator[str]:
     cards = [(f"#{id}", each) for id, each in spending["cards"].items()]
     rows = [*sorted(spending["seats"].items()), *cards[:_MOST_CARDS]]
     width = max(len(name) for name, _ in rows)
-    yield from (f"  {name:<{width}}  {summary(each)}, in {counted(each['attempts'], 'attempt')}" for name, each in rows)
+    for name, each in rows:
+        used = summary(each, has_prices=spending["cost"] is not None)
+        yield f"  {name:<{width}}  {used}, in {counted(each['attempts'], 'attempt')}"
     if len(cards) > _MOST_CARDS:
         yield "  and other cards, which used less"
