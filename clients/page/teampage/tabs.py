@@ -22,6 +22,10 @@ class Tab(NamedTuple):
     """What its template needs besides the round."""
     shows_needs: bool = False
     """It draws the rows of NEEDS YOU, and so needs them all."""
+    stylesheet: str | None = None
+    """A file in static/ that only this tab loads."""
+    script: str | None = None
+    """Likewise, a module. The document gets the event `drawn` after each update."""
 
 
 async def _lanes(connections: Connections, query: QueryParams) -> dict[str, object]:

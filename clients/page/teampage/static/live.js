@@ -24,6 +24,7 @@ export function redraw(parts = latest) {
   if (parts.title) document.title = parts.title;
   if (parts.page) morph(byId("page"), parts.page);
   if (parts.card) morph(byId("card-view"), parts.card);
+  document.dispatchEvent(new Event("drawn"));
 }
 
 /** Until the stream sends the card in the address, the drawer says that it has none. */
