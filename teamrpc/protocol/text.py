@@ -11,7 +11,7 @@ _ALWAYS = (
 )
 # Emoji and some scripts need a joiner or a variation selector after a character, and no more than these.
 _JOINING = "\u180b-\u180d\u200c\u200d\ufe00-\ufe0f"
-_UNSEEN = "|".join(
+UNSEEN = "|".join(
     (
         f"[{_ALWAYS}]",
         f"(?<![^ -~])(?!\ufe0f\u20e3)[{_JOINING}]",  # after ASCII, unless it makes a keycap
@@ -30,7 +30,7 @@ def printable(text: str) -> str:
     """One line that cannot drive a terminal, and in which nothing is hidden."""
     # Compiling the pattern would add a millisecond to most commands.
     is_plain = text.isascii() or _OUR_SYMBOLS.issuperset(each for each in set(text) if each > "~")
-    return text if is_plain and text.isprintable() else re.sub(_UNSEEN, _escape, text)
+    return text if is_plain and text.isprintable() else re.sub(UNSEEN, _escape, text)
 
 
 def for_model(text: str) -> str:
