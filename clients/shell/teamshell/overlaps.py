@@ -42,13 +42,13 @@ class _Trial(NamedTuple):
     """The paths that only the work which it is stacked on changes."""
 
 
-def find(checkout: Checkout, cards: Sequence["CardWork"], pairs: bool = True) -> Found:
+def find(checkout: Checkout, cards: Sequence["CardWork"], pairs: bool = True, with_drivers: bool = True) -> Found:
     """`cards` come from the method `works`. Without `pairs`, only conflicts with the base are looked for."""
     folder = checkout.root
     found: Found = {"overlaps": [], "warnings": []}
     by_base: dict[str | None, list[_Trial]] = defaultdict(list)
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        tried = [(each, pool.submit(_try, checkout, each)) for each in cards]
+        tried = [(each, pool.submit(_try, checkout, each, with_drivers)) for each in cards]
     for each, future in tried:
         try:
             trial = future.result()
@@ -64,18 +64,18 @@ def find(checkout: Checkout, cards: Sequence["CardWork"], pairs: bool = True) ->
     for trials in by_base.values() if pairs else ():
         for one, other in combinations(trials, 2):
             if _could_conflict(one, other) or _could_conflict(other, one):
-                found["overlaps"] += _overlap([one, other], _conflicts(folder, one, other))
+                found["overlaps"] += _overlap([one, other], _conflicts(folder, one, other, with_drivers))
     return found
 
 
-def _try(checkout: Checkout, card: "CardWork") -> _Trial | None:
+def _try(checkout: Checkout, card: "CardWork", with_drivers: bool) -> _Trial | None:
     folder, changes = checkout.root, card_changes.of(checkout, card["card"], card["work"])
     if isinstance(changes, str) or changes.old == changes.new:
         return None
     base, merged = changes.base, changes.new
     conflicts: list[str] = []
     if changes.fork != base:
-        tree, conflicts, _ = merges.merge(folder, base, changes.new, with_drivers=True)
+        tree, conflicts, _ = merges.merge(folder, base, changes.new, with_drivers)
         merged = snapshot.commit(folder, tree, [base, changes.new], "Trial merge")
     touched, inherited = diffs.between(folder, base, merged), set()
     if changes.old != changes.fork:
@@ -97,10 +97,10 @@ def _could_conflict(one: _Trial, other: _Trial) -> bool:
     )
 
 
-def _conflicts(folder: str, one: _Trial, other: _Trial) -> list[str]:
+def _conflicts(folder: str, one: _Trial, other: _Trial, with_drivers: bool) -> list[str]:
     if one.changes.fork == other.changes.fork:  # What the base has gained since plays no part.
-        return merges.merge(folder, one.changes.new, other.changes.new, with_drivers=True).conflicts
-    conflicts = merges.merge(folder, one.merged, other.merged, with_drivers=True).conflicts
+        return merges.merge(folder, one.changes.new, other.changes.new, with_drivers).conflicts
+    conflicts = merges.merge(folder, one.merged, other.merged, with_drivers).conflicts
     return [path for path in conflicts if path not in one.conflicts and path not in other.conflicts]
 
 
