@@ -34,7 +34,7 @@ class Connections:
     """`user` is the identity of whoever ran `team board`. docs/page.md says whom the page then acts as."""
 
     def __init__(self, root: str, user: str | None, environ: Mapping[str, str] = os.environ) -> None:
-        self._root, self._user, self._environ = root, user, environ
+        self.root, self._user, self._environ = root, user, environ
         self._closing = AsyncExitStack()
         self._connected: _Clients | Refusal = Refusal("page.unconnected", "the page has not reached the board yet")
         self._was_lead = False
@@ -93,7 +93,7 @@ class Connections:
     def end_streams(self) -> None:
         """End every stream of updates, so that the server can stop."""
         self.streams_ended = True
-        self._announce()
+        self.announce()
 
     async def act(self, method: str, params: Mapping[str, object], as_owner: bool = False) -> Warned:
         """Call a method as the page's member. The owner's page also deals with the owner's mail while it leads."""
@@ -109,12 +109,13 @@ class Connections:
         self._me = self._me if self.name else await _who_is(clients.user)  # A first action joins the team.
         return result
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
+        """Have every stream read its view again."""
         self.changed.set()
         self.changed = asyncio.Event()
 
     def _client(self, identity: str | None, transient: bool) -> AsyncClient:
-        return AsyncClient(self._root, identity, anonymous=not identity, transient=transient, environ=self._environ)
+        return AsyncClient(self.root, identity, anonymous=not identity, transient=transient, environ=self._environ)
 
     async def _connect(self) -> None:
         async with AsyncExitStack() as opened:
@@ -161,13 +162,13 @@ class Connections:
             await self._closing.aclose()
             while isinstance(self._connected, Refusal):
                 if self._connected.id != "page.displaced":
-                    self._announce()
+                    self.announce()
                     await asyncio.sleep(_RETRY)
                 try:
                     await self._connect()
                 except Refusal as refusal:
                     self._connected = refusal
-            self._announce()
+            self.announce()
 
     async def _await_displacement(self) -> Refusal:
         """Return once the team file names another lead, or makes the lead a seat."""
@@ -185,7 +186,7 @@ class Connections:
         try:
             while True:
                 if (await anext(notifications))[0] == "team/changed":
-                    self._announce()
+                    self.announce()
         except Refusal as refusal:
             return refusal
 

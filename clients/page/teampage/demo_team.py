@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import Self
 
 from teamclient import AsyncClient, Refusal
+from teampage.demo_repository import BASE, DemoRepository
 
 _TEAM = "format: 1\nproject: beacon\nboard: {stall: 45m}\n"
+_CHECK = 120
+"""How many seconds the scripted lander spends on a card."""
 _MEMBERS = ("lead", "api-core", "billing-core", "web-ui", "data-pipeline", "qa-runner", "search", "docs-writer")
 _CARDS: list[dict[str, object]] = [
     {"title": "Add the invoice tables", "priority": "high"},
@@ -39,6 +42,8 @@ _CARDS: list[dict[str, object]] = [
     {"title": "Rank exact matches first", "priority": "high"},
     {"title": "Index archived projects"},
     {"title": "Trim the container image"},
+    {"title": "Move to Python 3.14"},
+    {"title": "Format money by locale"},
 ]
 _SPLIT = {
     "goal": "Collect, price and send run as separate jobs that can each be retried",
@@ -54,7 +59,7 @@ _LIMIT = {
 }
 
 _Step = tuple[float, str, str, Mapping[str, object]]
-"""How many minutes ago, which member, the method and its params."""
+"""How many minutes ago, which member, the method and its params. `edit` and `land` are steps in git."""
 
 _MORNING: list[_Step] = [
     (205, "billing-core", "claim", {"card": 1}),
@@ -62,15 +67,20 @@ _MORNING: list[_Step] = [
     (200, "web-ui", "claim", {"card": 3}),
     (198, "qa-runner", "claim", {"card": 4}),
     (190, "search", "claim", {"card": 20}),
+    (185, "data-pipeline", "claim", {"card": 21}),
     (175, "search", "done", {"card": 20}),
     (170, "qa-runner", "done", {"card": 4}),
     (150, "web-ui", "done", {"card": 3}),
     (140, "api-core", "done", {"card": 2}),
     (131, "billing-core", "done", {"card": 1, "note": "The migration runs both ways."}),
+    (128, "owner", "land", {}),
     (120, "api-core", "claim", {"card": 6}),
     (115, "api-core", "contract", {"card": 6, **_LIMIT}),
     (110, "lead", "approve", {"card": 6, "rev": 3}),
     (109, "api-core", "start", {"card": 6}),
+    (99, "data-pipeline", "done", {"card": 21}),
+    (97, "owner", "land", {}),
+    (95, "search", "claim", {"card": 22}),
     (95, "data-pipeline", "claim", {"card": 8}),
     (94, "data-pipeline", "start", {"card": 8}),
     (80, "docs-writer", "claim", {"card": 9}),
@@ -84,15 +94,19 @@ _MORNING: list[_Step] = [
     (37, "docs-writer", "leave", {}),
     (31, "web-ui", "block", {"card": 7, "kind": "decision", "note": "Do EU prices include VAT, or add it?"}),
     (24, "billing-core", "note", {"card": 5, "text": "Pricing is already pure, so the cut is clean."}),
+    (23, "search", "done", {"card": 22}),
     (22, "search", "claim", {"card": 19}),
     (18, "billing-core", "contract", {"card": 5, **_SPLIT}),
     (16, "web-ui", "claim", {"card": 14}),
     (12, "api-core", "done", {"card": 6, "note": "A token bucket for each key."}),
     (11, "api-core", "claim", {"card": 13}),
     (10, "api-core", "start", {"card": 13}),
+    (10, "api-core", "edit", {"card": 13}),
     (9.8, "search", "done", {"card": 19}),
     (9.6, "search", "claim", {"card": 18}),
     (9.4, "search", "start", {"card": 18}),
+    (9.2, "search", "edit", {"card": 18}),
+    (9.1, "data-pipeline", "edit", {"card": 8}),
     (9, "data-pipeline", "note", {"card": 8, "text": "Eight of twelve months are in."}),
     (8, "lead", "offer", {"card": 11, "note": "Whoever is free: two customers have lost events."}),
 ]
@@ -107,6 +121,9 @@ class DemoTeam:
     def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
         self._root, self._environ = root, environ
         self._minutes_ago = 210.0
+        (root / ".agents/team.yaml").write_text(_TEAM)
+        self._repository = DemoRepository(root, environ)
+        self._worktrees = {name: self._repository.add_worktree(name) for name in _MEMBERS if name != "lead"}
         self._members: dict[str, AsyncClient] = {}
         self._cleanup = AsyncExitStack()
 
@@ -115,14 +132,15 @@ class DemoTeam:
         return time.time() - 60 * self._minutes_ago
 
     async def __aenter__(self) -> Self:
-        (self._root / ".agents/team.yaml").write_text(_TEAM)
+        owner = AsyncClient(self._root, "owner", environ=self._environ, clock=self._clock)
+        self._owner = await self._cleanup.enter_async_context(owner)
         for name in _MEMBERS:
-            self._members[name] = AsyncClient(self._root, name, environ=self._environ, clock=self._clock)
+            self._members[name] = AsyncClient(self._worktrees.get(name, self._root), name, environ=self._environ, clock=self._clock)
             await (await self._cleanup.enter_async_context(self._members[name])).join()
         for card in _CARDS:
             await self._members["lead"].call("add", card)
         await self._play(_MORNING)
-        for member in (*self._members.values(), await self._owner()):
+        for member in (*self._members.values(), self._owner):
             await member.ack(ids=[mail["id"] for mail in (await member.inbox())["mail"]])
         await self._play(_UNREAD)
         self._minutes_ago = 0
@@ -130,20 +148,48 @@ class DemoTeam:
         for name, member in self._members.items():
             await member.listen(mode="wake", busy=False)
             self._cleanup.callback(asyncio.create_task(_respond_to_mail(name, member)).cancel)
+        await self._owner.listen(mode="on")
+        self._cleanup.callback(asyncio.create_task(self._keep_landing()).cancel)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         await self._cleanup.aclose()
 
-    async def _owner(self) -> AsyncClient:
-        owner = AsyncClient(self._root, "owner", transient=True, environ=self._environ, clock=self._clock)
-        return await self._cleanup.enter_async_context(owner)
-
     async def _play(self, steps: list[_Step]) -> None:
         for self._minutes_ago, name, method, params in steps:
-            await self._members[name].call(method, params)
+            card = params.get("card")
+            if method == "claim":
+                self._repository.branch(self._worktrees[name], card)
+            if method in ("edit", "done") and isinstance(card, int):
+                self._repository.edit(self._worktrees[name], card)
+            if method == "done":
+                self._repository.commit(self._worktrees[name], f"Work on #{card}")
+            if method == "land":
+                while await self._land_one(0):
+                    pass
+            elif method != "edit":
+                await self._members[name].call(method, params)
             if method == "leave":
                 await self._members.pop(name).close()
+
+    async def _land_one(self, seconds: float) -> bool:
+        """Stands in for `team land`, which cannot work in the past. Returns whether there was a card."""
+        owner, repository = self._owner, self._repository
+        first = next((each for each in (await owner.lander())["cards"] if not each["held_back"]), None)
+        if not first or not (commit := first["commit"]):
+            return False
+        await owner.check(state="running", base=BASE, commit=repository.tip, cards=[first["card"]])
+        await asyncio.sleep(seconds)
+        is_wanted = any(each["commit"] == commit for each in (await owner.queue())["cards"])
+        if is_wanted and (conflicts := repository.merge(first["card"], commit)):
+            await owner.verdict(card=first["card"], outcome="conflict", text=conflicts, commit=commit)
+        await owner.check(state="ended", base=BASE, commit=repository.tip)
+        return True
+
+    async def _keep_landing(self) -> None:
+        while True:
+            if not await self._land_one(_CHECK):
+                await asyncio.sleep(2)
 
 
 async def _respond_to_mail(name: str, member: AsyncClient) -> None:

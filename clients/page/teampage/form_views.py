@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from uuid import uuid4
 
-from teampage import forms, offers
+from teampage import forms, offers, review
 from teampage.connections import Connections
 from teampage.rendering import render
 from teamrpc.protocol.identity import OWNER
@@ -19,6 +19,7 @@ async def form(connections: Connections, method: str, query: Mapping[str, str]) 
     values: dict[str, object] = {**query, "key": uuid4().hex}
     card = (await reader.card(card=query.get("card", "")))["card"] if "card" in definition.hidden else None
     if card:
+        review.refuse_unseen_work(card, query)
         if not (await offers.read(connections, round, [card["id"]])).allows(method, {"card": card["id"]}):
             message = f"{definition.label} is not open to you on #{card['id']} as it now stands"
             raise Refusal("page.action", message, call("show", card=card["id"]))

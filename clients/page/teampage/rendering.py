@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from teampage import forms, remedies
+from teampage import code_html, forms, remedies
 from teampage.tabs import TABS
 from teamrpc.protocol import card_fields, limits, text, times
 from teamrpc.protocol.vocabulary import LANES, BlockKind
@@ -32,6 +32,11 @@ def _age(at: str, now: str) -> Markup:
     length = abs(times.moment(now) - moment)
     clock = time.strftime("%a %d %b, %H:%M", time.localtime(moment))
     return Markup(f'<time title="{clock}">{times.span(length) if length >= 60 else "now"}</time>')
+
+
+def _elapsed(since: str, now: str) -> str:
+    minutes, seconds = divmod(max(0, int(times.moment(now) - times.moment(since))), 60)
+    return f"{minutes}m {seconds}s" if minutes else f"{seconds}s"
 
 
 def _monogram(name: str | None) -> Markup:
@@ -57,6 +62,8 @@ _templates = Environment(
 )
 _templates.filters |= {
     "age": _age,
+    "elapsed": _elapsed,
+    "file_name": code_html.name,
     "monogram": lru_cache(maxsize=1024)(_monogram),
     "number": "{:,}".format,
     "counted": text.counted,
@@ -69,6 +76,7 @@ _templates.filters |= {
 _templates.globals |= {
     "FORMS": forms.FORMS,
     "TABS": TABS,
+    "TABS_IN_BAR": {name: tab for name, tab in TABS.items() if tab.shortcut},
     "LONGEST_IN_ROUND": limits.LONGEST_IN_ROUND,
     "LANES": LANES,
     "BLOCK_KINDS": get_args(BlockKind),

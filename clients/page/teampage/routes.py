@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from teampage import form_views, forms, offers, views
+from teampage import form_views, forms, offers, review, views
 from teampage.connections import Connections
 from teampage.rendering import render
 from teampage.row_cache import RowCache
@@ -33,6 +33,7 @@ def application(connections: Connections) -> Starlette:
         Route("/events", _events),
         Route("/forms/{method}", _answering(_form)),
         Route("/mail/{id}", _answering(_mail)),
+        Route("/lines", _answering(_lines)),
         Route("/actions/{method}", _answering(_act), methods=["POST"]),
         Mount("/static", StaticFiles(packages=[("teampage", "static")])),
     ]
@@ -61,11 +62,12 @@ async def _refused(connections: Connections, refusal: Refusal) -> str:
 async def _page(tab: str, request: Request) -> Response:
     connections, theme = _connections(request), request.cookies.get("team-theme")
     try:
-        view = await views.view(connections, tab, request.query_params, RowCache())
+        view, pinned = await views.first_view(connections, tab, request.query_params)
     except Refusal as refusal:
         view = {"title": "Team", "page": await _refused(connections, refusal), "card": ""}
+        pinned = {}
     place = {"tab": tab, "base": request.state.base, "board_id": connections.board_id}
-    return HTMLResponse(render("page.html", view=view, theme=theme, **place))
+    return HTMLResponse(render("page.html", view=view, pinned=pinned, theme=theme, **place))
 
 
 async def _events(request: Request) -> Response:
@@ -113,6 +115,10 @@ async def _form(request: Request) -> dict[str, str]:
 async def _mail(request: Request) -> dict[str, str]:
     mail = (await _connections(request).reader.message(id=request.path_params["id"]))["mail"]
     return {"sheet": render("mail.html", mail=mail)}
+
+
+async def _lines(request: Request) -> dict[str, str]:
+    return {"lines": await review.lines(_connections(request), request.query_params)}
 
 
 async def _act(request: Request) -> dict[str, str]:

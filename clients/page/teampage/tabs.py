@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from starlette.datastructures import QueryParams
 
+from teampage import landing, review
 from teampage.connections import Connections
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.vocabulary import LANES
@@ -17,7 +18,8 @@ class Tab(NamedTuple):
     path: str
     """Its address: up to 12 small letters."""
     title: str
-    shortcut: str
+    shortcut: str | None
+    """A tab with no key has no link in the bar either."""
     read: Callable[[Connections, QueryParams], Awaitable[dict[str, object]]] | None = None
     """What its template needs besides the round."""
     shows_needs: bool = False
@@ -26,6 +28,8 @@ class Tab(NamedTuple):
     """A file in static/ that only this tab loads."""
     script: str | None = None
     """Likewise, a module. The document gets the event `drawn` after each update."""
+    read_once: Callable[[Connections, QueryParams], Awaitable[tuple[dict[str, object], dict[str, str]]]] | None = None
+    """What only the first response has, and fields that are added to the query from then on, to say what that was."""
 
 
 async def _lanes(connections: Connections, query: QueryParams) -> dict[str, object]:
@@ -50,4 +54,8 @@ async def _lanes(connections: Connections, query: QueryParams) -> dict[str, obje
 TABS = {
     "team": Tab("", "Team", "t", shows_needs=True),
     "board": Tab("board", "Board", "b", _lanes),
+    "landing": Tab("landing", "Landing", "l", landing.read, stylesheet="landing.css"),
+    "review": Tab(
+        "review", "Review", None, review.read, stylesheet="review.css", script="review.js", read_once=review.read_work
+    ),
 }

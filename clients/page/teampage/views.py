@@ -24,7 +24,16 @@ class View(TypedDict):
     card: str
 
 
-async def view(connections: Connections, name: str, query: QueryParams, cache: RowCache) -> View:
+async def first_view(connections: Connections, name: str, query: QueryParams) -> tuple[View, dict[str, str]]:
+    """The view, and the fields that its stream is to add to the query."""
+    read_once = TABS[name].read_once
+    once, pinned = await read_once(connections, query) if read_once else ({}, {})
+    return await view(connections, name, QueryParams([*query.multi_items(), *pinned.items()]), RowCache(), once), pinned
+
+
+async def view(
+    connections: Connections, name: str, query: QueryParams, cache: RowCache, once: Mapping[str, object] = {}
+) -> View:
     tab = TABS[name]
     round = await (connections.reader.round() if tab.shows_needs else connections.reader.glance())
     offered = await offers.read(connections, round, rows=round["needs_you"] if tab.shows_needs else ())
@@ -35,7 +44,7 @@ async def view(connections: Connections, name: str, query: QueryParams, cache: R
     count = round["counts"]["needs_you"]
     return {
         "title": f"{f'({count:,}) ' if count else ''}{round['project']} · {tab.title}",
-        "page": render(f"{name}.html", **shared, **own, offers=offered, row_cache=cache),
+        "page": render(f"{name}.html", **shared, **own, **once, offers=offered, row_cache=cache),
         "card": await _card(connections, query["card"], round, shared) if query.get("card") else "",
     }
 

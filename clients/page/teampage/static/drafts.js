@@ -25,9 +25,9 @@ export function fill(form, values) {
   for (const field of fieldsOf(form)) field.value = values[field.name] ?? field.value;
 }
 
-/** @param {HTMLFormElement} form */
+/** A draft outlives the version of the work that was `seen`. @param {HTMLFormElement} form */
 function place(form) {
-  return `draft ${document.body.dataset.board} ${form.dataset.address}`;
+  return `draft ${document.body.dataset.board} ${form.dataset.address?.replace(/&seen=\w+/, "")}`;
 }
 
 /** @param {HTMLFormElement} form */

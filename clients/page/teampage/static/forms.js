@@ -6,11 +6,11 @@ import * as drafts from "./drafts.js";
 import { redraw } from "./live.js";
 import { toast } from "./notices.js";
 
-const UNREACHED =
+export const UNREACHED =
   '<div class="refusal" role="alert"><p><code>team board</code> did not answer. Try again when the page is live; nothing is done twice.</p></div>';
 const TOO_LONG = '<div class="refusal" role="alert"><p>That is too long; a text may have 256 KiB.</p></div>';
 
-/** @typedef {{form?: string, sheet?: string, done?: string, refusal?: string}} Answer */
+/** @typedef {{form?: string, sheet?: string, lines?: string, done?: string, refusal?: string}} Answer */
 
 /** @type {WeakMap<HTMLFormElement, HTMLElement>} */
 const openers = new WeakMap();
@@ -18,7 +18,7 @@ const openers = new WeakMap();
 const lastSent = new WeakMap();
 
 /** It is empty if no answer came. @param {string} address @param {object} [fields] @returns {Promise<Answer>} */
-async function request(address, fields) {
+export async function request(address, fields) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(fields) };
   try {
     const response = await fetch(onThisBoard(address), fields && post);
@@ -53,7 +53,7 @@ function showInSheet(content) {
 }
 
 /** @param {HTMLElement} button */
-async function open(button) {
+export async function open(button) {
   const address = button.dataset.form ?? "";
   const answer = await request(`/forms/${address}`);
   if (!answer.form) return toast(answer.refusal ?? UNREACHED);

@@ -49,6 +49,7 @@ export function connect() {
   disconnect();
   const query = new URLSearchParams(location.search);
   query.set("tab", document.body.dataset.tab ?? "");
+  for (const [name, value] of new URLSearchParams(document.body.dataset.pinned)) query.set(name, value);
   const opened = new EventSource(onThisBoard(`/events?${query}`));
   const watch = () => {
     clearTimeout(timer);
