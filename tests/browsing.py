@@ -87,3 +87,12 @@ def act(place, label, **fields):
     check_layout(place.page)
     form.locator("[type=submit]").click()
     expect(form).to_have_count(0)
+
+
+def audit(page, axe):
+    check_layout(page)
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(axe)
+    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
+    grave = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], [node["html"] for node in each["nodes"]][:3]) for each in grave] == []

@@ -1,17 +1,22 @@
-"""From a change to the screen, on a small board and on one with 50 members and 10,000 cards."""
+"""From a change to the screen, on a small board and on one with 50 members and 10,000 cards; and a long diff."""
 
 import statistics
 import sys
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+import psutil
+
 from browsing import Board, await_live, chromium
 from harness import Team
+from landing import Landing
 
 TARGET = 100
+DIFF_TARGET = 500
 CHANGES = 15
 VIEWS = {"Team tab": "/", "Board tab": "/board", "Board filtered": "/board?text=e"}
 
@@ -26,6 +31,58 @@ WATCH = """(text) => {
         observer.observe(document.body, {childList: true, characterData: true, subtree: true});
     });
 }"""
+# The same, for the first frame after the page's scripts have run.
+OPENED = """addEventListener("DOMContentLoaded", () => {
+    window.opened = new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))));
+})"""
+
+
+def cpu_time(board):
+    """Of the page's server and the processes that it has run, in ms."""
+    return 1000 * sum(psutil.Process(board.process.pid).cpu_times()[:4])
+
+
+def time_changes(page, board, name, size, change):
+    """`change` makes a change that shows the text that it is given."""
+    times, cpu = [], cpu_time(board)
+    for number in range(CHANGES):
+        text = f"Change {number} of {name}."
+        page.evaluate(WATCH, text)
+        time.sleep(0.2)
+        began = time.time()
+        change(text)
+        times.append(page.evaluate("window.painted") - 1000 * began)
+    print(
+        f"{name:<14} {size}: median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms "
+        f"(target {TARGET} ms); server CPU {(cpu_time(board) - cpu) / CHANGES:3.0f} ms"
+    )
+
+
+def python_file(number, lines):
+    return "".join(
+        f'def job_{number}_{n}(rows):\n    return price(rows[{n}], "EUR")  # why\n' for n in range(lines // 2)
+    )
+
+
+def time_opening(page, board, card, name):
+    times, browser_cpu, cpu = [], [], []
+    session = page.context.new_cdp_session(page)
+    for _ in range(7):
+        page.goto("about:blank")
+        time.sleep(1)  # The last visit's colours are done by then.
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+        before = cpu_time(board)
+        page.goto(f"{board.origin}/review?of={card}")
+        times.append(page.evaluate("window.opened"))
+        cpu.append(cpu_time(board) - before)
+        metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+        browser_cpu.append(1000 * metrics["TaskDuration"])
+        session.send("Performance.disable")
+        assert page.locator(".line.added").count() == 5000
+    print(
+        f"5,000 lines in {name}: median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms (target "
+        f"{DIFF_TARGET} ms); CPU: server {statistics.median(cpu):3.0f} ms, tab {statistics.median(browser_cpu):3.0f} ms"
+    )
 
 
 def measure(browser, members, cards):
@@ -37,23 +94,30 @@ def measure(browser, members, cards):
                 member = team.member(f"member-{number}")
                 member.pull()
                 member.send(to="owner", text="A line of news about how the work stands")
+            landing = Landing(team)
+            queued = [landing.submit(f"file-{number}") for number in range(members // 2)]
+            long = {
+                name: landing.submit({f"jobs/{n}.py": python_file(n, 5000 // files) for n in range(files)})
+                for name, files in (("1 file", 1), ("50 files", 50))
+            }
             board, page = Board(team), browser.new_page(viewport={"width": 1280, "height": 900})
+            size, priorities = f"{members:>2} members, {cards:>6,} cards", count(1000, -1)
+            changes = {
+                **{
+                    name: (path, lambda text: member.add(text, priority=next(priorities)))
+                    for name, path in VIEWS.items()
+                },
+                "Landing tab": ("/landing", lambda text: team.owner.edit(queued[0], title=text)),
+                "Review": (f"/review?of={long['50 files']}", lambda text: team.owner.note(long["50 files"], text=text)),
+            }
+            page.add_init_script(OPENED)
             page.goto(board.link)
-            for index, (name, path) in enumerate(VIEWS.items()):
+            for name, (path, change) in changes.items():
                 page.goto(f"{board.origin}{path}")
                 await_live(page)
-                times = []
-                for number in range(CHANGES):
-                    title = f"Change {number} of {name}."
-                    page.evaluate(WATCH, title)
-                    time.sleep(0.2)
-                    began = time.time()
-                    member.add(title, priority=1000 - number - 100 * index)
-                    times.append(page.evaluate("window.painted") - 1000 * began)
-                print(
-                    f"{name:<14} {members:>2} members, {cards:>6,} cards: "
-                    f"median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms (target {TARGET} ms)"
-                )
+                time_changes(page, board, name, size, change)
+            for name, card in long.items():
+                time_opening(page, board, card, name)
             page.close()
         finally:
             team.close()

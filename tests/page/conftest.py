@@ -1,7 +1,12 @@
+import os
+from pathlib import Path
+
 import pytest
 
 from browsing import await_live, chromium
 from harness import PATIENCE
+from trackers.brokered import Brokered
+from trackers.fake_github import GitHub
 
 
 @pytest.fixture(scope="module")
@@ -32,3 +37,23 @@ def visit(browser):
     for page in pages:
         page.context.close()
     assert errors == []
+
+
+@pytest.fixture(scope="module")
+def axe():
+    tools = Path(os.environ.get("CI_TOOLS") or Path.home() / ".cache/teamrpc-ci")
+    script = tools / "page/node_modules/axe-core/axe.min.js"
+    return script.read_text() if script.exists() else pytest.skip("axe-core is not installed")
+
+
+@pytest.fixture(params=["added", "tracker"])
+def card(request, team):
+    """The id of a card with the title Split."""
+    if request.param == "added":
+        yield team.owner.add("Split")["id"]
+        return
+    tracker = GitHub()
+    tracker.add(1, title="Split")
+    Brokered(team, tracker).once()
+    yield tracker.id(1)
+    tracker.close()

@@ -5,8 +5,6 @@ from playwright.sync_api import expect
 
 from browsing import Board, act, await_live, press, row
 from harness import CONTRACT, Team
-from trackers.brokered import Brokered
-from trackers.fake_github import GitHub
 
 
 def send(page):
@@ -31,19 +29,6 @@ def send_and_lose_the_answer(page):
     send(page)
     expect(alert(page)).to_contain_text("did not answer")
     page.errors[:] = [error for error in page.errors if "net::ERR_" not in error]
-
-
-@pytest.fixture(params=["added", "tracker"])
-def card(request, team):
-    """The id of a card with the title Split."""
-    if request.param == "added":
-        yield team.owner.add("Split")["id"]
-        return
-    tracker = GitHub()
-    tracker.add(1, title="Split")
-    Brokered(team, tracker).once()
-    yield tracker.id(1)
-    tracker.close()
 
 
 @pytest.mark.parametrize(("key", "field"), [("n", "title"), ("m", "text")])

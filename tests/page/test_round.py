@@ -1,32 +1,13 @@
 """A lead's round in Chromium, at each width and in each theme."""
 
-import os
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
-from browsing import Board, act, await_live, check_layout, press, row
+from browsing import Board, act, audit, await_live, check_layout, press, row
 from harness import CONTRACT, eventually
 
 HOSTILE = "<img src=x onerror=alert(1)> \"'></textarea><script>alert(2)</script> {{7*7}} \u202egnp.exe"
 UNBROKEN = "W" * 300
-
-
-@pytest.fixture(scope="module")
-def axe():
-    tools = Path(os.environ.get("CI_TOOLS") or Path.home() / ".cache/teamrpc-ci")
-    script = tools / "page/node_modules/axe-core/axe.min.js"
-    return script.read_text() if script.exists() else pytest.skip("axe-core is not installed")
-
-
-def audit(page, axe):
-    check_layout(page)
-    if not page.evaluate("'axe' in window"):
-        page.evaluate(axe)
-    found = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
-    grave = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], [node["html"] for node in each["nodes"]][:3]) for each in grave] == []
 
 
 def fill_the_board(team):

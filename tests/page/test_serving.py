@@ -265,6 +265,8 @@ def test_the_demo_serves_a_busy_team_and_leaves_nothing_behind(team):
     (scratch := team.folder / "scratch").mkdir()
     board = Board(team, env={"TMPDIR": str(scratch)}, command=("demo", "--board"))
     assert "its contract awaits approval" in board.get().text
+    assert "too many requests" in board.get("/review?of=6").text
+    eventually(lambda: "conflicts with <a" in board.get("/landing").text)
     assert "done" in board.act("ask", to="search")
     eventually(lambda: "it heard you" in board.get().text)
     assert board.stop() == 0

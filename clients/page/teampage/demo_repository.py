@@ -46,7 +46,9 @@ class DemoRepository:
 
     def merge(self, card: str, commit: str) -> str:
         """Merge it into the base, or else return the files in conflict."""
-        if not git.run(str(self._root), "merge", "--no-ff", "-m", f"Land #{card}", commit, env=self._environ).returncode:
+        if not git.run(
+            str(self._root), "merge", "--no-ff", "-m", f"Land #{card}", commit, env=self._environ
+        ).returncode:
             return ""
         conflicts = self._git(self._root, "diff", "--name-only", "--diff-filter=U")
         self._git(self._root, "merge", "--abort")

@@ -135,7 +135,9 @@ class DemoTeam:
         owner = AsyncClient(self._root, "owner", environ=self._environ, clock=self._clock)
         self._owner = await self._cleanup.enter_async_context(owner)
         for name in _MEMBERS:
-            self._members[name] = AsyncClient(self._worktrees.get(name, self._root), name, environ=self._environ, clock=self._clock)
+            self._members[name] = AsyncClient(
+                self._worktrees.get(name, self._root), name, environ=self._environ, clock=self._clock
+            )
             await (await self._cleanup.enter_async_context(self._members[name])).join()
         for card in _CARDS:
             await self._members["lead"].call("add", card)

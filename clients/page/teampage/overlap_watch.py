@@ -1,4 +1,4 @@
-"""The overlaps that were last found. Finding them takes trial merges, so it is done seldom, and nothing waits for it."""
+"""The overlaps that were last found. That takes trial merges, so it is done seldom, and nothing waits for it."""
 
 import asyncio
 import math

@@ -72,4 +72,6 @@ async def lines(connections: Connections, query: Mapping[str, str]) -> Markup:
     blobs = query.get("old", ""), query.get("new", "")
     if not all(map(_BLOB.fullmatch, blobs)):
         raise Invalid("page.invocation", "a version of a file is named by its full id", "reload the page")
-    return await asyncio.to_thread(changed_files.opened, connections.root, query.get("name", ""), blobs, "whole" in query)
+    return await asyncio.to_thread(
+        changed_files.opened, connections.root, query.get("name", ""), blobs, "whole" in query
+    )

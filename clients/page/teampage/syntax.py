@@ -33,7 +33,7 @@ Spans = list[tuple[int, str]]
 
 
 def colours(files: Sequence[tuple[str, str]]) -> list[list[Spans]]:
-    """For each name and text, the spans of its lines. There are none for an unknown language, or if it takes too long."""
+    """For each name and text, the spans of its lines. None has any if it takes too long."""
     command = [sys.executable, "-P", "-m", __name__]
     try:
         done = subprocess.run(
