@@ -1,4 +1,4 @@
-"""Makes docs/board.png from `team demo --board`. Run it as `python tests/page/screenshot.py`."""
+"""Makes the pictures of docs/page.md from `team demo --board`. Run it as `python tests/page/screenshot.py`."""
 
 import sys
 import tempfile
@@ -15,9 +15,10 @@ if __name__ == "__main__":
         board = Board(team, command=("demo", "--board"))
         try:
             page = browser.new_page(viewport={"width": 1360, "height": 1000}, device_scale_factor=1.5)
-            page.goto(board.link)
-            await_live(page)
-            page.screenshot(path=PROJECT / "docs/board.png")
+            for name, address in (("board", board.link), ("review", f"{board.origin}/review?of=6")):
+                page.goto(address)
+                await_live(page)
+                page.screenshot(path=PROJECT / f"docs/{name}.png")
         finally:
             board.stop()
             team.close()

@@ -32,7 +32,7 @@ def test_the_queue_is_followed_from_done_to_landed(team, visit, axe, card):
     audit(page, axe)
 
     (landing.home / "broken").unlink()
-    landing.during_next_check('until test -e "$HOME/go"; do sleep 0.05; done')
+    (landing.home / "verify").write_text('while grep -q one shared && ! test -e "$HOME/go"; do sleep 0.05; done')
     lander = landing.start(card, rival)
     expect(page.locator(".lander")).to_contain_text("A lander is running")
     expect(page.locator("#checking")).to_contain_text("Split")

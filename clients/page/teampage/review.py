@@ -17,7 +17,7 @@ _BLOB = re.compile(r"([0-9a-f]{40}|[0-9a-f]{64})?")
 
 def version(card: Card) -> str:
     """Names the work that a signature would be for. A form carries it as `seen`."""
-    return (card["work"] and card["work"]["commit"]) or "unsubmitted"
+    return (card["work"] and card["work"]["commit"]) or ("submitted" if card["lane"] in ("review", "done") else "open")
 
 
 def refuse_unseen_work(card: Card, query: Mapping[str, str]) -> None:
