@@ -4,11 +4,13 @@ It runs in a process of its own: a lexer can take minutes over an odd file, and 
 """
 
 import json
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
 
-_PATIENCE = 5
+_MOST_CPU = 3
+"""Seconds."""
 _CLASSES = {
     "Comment": "comment",
     "Comment.Preproc": "keyword",
@@ -36,10 +38,8 @@ def colours(files: Sequence[tuple[str, str]]) -> list[list[Spans]]:
     """For each name and text, the spans of its lines. None has any if it takes too long."""
     command = [sys.executable, "-P", "-m", __name__]
     try:
-        done = subprocess.run(
-            command, input=json.dumps(files), text=True, capture_output=True, check=True, timeout=_PATIENCE
-        )
-    except subprocess.SubprocessError:
+        done = subprocess.run(command, input=json.dumps(files), text=True, capture_output=True, check=True)
+    except subprocess.CalledProcessError:
         return [[] for _ in files]
     found: list[list[Spans]] = json.loads(done.stdout)
     return found
@@ -63,4 +63,5 @@ def _lex(name: str, text: str) -> list[Spans]:
 
 
 if __name__ == "__main__":
+    signal.setitimer(signal.ITIMER_VIRTUAL, _MOST_CPU)  # Its signal ends the process.
     print(json.dumps([_lex(name, text) for name, text in json.load(sys.stdin)]))
