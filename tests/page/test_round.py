@@ -209,7 +209,7 @@ def test_the_keyboard_alone_does_the_work(team, visit):
     hit("a")
     expect(page.locator("form.action")).to_be_focused()
     hit("Control+Enter")
-    expect(row(page, "To review").get_by_role("link")).to_be_focused()
+    expect(row(page, "To review").get_by_role("link", name="To review")).to_be_focused()
     assert api.card("2")["approval"]
 
     hit("n")
