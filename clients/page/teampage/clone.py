@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from teamrpc.protocol.results import Card, CardWork
-from teamrpc.workspace import card_changes, git
+from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.unfinished import card_changes
 from teamshell import overlaps as trial_merges
 
 Overlaps = trial_merges.Found

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from teampage import demo_code
-from teamrpc.workspace import git, snapshot
+from teamrpc.workspace import git
+from teamrpc.workspace.unfinished import snapshot
 
 BASE = "main"
 
