@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards, signatures
@@ -20,11 +21,12 @@ if TYPE_CHECKING:
 
 def matching(tx: Tx, params: ListParams, stages: list[stored.Stage]) -> list[tuple[str, str]]:
     """The sort key and id of each card that passes them all, in pull order."""
-    passed = [{(row["sort_key"], row["id"]) for row in rows if row["stage"] in stages} for rows in _each(tx, params)]
+    each = _each(tx, params, [stage for stage in stages if tx.tally(stage)])
+    passed = [{(row["sort_key"], row["id"]) for row in rows if row["stage"] in stages} for rows in each]
     return sorted(set.intersection(*passed))
 
 
-def _each(tx: Tx, params: ListParams) -> Iterator[list[Row]]:
+def _each(tx: Tx, params: ListParams, stages: list[stored.Stage]) -> Iterator[list[Row]]:
     if "holder" in params:
         holder = members.named(tx, params["holder"]) or members.require(tx, params["holder"])
         if params.get("lane") == "done":  # Nobody holds a done card, so it counts as its author's.
@@ -38,13 +40,14 @@ def _each(tx: Tx, params: ListParams) -> Iterator[list[Row]]:
         rows = tx.store.rows("filters.labelled", pattern=_pattern(encode(label)))
         yield [row for row in rows if label in map(_fold, json.loads(row["fields"]).get("labels", ()))]
     if params.get("text"):
-        yield _with_text(tx, _fold(params["text"][:500]).removeprefix("#"))
+        yield _with_text(tx, _fold(params["text"][:500]).removeprefix("#"), stages)
 
 
-def _with_text(tx: Tx, text: str) -> list[Row]:
-    rows = tx.store.rows("filters.worded", pattern=_pattern(text))
+def _with_text(tx: Tx, text: str, stages: list[stored.Stage]) -> list[Row]:
+    asked = [{"stage": stage, "pattern": _pattern(text)} for stage in stages]
+    rows = chain.from_iterable(tx.store.rows_of_each("filters.worded", asked))
     found = [row for row in rows if row["text"] is None or text in _fold(row["text"])]
-    for row in tx.store.rows("filters.contracted"):
+    for row in chain.from_iterable(tx.store.rows_of_each("filters.contracted", asked)):
         contract = json.loads(row["contract"])
         if any(text in _fold(contract.get(term) or "") for term in (*signatures.TERMS, "plan", "rejected")):
             found.append(row)

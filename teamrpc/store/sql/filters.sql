@@ -16,12 +16,13 @@ WHERE fields LIKE '%"labels"%' AND (lower(fields) LIKE :pattern ESCAPE '!' OR le
 -- name: worded
 -- The text is null where it is known to match.
 WITH texts (id, stage, sort_key, text) AS (
-  SELECT id, stage, sort_key, id || ' ' || title FROM cards
-  UNION ALL SELECT id, stage, sort_key, description FROM cards WHERE description IS NOT NULL
-  UNION ALL SELECT cards.id, stage, sort_key, text FROM notes JOIN cards ON cards.id = notes.card
+  SELECT id, stage, sort_key, id || ' ' || title FROM cards WHERE stage = :stage
+  UNION ALL SELECT id, stage, sort_key, description FROM cards WHERE stage = :stage AND description IS NOT NULL
+  UNION ALL SELECT cards.id, stage, sort_key, text FROM cards JOIN notes ON notes.card = cards.id
+    WHERE stage = :stage AND note_count > 0
 )
 SELECT id, stage, sort_key, CASE WHEN length(text) <> octet_length(text) THEN text END AS text FROM texts
 WHERE length(text) <> octet_length(text) OR lower(text) LIKE :pattern ESCAPE '!';
 
 -- name: contracted
-SELECT id, stage, sort_key, contract FROM cards WHERE contract IS NOT NULL;
+SELECT id, stage, sort_key, contract FROM cards WHERE stage = :stage AND contract IS NOT NULL;
