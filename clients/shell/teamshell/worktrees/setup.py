@@ -15,9 +15,12 @@ from teamshell.worktrees.making import Worktree
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
-_LOCK_FILE = (
+_DEPENDENCY_FILE = (
     r".*[.-]lock(b|file|\.json|\.yaml|\.hcl)?|npm-shrinkwrap\.json|go\.(work\.)?sum|Package\.resolved|Manifest\.toml"
     r"|pylock(\..+)?\.toml|(.*[-_])?(requirements|constraints).*\.txt|cabal\.project\.freeze"
+    # Many projects commit no lock file, and then only the manifest shows a new dependency.
+    r"|(pyproject|Cargo)\.toml|setup\.(py|cfg)|Pipfile|environment\.ya?ml|(package|composer|deno)\.json|Gemfile|go\.mod"
+    r"|pom\.xml|build\.gradle(\.kts)?|mix\.exs|pubspec\.yaml|Package\.swift|.*\.(gemspec|cabal|[cf]sproj)"
 )
 
 
@@ -59,9 +62,9 @@ def _is_set_up(worktree: Worktree, workspace: "results.Workspace") -> bool:
 def _fingerprint(worktree: Worktree, workspace: "results.Workspace") -> str:
     """It has the path too, since installed programs often name their own folder."""
     digest = hashlib.sha256(json.dumps([worktree.path, workspace["setup"]]).encode())
-    is_lock_file = re.compile(_LOCK_FILE).fullmatch
+    lists_dependencies = re.compile(_DEPENDENCY_FILE).fullmatch
     for name in listing.files(worktree.path):
-        if is_lock_file(name.rpartition("/")[2]) and os.path.isfile(path := f"{worktree.path}/{name}"):
+        if lists_dependencies(name.rpartition("/")[2]) and os.path.isfile(path := f"{worktree.path}/{name}"):
             with open(path, "rb") as file:
                 digest.update(os.fsencode(name) + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
