@@ -8,6 +8,8 @@ from harness import SERVER, Team
 def pytest_addoption(parser):
     parser.addoption("--store", choices=["sqlite", "postgresql"], default="sqlite", help="where `team` keeps its board")
     parser.addoption("--kills", type=int, default=20, help="how many processes the soak kills; the full one is 1000")
+    parser.addoption("--cards", type=int, default=16, help="how many cards the soak's night has; the full one is 200")
+    parser.addoption("--seed", type=int, default=1, help="what that night's plan and faults are drawn from")
     parser.addoption("--examples", type=int, default=25, help="how many runs the state machine makes")
 
 

@@ -62,6 +62,7 @@ class Agent:
         if self.ask(call) if asks else self.tool(call):
             done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
             self._log("ran", command=command, code=done.returncode, output=done.stdout + done.stderr)
+            return done
 
     def finish(self, message="Do the work"):
         for each in ("git add -A", f"git commit -m {shlex.quote(message)}", f"team done {os.environ['TEAM_CARD']}"):
