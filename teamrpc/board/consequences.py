@@ -15,6 +15,10 @@ def follow(tx: Tx) -> None:
         if before and withdrawing.may_concern(tx, before, tx.cards[id]):
             tx.store.prefetch("mail.passing", card=id)
     blockers.follow(tx)
+    if tx.facts.run and tx.before:
+        from teamrpc.board.work import leftovers
+
+        leftovers.follow(tx)
     freed = []
     for id, before in tx.before.items():
         card = tx.cards[id]

@@ -341,6 +341,7 @@ class Lander(TypedDict):
 
 
 class Run(TypedDict):
+    began_at: float
     ended: bool
     """False while it runs, and after it was killed."""
 

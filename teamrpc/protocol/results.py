@@ -538,6 +538,9 @@ class LanderQueue(Queue):
 
 class Runner(Result):
     now: str
+    began_at: str
+    """Now; or, after a run that was killed, when that one began."""
+    was_killed: bool
     settings: RunSettings
     trust: list[str] | None
     workers: list[Worker]

@@ -63,6 +63,7 @@ class Agent:
             done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
             self._log("ran", command=command, code=done.returncode, output=done.stdout + done.stderr)
             return done
+        return None
 
     def finish(self, message="Do the work"):
         for each in ("git add -A", f"git commit -m {shlex.quote(message)}", f"team done {os.environ['TEAM_CARD']}"):

@@ -132,6 +132,7 @@ def test_an_agent_has_one_card_and_is_nobody_afterwards(team, night):
 
 def test_the_team_files_seats_run_but_not_the_leads_or_one_that_is_running(team, night):
     seats = [{"name": name, "agent": night.command, "role": f"be {name}"} for name in ("lead", "busy", "free")]
+    seats[2]["cwd"] = "web"
     night.configure(seats=seats, rules=["Keep it small"])
     team.connect(team.owner.seat(["busy"])["seats"][0]["identity"]).listen("on")
     night.add("One", "Two")
@@ -140,7 +141,7 @@ def test_the_team_files_seats_run_but_not_the_leads_or_one_that_is_running(team,
     result = night.run(seats=0)
     assert result["warnings"] == ["busy is left alone, since it is running already"]
     assert list(result["usage"]["seats"]) == ["free"]
-    assert len(night.prompts("- Your role: be free\n- Keep it small")) == 2
+    assert len(night.prompts("- Your role: You work mainly in the folder web. be free\n- Keep it small")) == 2
     night.add("Three")
     assert list(night.run()["usage"]["seats"]) == ["seat-1"]
 
@@ -168,12 +169,14 @@ def test_no_card_is_begun_past_a_limit(night):
 
 
 def test_notify_hears_of_a_new_row_and_of_the_end(team, night):
-    night.agent(turns=[[team_says("block 1 kind decision note 'Which?'")]])
+    night.configure(seats=[{"name": "somebody"}])
+    night.agent(turns=[[team_says("add Unheld assignee somebody"), team_says("block 1 kind decision note 'Which?'")]])
     night.add("One")
     night.run("--notify", f"cat >> {team.folder}/heard")
     row, end = map(json.loads, (team.folder / "heard").read_text().splitlines())
     assert row["row"]["cause"] == "blocked"
-    assert end["result"]["left"] == [{"card": "1", "reason": "blocked: Which?"}]
+    assert end["result"]["left"][0] == {"card": "1", "reason": "blocked: Which?"}
+    assert "unheld" in night.rows()
 
 
 def test_it_refuses_before_any_agent_starts(team, night):

@@ -7,6 +7,7 @@ from teamrpc.board.model import OWNER_ID, Card, Member, RunSeat
 from teamrpc.board.round.finding import Finding
 from teamrpc.board.run import records
 from teamrpc.board.tx import Tx
+from teamrpc.board.work import leftovers
 from teamrpc.protocol.remedies import Remedy, call, run, step
 from teamrpc.protocol.text import gist, quoted
 from teamrpc.protocol.times import WEEK
@@ -18,7 +19,7 @@ _OUTAGES_FOR_A_ROW = 3
 def of_card(tx: Tx, card: Card, holder: Member) -> Finding | None:
     """A running runner sees to stalls and leases itself. A question to the lead or owner has a row of its own."""
     reclaim, found = call("reclaim", card=card.id), presence.of(tx, holder)
-    if question := records.unanswered(tx).get(card.id):
+    if question := leftovers.unanswered(tx).get(card.id):
         asked = members.get(tx, question.recipient)
         if asked.id == OWNER_ID or asked.name_key == tx.settings.lead.lower():
             return None

@@ -64,10 +64,16 @@ def begin(tx: Tx, params: AttemptParams) -> results.Begun:
         "earlier": [usage.view(each) for each in earlier[counted:]],
         "outages": seat.outages,
         "rules": tx.settings.rules or [],
-        "role": declared.get("role") if declared else None,
+        "role": _role(declared.get("role"), declared.get("cwd")) if declared else None,
         "ask": lead.name if lead and presence.of(tx, lead).state in ("live", "quiet") else OWNER,
         "mail": _mail(tx, about=None),
     }
+
+
+def _role(role: str | None, cwd: str | None) -> str | None:
+    """An agent starts at the worktree's root, since its sandbox ends at its folder and a merge can touch any file."""
+    place = f"You work mainly in the folder {cwd}." if cwd and os.path.normpath(cwd) != "." else None
+    return " ".join(filter(None, (place, role))) or None
 
 
 def _lease(tx: Tx, card: Card) -> None:

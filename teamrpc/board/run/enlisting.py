@@ -12,7 +12,7 @@ from teamrpc.board.model import OWNER_ID, Attempt, Member
 from teamrpc.board.run import attempts, records
 from teamrpc.board.sessions import seats, troubles
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import assignment
+from teamrpc.board.work import leftovers
 from teamrpc.protocol.identity import NAME_RULE, RUN_PREFIX, is_name
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import gist, quoted
@@ -48,7 +48,10 @@ def runner(tx: Tx, params: RunnerParams) -> results.Runner:
     free = [each for each in presence.survey(tx) if each.is_run_seat and not presence.of(tx, each).connected]
     others = [each.name_key for each in members.everyone(tx) if each not in free]
     result: results.Runner = {
-        "now": rfc3339(tx.now - 0.001),  # It is rounded to the millisecond, and must not be later than an attempt.
+        "now": rfc3339(tx.now),
+        # It is rounded to the millisecond, and must not be later than an attempt.
+        "began_at": rfc3339(_began_at(tx) - 0.001),
+        "was_killed": _was_killed(tx),
         "settings": records.settings(tx),
         "trust": settings.trust,
         "workers": [
@@ -73,19 +76,30 @@ def runner(tx: Tx, params: RunnerParams) -> results.Runner:
     return result
 
 
+def _was_killed(tx: Tx) -> bool:
+    """Whether the last run was. One that has seats connected is still running, in another clone."""
+    if not tx.facts.run or tx.facts.run["ended"]:
+        return False
+    return not any(presence.of(tx, member).connected for member, _ in records.seats(tx))
+
+
+def _began_at(tx: Tx) -> float:
+    return tx.facts.run["began_at"] if tx.facts.run and _was_killed(tx) else tx.now
+
+
 def _gated(tx: Tx) -> list[str]:
     unfinished = [card for card in cards.select(tx, "attempts.left") if card.lane != "done"]
     return [card.id for card in unfinished if signatures.is_gated(card, tx.settings)][:_MOST_GATED]
 
 
 def _start(tx: Tx, agents: dict[str, str], free: list[Member]) -> dict[str, str]:
-    """Pauses and counts carry on from a run that was killed. Stops do not, since the owner has tried again."""
+    """A killed run's start, pauses and counts carry on. Stops do not, since the owner has tried again."""
+    was_killed, began_at = _was_killed(tx), _began_at(tx)
     in_hand = {member.name for member, _ in records.seats(tx) if member not in free}
     for attempt in records.open_attempts(tx):
         if attempt.seat not in in_hand:
             _cut_short(tx, attempt, "its run was killed")
     earlier = {member.id: seat for member, seat in records.seats(tx)}
-    was_killed = bool(tx.facts.run and not tx.facts.run["ended"])
     for member in free:
         tx.store.delete("run_seats", member.id)
         members.change(tx, member, busy=0)
@@ -106,7 +120,7 @@ def _start(tx: Tx, agents: dict[str, str], free: list[Member]) -> dict[str, str]
         tx.store.delete("run_seats", member.id)
         row = {"id": member.id, "agent": gist(agent, 200), "outages": carried.outages if carried else 0}
         tx.store.insert("run_seats", {**row, "refused": carried.refused if carried else [], "activity": []})
-    tx.facts.run = {"ended": False}
+    tx.facts.run = {"began_at": began_at, "ended": False}
     tx.log("began a run", detail=gist(", ".join(agents), 300))
     return identities
 
@@ -121,16 +135,11 @@ def _cut_short(tx: Tx, attempt: Attempt, why: str) -> None:
 
 
 def _end(tx: Tx, crew: list[Member]) -> None:
-    """A card that waits for an answer or a signature stays with its seat, so that nobody goes on without it."""
-    unanswered = records.unanswered(tx)
     for member in crew:
         if row := next((each for each in records.open_attempts(tx) if each.seat == member.name), None):
             _cut_short(tx, row, "its run ended")
         for card in cards.held_by(tx, member):
-            is_begun = card.work and card.work.get("by") == member.id and card.lane in ("plan", "execute")
-            if is_begun and card.id not in unanswered and not signatures.awaits_approval(card):
-                assignment.return_to_backlog(tx, card, "release", f"from {member.name}")
-                tx.store.run("holds.end_with_card", card=card.id)
+            leftovers.hand_back(tx, card, member)
         members.mark_gone(tx, member)
-    tx.facts.run = {"ended": True}
+    tx.facts.run = {"began_at": tx.facts.run["began_at"] if tx.facts.run else tx.now, "ended": True}
     tx.log("ended a run")

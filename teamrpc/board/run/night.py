@@ -9,7 +9,7 @@ from teamrpc.board.members import members
 from teamrpc.board.model import Card, Mail, Member
 from teamrpc.board.run import records
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import merge_queue, takeable
+from teamrpc.board.work import leftovers, merge_queue, takeable
 from teamrpc.protocol import limits
 from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import card_list, gist
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def night(tx: Tx, params: NightParams) -> results.Night:
     """A card that a seat could take has no reason here, since only the runner knows why none did."""
-    since, unanswered = limits.since(params["since"], tx.now), records.unanswered(tx)
+    since, unanswered = limits.since(params["since"], tx.now), leftovers.unanswered(tx)
     crew = [member for member, _ in records.seats(tx)]
     return {
         "landed": tx.store.values("attempts.landed", since=since),

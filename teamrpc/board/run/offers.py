@@ -8,7 +8,7 @@ from teamrpc.board.members import members
 from teamrpc.board.model import Attempt, Card, Member
 from teamrpc.board.run import records
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import takeable
+from teamrpc.board.work import leftovers, takeable
 
 _MOST_PASSED = 20
 
@@ -20,7 +20,7 @@ class Offers:
         self._tx = tx
         self.retried = [Attempt(row) for row in tx.store.rows("attempts.retried")]
         self._resting = {each.card for each in self.retried if (each.retry_at or 0) > tx.now}
-        self._resting |= {each.card for each in records.open_attempts(tx)} | set(records.unanswered(tx))
+        self._resting |= {each.card for each in records.open_attempts(tx)} | set(leftovers.unanswered(tx))
 
     def share_out(self, seats: list[Member]) -> dict[int, Card]:
         """A card on which an agent was silent comes last, in case it is the card that silences it."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards, signatures
-from teamrpc.board.mail import mail
 from teamrpc.board.members import members
-from teamrpc.board.model import Attempt, Mail, Member, RunSeat
+from teamrpc.board.model import Attempt, Member, RunSeat
 from teamrpc.board.tx import Tx
+from teamrpc.board.work import leftovers
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -37,20 +37,13 @@ def open_attempts(tx: Tx) -> list[Attempt]:
     return [Attempt(row) for row in tx.store.rows("attempts.open")]
 
 
-def unanswered(tx: Tx) -> dict[str, Mail]:
-    """The cards whose agents have asked what nobody has answered yet, each with one such question."""
-    questions = mail.select(tx, "attempts.questions")
-    asked = [(card, each) for each in questions if each.card and (card := cards.find(tx, each.card))]
-    return {card.id: each for card, each in asked if card.holder == each.sender and card.lane in ("plan", "execute")}
-
-
 def standing(tx: Tx, seat: Member, attempt: Attempt) -> Standing:
     card = cards.require(tx, attempt.card, even_hidden=True)
-    # The lander may send a card back before its agent's turn is over.
-    came_back = card.returned and card.moved_at > attempt.began_at and card.holder == seat.id
-    if card.lane in ("review", "done") or came_back:
+    # Before its agent's turn is over, the lander may send a card back, or land what it waits for.
+    is_back = card.returned and card.moved_at > attempt.began_at and card.holder == seat.id
+    if card.lane in ("review", "done") or (is_back and not card.came_back):
         return "submitted"
-    if card.is_parked or card.waits_on:
+    if card.is_parked or card.waits_on or is_back:
         return "waits"
     if card.lane == "blocked":
         return "blocked"
@@ -58,4 +51,4 @@ def standing(tx: Tx, seat: Member, attempt: Attempt) -> Standing:
         return "released" if seat.released == card.id else "taken"
     if signatures.awaits_approval(card):
         return "contracted"
-    return "asked" if card.id in unanswered(tx) else "open"
+    return "asked" if card.id in leftovers.unanswered(tx) else "open"

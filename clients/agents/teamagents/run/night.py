@@ -40,14 +40,15 @@ class Night:
         self._cancelled, self._changed = asyncio.Event(), asyncio.Event()
         stop, self._go_on = os.pipe()
         setting_up = asyncio.Semaphore(_SET_UP_AT_ONCE)
-        self._shared = Shared(planned, started["now"], display, self._cancelled, stop, setting_up, self._record)
+        self._shared = Shared(planned, started["began_at"], display, self._cancelled, stop, setting_up, self._record)
         self._line = Line(planned.home, OWNER, self._cancelled)
         self._seats = {name: Seat(name, identity, self._shared) for name, identity in started["identities"].items()}
         self._landing = Landing(self._shared, self._require_approved)
         self._busy: dict[Seat | Landing, Task] = {}
         self._background: set[Task] = set()
         self._lines = {name: deque[str](maxlen=_LINES_AT_ONCE) for name in self._seats}
-        self._began = self._recorded_at = time.monotonic()
+        self._recorded_at = time.monotonic()
+        self._began = self._recorded_at - (times.moment(started["now"]) - times.moment(started["began_at"]))
         self._interrupted = False
         self.halt: str | None = None
         """Why no more cards are begun."""

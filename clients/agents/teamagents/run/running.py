@@ -4,10 +4,12 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from teamagents.run.decisions import Limits
 from teamagents.run.display import Display
 from teamagents.run.line import Line
 from teamagents.run.night import Night
 from teamagents.run.plan import Plan, label
+from teamrpc.protocol import times
 from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Refusal
 from teamshell.notify import Notifier
@@ -61,9 +63,12 @@ async def _run(shell: Shell, plan: Plan, display: Display) -> "results.Night":
 async def _night(shell: Shell, plan: Plan, display: Display) -> "results.Night":
     names = list(plan.seats)
     started = shell.team.runner(step="start", seats=names, agents=[label(plan.seats[name]) for name in names])
+    if started["was_killed"] and plan.limits != Limits():
+        ago = times.span(times.moment(started["now"]) - times.moment(started["began_at"]))
+        display.warn(f"the last run was killed, so --budget and --for count from its start, {ago} ago")
     night = Night(plan, started, Consent(shell.checkout, "run"), display)
     await night.run()
-    result, seats = shell.team.night(since=started["now"]), shell.team.crew()["seats"]
+    result, seats = shell.team.night(since=started["began_at"]), shell.team.crew()["seats"]
     stops = [each["stopped"] for each in seats if each["stopped"] and each["name"] in names]
     why = night.halt or (
         f"the seats that could take it stopped: {stops[0]}" if stops else "its lane is full (board.wip)"
