@@ -262,8 +262,7 @@ def test_a_watcher_lands_new_cards_notifies_once_and_stops_cleanly_in_a_check(it
     assert watcher.wait() == 0, watcher.stderr.read()
     assert it.trailers() == [first] and it.card(second)["lane"] == "done"
     *rows, end = map(json.loads, told.read_text().splitlines())
-    # Each new card is unheld for a moment, which the lander may or may not see.
-    assert [each["row"]["card"] for each in rows if each["row"]["cause"] != "unheld"] == [blocked]
+    assert [each["row"]["card"] for each in rows] == [blocked]
     assert (end["event"], end["result"]["landed"]) == ("end", [first])
 
 

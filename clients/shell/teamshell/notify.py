@@ -53,7 +53,8 @@ class Notifier:
             self._send("end", f"team {command} has ended", {"command": command, "result": result})
 
     def _announce(self) -> set[tuple[object, ...]]:
-        rows = {_key(row): row for row in self._team.round(limit=_ROWS)["needs_you"]}
+        # Every card is unheld between becoming ready and being pulled, which is nothing to wake a person for.
+        rows = {_key(row): row for row in self._team.round(limit=_ROWS)["needs_you"] if row["cause"] != "unheld"}
         for key, row in rows.items():
             if key not in self._known:
                 self._send(
