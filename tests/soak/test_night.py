@@ -1,4 +1,4 @@
-"""A night of `team run` in which all that can fail does. The full one: pytest tests/soak/test_night.py --cards 200 -s"""
+"""A night of `team run` with every kind of fault. The full one: pytest tests/soak/test_night.py --cards 200 -s"""
 
 import json
 import os
@@ -33,13 +33,12 @@ class Storm:
         self._agents_seen = self._checks_seen = 0
 
     def blow(self):
-        """The runner is killed some moment after the nth agent has started, so that every machine gets as many kills."""
+        """The runner is killed a moment after the nth agent starts, so a slow machine gets no more kills."""
         for nth in sorted(self.dice.sample(range(4, self.size), 1 + self.size // 16)):
             runner = self._start()
             self._harass(runner, lambda nth=nth: self._agents_seen >= nth)
             if self.dice.random() < 0.5:  # As the lander is about to move the base.
-                deadline, passed = time.monotonic() + 5, self._lines("passed")
-                self._harass(runner, lambda old=passed, end=deadline: self._lines("passed") != old or time.monotonic() > end)
+                self._await_a_passed_check(runner)
             time.sleep(self.dice.random() * 0.5)
             assert runner.poll() is None, runner.communicate()
             self.dice.choice([os.kill, os.killpg])(runner.pid, signal.SIGKILL)
@@ -48,6 +47,10 @@ class Storm:
         runner = self._start()
         self._harass(runner, lambda: False)
         return runner
+
+    def _await_a_passed_check(self, runner):
+        deadline, passed = time.monotonic() + 3, self._lines("passed")
+        self._harass(runner, lambda: self._lines("passed") != passed or time.monotonic() > deadline)
 
     def _start(self):
         with open(self.team.folder / "result", "w") as result:
