@@ -91,8 +91,7 @@ def test_a_card_that_got_its_answer_or_signature_after_the_run_is_anybodys(team,
     team.owner.approve("2", rev=team.owner.card("2")["rev"])
     if taker == "next":
         first = team.member("first", team.worktree("first")).next()
-        assert first["card"]["id"] == "1" and "team diff 1" in first["warnings"][0]
-        assert "+++ b/half" in team.shell("diff", 1).out
+        assert first["card"]["id"] == "1" and "refs/team/saved/cards%2F1" in first["warnings"][0]
         assert team.member("second").pull() == "2" and team.owner.card("2")["approval"]
     else:
         night.configure(seats=[{"name": "other", "agent": night.command}])

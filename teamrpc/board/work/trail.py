@@ -14,6 +14,7 @@ from teamrpc.protocol.card_fields import is_id
 from teamrpc.protocol.text import quoted
 from teamrpc.workspace import branches
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.unfinished import saved
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
@@ -68,5 +69,9 @@ def describe(tx: Tx, card: Card) -> str:
     parts.append(f"branch {(work and work['branch']) or 'unknown'}")
     if work and (tip := work.get("tip")):
         parts.append(f"commit {tip[:12]}")
+    here = tx.connection.checkout  # A seat's worktree gets saved work back by itself.
+    branch = work.get("seat_branch") if work and not here.is_a_seats else None
+    if branch and tx.outside(f"saved work of {branch}", partial(saved.saved_work, here.root, branch)):
+        parts.append(f"uncommitted work saved in {saved.ref(branch)}")
     notes = tx.store.rows("cards.last_notes", card=card.id, limit=1) if card.note_count else []
     return ", ".join([*parts, *(f"last note {quoted(row['text'], 500)}" for row in notes)])
