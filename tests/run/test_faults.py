@@ -92,6 +92,22 @@ def test_a_card_that_silences_its_agent_or_is_let_go_costs_no_other_card(night):
     assert night.outcomes("2") == ["released"] * 3
 
 
+def test_a_card_on_which_an_agent_was_silent_gives_way_to_one_card_and_not_to_all(night):
+    night.agent({"Unlucky": [[[]], [ANY_CARD]]})
+    night.add("Unlucky", "Second", "Third")
+    assert night.run()["landed"] == ["2", "1", "3"]
+
+
+def test_seats_that_await_their_set_up_are_running(team, night):
+    go = team.folder / "go"
+    night.configure(workspace={"setup": [f"case $PWD in */seat-*) until test -e {go}; do sleep 0.1; done; esac"]})
+    night.add("One")
+    process = night.start(seats=5)
+    eventually(lambda: [each["running"] for each in team.owner.crew()["seats"]] == [True] * 5)
+    go.touch()
+    night.finish(process)
+
+
 def test_a_crash_in_the_middle_of_a_merge_does_not_cost_the_seat(team, night):
     night.configure(run={"attempts": 1})
     moved = team.folder / "moved"

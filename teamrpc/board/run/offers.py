@@ -23,9 +23,10 @@ class Offers:
         self._resting |= {each.card for each in records.open_attempts(tx)} | set(leftovers.unanswered(tx))
 
     def share_out(self, seats: list[Member]) -> dict[int, Card]:
-        """A card on which an agent was silent comes last, in case it is the card that silences it."""
+        """A card on which an agent was silent comes last until the agent has worked again: it may be the cause."""
         tx, found = self._tx, dict[int, Card]()
-        silent = [each.card for each in self.retried if each.outcome == "silent"]
+        failing = {seat.agent for _, seat in records.seats(tx) if seat.outages} if seats and self.retried else ()
+        silent = [each.card for each in self.retried if each.outcome == "silent" and each.agent in failing]
         held = sorted(cards.select(tx, "cards.watched"), key=lambda card: card.sort_key) if seats else []
         held = [card for card in held if card.holder is not None and card.id not in silent]
 
