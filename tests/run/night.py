@@ -76,9 +76,11 @@ class Night:
     def running(self):
         """The agents, and the children that they have left, which still run."""
         found = []
-        for pid in [each["pid"] for each in self.log("session")] + [each["child"] for each in self.log("child")]:
+        for each in self.log("session") + self.log("child"):
             try:
-                found += [pid] if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE else []
+                process = psutil.Process(each.get("child", each["pid"]))
+                is_the_same = process.create_time() < each["at"] + 2  # In a long night, ids are used again.
+                found += [process.pid] if is_the_same and process.status() != psutil.STATUS_ZOMBIE else []
             except psutil.NoSuchProcess:
                 pass
         return found

@@ -179,7 +179,9 @@ def test_a_night_of_faults_and_kills_lands_all_that_can_land(team, request):
     runner = storm.blow()
     result = json.loads((team.folder / "result").read_text() or "{}")
     assert (runner.returncode, runner.stderr.read()) == (4, b""), result
-    eventually(lambda: not working_in(team.folder) and not night.running(), patience=10)
+    with suppress(AssertionError):  # A killed run's watchers may still be at work.
+        eventually(lambda: not working_in(team.folder), patience=10)
+    assert (working_in(team.folder), night.running()) == ([], []), "processes are left"
 
     ids = [each["id"] for each in exported(team)["card"]]
     shown = {id: team.owner.show(id) for id in ids}
