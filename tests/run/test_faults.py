@@ -141,6 +141,19 @@ def test_after_kill_9_no_agent_is_left_and_the_next_run_has_the_counts(team, nig
     eventually(lambda: not night.running())
 
 
+def test_a_child_that_a_killed_run_had_just_forked_does_not_keep_the_next_run_out(team, night):
+    source = """
+import os, sys, types
+from teamagents.run.command import _alone
+with _alone(types.SimpleNamespace(checkout=types.SimpleNamespace(common_dir=".git"))):
+    os.fork() and os._exit(9)
+    sys.stdin.read()
+"""
+    assert team.python(source).wait() == 9
+    night.add("One")
+    assert night.run()["landed"] == ["1"]
+
+
 def test_ctrl_c_lets_cards_finish_and_a_second_saves_their_work(team, night):
     go = team.folder / "go"
     night.agent({"Quick": [[[["wait_for", str(go)], *writes("quick")]]], "Slow": [[[["edit", "half"], ["sleep"]]]]})

@@ -40,7 +40,7 @@ class Storm:
             if self.dice.random() < 0.5:  # As the lander is about to move the base.
                 self._await_a_passed_check(runner)
             time.sleep(self.dice.random() * 0.5)
-            assert runner.poll() is None, runner.communicate()
+            assert runner.poll() is None, (runner.stderr.read(), self._lines("result"))
             self.dice.choice([os.kill, os.killpg])(runner.pid, signal.SIGKILL)
             runner.wait()
             self.kills["runner"] += 1

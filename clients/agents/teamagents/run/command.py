@@ -65,8 +65,9 @@ def _tokens(text: str) -> int:
 def _alone(shell: Shell) -> Iterator[None]:
     with open(f"{shell.checkout.common_dir}/{_LOCK}", "a") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            # Not `flock`, which a child that is between fork and exec would keep after the run was killed.
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
             raise Refusal(
                 "run.running", "`team run` is running in this clone", "leave it to that one, or stop it"
             ) from None
