@@ -15,6 +15,7 @@ def prune(tx: Tx) -> None:
             recipient = members.get(tx, row["recipient"])
             members.change(tx, recipient, unread=recipient.unread - 1)
     tx.store.run("replies.prune", before=tx.now - DAY)
+    tx.store.run("pauses.prune", before=tx.now - 30 * DAY)
     if len(expired) < _AT_ONCE:
         _forget_sessions(tx)
         tx.set_count("pruned at", int(tx.now))

@@ -23,6 +23,7 @@ Counter = Literal[
     "mail",
     "member",
     "note",
+    "pause",
     "position",
     "pruned at",
     "rev",

@@ -289,7 +289,7 @@ def test_every_stored_column_is_exported_or_follows_from_those_that_are():
     schema = sqlite3.connect(":memory:")
     schema.executescript("".join(migrations(0)))
     tables = {name for (name,) in schema.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
-    unexported = {"facts", "links", "blockers", "run_seats", "signs"}
+    unexported = {"facts", "links", "blockers", "run_seats", "pauses", "signs"}
     assert tables == {*unexported, *(table for _, table in export_format.ROWS.values())}
     for shape, table in export_format.ROWS.values():
         columns = {name for (name,) in schema.execute("SELECT name FROM pragma_table_info(?)", [table])}

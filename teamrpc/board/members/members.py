@@ -96,6 +96,8 @@ def create(tx: Tx, name: str, joined: bool) -> Member:
 def change(tx: Tx, member: Member, **columns: Unpack[stored.MemberChanges]) -> None:
     if changes := {name: value for name, value in columns.items() if getattr(member, name) != value}:
         tx.store.update("members", member.id, changes)
+        if "paused_until" in changes and (member.paused_until or 0) > tx.now:
+            tx.store.run("pauses.cut_short", member=member.name, now=tx.now)
         vars(member).update(changes)
         tx.presences.pop(member.id, None)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards, moves, signatures, usage, views
 from teamrpc.board.mail import mail, prompt, wakes
-from teamrpc.board.members import members, presence
+from teamrpc.board.members import members, pauses, presence
 from teamrpc.board.model import Attempt, Card, Member, RunSeat
 from teamrpc.board.run import records
 from teamrpc.board.run.offers import Offers
@@ -155,7 +155,8 @@ def end(tx: Tx, params: OutcomeParams) -> results.Result:
         if "outages" in params and params["outages"] != other.outages:
             tx.store.update("run_seats", other.id, {"outages": params["outages"], "outage": outage})
         if "pause" in params:
-            members.change(tx, member, paused_until=max(member.paused_until or 0, tx.now + params["pause"]))
+            until = max(member.paused_until or 0, tx.now + params["pause"])
+            pauses.pause(tx, member, until, gist(f"{params['outcome']}: {params.get('reason', '')}", 500))
         if not other.stopped and (params.get("stop") == "agent" or ("stop" in params and member is tx.me)):
             tx.store.update("run_seats", other.id, {"stopped": stop})
             tx.log("stopped", detail=f"{member.name}: {stop['reason']}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards
-from teamrpc.board.members import admission, links, members, presence
+from teamrpc.board.members import admission, links, members, pauses, presence
 from teamrpc.board.model import OWNER_ID, Member
 from teamrpc.board.tx import Tx, nobody
 from teamrpc.protocol import limits
@@ -104,7 +104,10 @@ def pause(tx: Tx, params: PauseParams) -> results.MemberResult:
         raise Refusal("pause.caller", "`team run` keeps your lease, and pauses its seats itself", "go on")
     if member is not tx.me and not tx.leads:
         raise Refusal("pause.caller", "only the lead or the owner pauses another member", call("ask", to=member.name))
-    members.change(tx, member, paused_until=tx.now + length if length or member is not tx.me else None)
+    if length or member is not tx.me:
+        pauses.pause(tx, member, tx.now + length, f"{tx.me.name} paused it")
+    else:
+        members.change(tx, member, paused_until=None)
     tx.to_ring.add(member.id)
     tx.log("paused", detail=f"{member.name} for {span(length)}")
     return {"member": presence.view(tx, member)}

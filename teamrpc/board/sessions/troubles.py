@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards, signatures
 from teamrpc.board.mail import mail
-from teamrpc.board.members import admission, members, presence
+from teamrpc.board.members import admission, members, pauses, presence
 from teamrpc.board.model import OWNER_ID, Card, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.remedies import call, mention
@@ -77,7 +77,7 @@ def _pause(tx: Tx, seat: Member, retry_after: int) -> None:
     """Without a time from the host, wait as long as the limit has lasted so far. That doubles the wait at each try."""
     back_off = min(max(tx.now - (seat.trouble_at or tx.now), _SHORTEST_BACK_OFF), _LONGEST_BACK_OFF)
     length = min(retry_after, WEEK) if retry_after > 0 else back_off
-    members.change(tx, seat, paused_until=tx.now + length)
+    pauses.pause(tx, seat, tx.now + length, f"a rate limit or an outage: {seat.trouble_text}")
     tx.log("paused", detail=f"{seat.name} for {span(length)}: {seat.trouble_text}")
     for each in mail.select(tx, "mail.unread", member=seat.id, after=0, limit=200):
         if each.sender is None and each.text == PAUSE_IS_OVER:

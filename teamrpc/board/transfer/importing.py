@@ -64,6 +64,7 @@ def _replace(tx: Tx, export: Export) -> None:
             tx.store.insert(table, *rows[kind])
     tx.store.clear("blockers")
     tx.store.clear("run_seats")
+    tx.store.clear("pauses")
     for cache in (tx.members, tx.presences, tx.cards, tx.before):
         cache.clear()
     tx.caller = members.identified(tx, tx.connection.identity)

@@ -75,6 +75,16 @@ CREATE INDEX attempts_by_age ON attempts (began_at);
 CREATE INDEX attempts_open ON attempts (seat) WHERE ended_at IS NULL;
 CREATE INDEX attempts_retried ON attempts (retry_at) WHERE retry_at IS NOT NULL;
 
+-- Each time that a member was paused. One that is lifted early ends then.
+CREATE TABLE pauses (
+  id INTEGER PRIMARY KEY,
+  member TEXT NOT NULL,
+  began_at DOUBLE PRECISION NOT NULL,
+  ends_at DOUBLE PRECISION NOT NULL,
+  reason TEXT NOT NULL
+);
+CREATE INDEX pauses_by_end ON pauses (ends_at);
+
 -- What only a seat of `team run` has. The id is its member's.
 CREATE TABLE run_seats (
   id INTEGER PRIMARY KEY,
