@@ -583,6 +583,96 @@ class AfterTurn(Result):
     mail: str
 
 
+class Planned(TypedDict):
+    id: str
+    title: str
+    stage: str
+    """Its lane, but backlog is `ready` or `waiting`, a parked card is `waiting`, and done is `unlanded` or `done`."""
+    holder: str | None
+    blocked_by: list[str]
+    """Its own blockers, landed ones too."""
+    waits_on: list[str]
+    open_children: int
+    landed_children: int
+
+
+class Level(TypedDict):
+    """The children of one parent, or the cards that have none."""
+
+    parent: str | None
+    cards: list[Planned]
+    counts: dict[str, int]
+    """By stage, with those that `cards` has no room for."""
+
+
+class Outline(Result):
+    card: Planned | None
+    ancestors: list[Ancestor]
+    levels: list[Level]
+    chain: list[str]
+    """The longest run of cards of which each waits on the one before."""
+    chain_start: list[Planned]
+    cursor: str | None
+
+
+class Doing(TypedDict):
+    agent: str | None
+    """Set for a seat of the last run."""
+    running: bool
+    stopped: str | None
+    pause: str | None
+    """Why it is paused."""
+    activity: list[Activity]
+    attempts: list[Attempt]
+    usage: Usage | None
+
+
+class Roster(Result):
+    members: dict[str, Doing]
+
+
+class Pause(TypedDict):
+    member: str
+    began_at: str
+    ends_at: str
+    reason: str
+
+
+class Arrival(TypedDict):
+    card: str
+    title: str
+    at: str
+    by: str | None
+    """Whose work it was."""
+
+
+class Comeback(Arrival):
+    reason: str
+    stage: str
+    """Where the card is now."""
+
+
+class LeftCard(Left):
+    title: str
+    stage: str
+    last_attempt: Attempt | None
+
+
+class Timeline(Result):
+    since: str
+    now: str
+    attempts: list[Attempt]
+    pauses: list[Pause]
+    landed: list[Arrival]
+    came_back: list[Comeback]
+    left: list[LeftCard]
+    usage: Spending
+    """Of the attempts that ran in this time, each counted whole."""
+    costly: dict[str, str]
+    """The titles of the cards that used most."""
+    counts: dict[str, int]
+
+
 class Night(Result):
     landed: list[str]
     left: list[Left]

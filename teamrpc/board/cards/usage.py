@@ -49,8 +49,10 @@ def total(attempts: list[Attempt]) -> results.Usage:
 
 def since(tx: Tx, moment: float, limit: int | None = None) -> results.Spending:
     """Of the attempts begun since then. With a limit, the cards and seats that used most are listed."""
-    attempts = [Attempt(row) for row in tx.store.rows("attempts.since", since=moment)]
+    return shared_out([Attempt(row) for row in tx.store.rows("attempts.since", since=moment)], limit)
 
+
+def shared_out(attempts: list[Attempt], limit: int | None = None) -> results.Spending:
     def by(key: Callable[[Attempt], str]) -> dict[str, results.Usage]:
         groups: dict[str, list[Attempt]] = {}
         for each in attempts:

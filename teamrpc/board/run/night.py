@@ -26,14 +26,14 @@ def night(tx: Tx, params: NightParams) -> results.Night:
     return {
         "landed": tx.store.values("attempts.landed", since=since),
         "left": [
-            {"card": card.id, "reason": _why_left(tx, card, unanswered.get(card.id), crew)}
+            {"card": card.id, "reason": why_left(tx, card, unanswered.get(card.id), crew)}
             for card in cards.select(tx, "attempts.left")
         ],
         "usage": usage.since(tx, since),
     }
 
 
-def _why_left(tx: Tx, card: Card, question: Mail | None, crew: list[Member]) -> str:
+def why_left(tx: Tx, card: Card, question: Mail | None, crew: list[Member]) -> str:
     holder = cards.holder_of(tx, card)
     if card.is_parked or card.stage == "waiting":
         return f"it waits for {cards.awaited(card)}"
@@ -50,7 +50,7 @@ def _why_left(tx: Tx, card: Card, question: Mail | None, crew: list[Member]) -> 
         return f"it awaits an answer from {members.name_of(tx, question.recipient)} ({answer}): {gist(question.text)}"
     if holder:
         return f"{holder.name} holds it"
-    if not any(takeable.suits(tx, seat, ordering.pool(card.fields), mine=False) for seat in crew):
+    if crew and not any(takeable.suits(tx, seat, ordering.pool(card.fields), mine=False) for seat in crew):
         return "no seat of this run may take it (assignee, needs or repos)"
     return ""
 
