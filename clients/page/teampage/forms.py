@@ -29,6 +29,8 @@ class Form(NamedTuple):
     """It shows the contract that it signs."""
     replaces_run: bool = False
     """It has a way to do without the verify command, which only the shell can run."""
+    calls: str | None = None
+    """Its method, if that is not its own name."""
 
     @property
     def params(self) -> set[str]:
@@ -84,6 +86,10 @@ FORMS = {
     "ask": Form("Ask", "Ask", (),
         (_TO, Field("question", "Question", "text", hint="Left empty, it asks how the work stands"))),
     "answer": Form("Answer", "Send answer", ("re",), (Field("text", "Your answer", "text", required=True),)),
+    "pause": Form("Pause", "Pause", ("member",), (Field("for", "For", required=True, hint="30m or 2h"),),
+        explanation="It keeps its cards and paths, and is offered no new card. A turn under way is not interrupted."),
+    "resume": Form("Resume", "Resume now", ("member", "for"), calls="pause",
+        explanation="Its pause ends. If a rate limit still holds, it will be paused again."),
     "ack": Form("Mark read", "Mark read", ("ids",)),
 }
 # fmt: on

@@ -11,8 +11,8 @@ from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import Remedy
 from teamrpc.protocol.results import Need, Round
 
-_FOR_LEADS = ("landed",)
-"""The page's form gives a reason, which only the lead or the owner may."""
+_FOR_LEADS = ("landed", "pause", "resume")
+"""These forms give a reason against git, or name another member, which only the lead or the owner may."""
 
 
 class Offers(NamedTuple):

@@ -23,9 +23,6 @@ from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamshell.render import wording
 
-_REREAD = 5.0
-"""Ages, stalls and leases change with time alone, which no notification reports, so a view is read again this often."""
-
 
 def application(connections: Connections) -> Starlette:
     routes = [
@@ -92,7 +89,7 @@ async def _updates(request: Request) -> AsyncIterator[str]:
         sent |= parts
         await asyncio.sleep(cost)  # A flood of changes is merged, and takes at most half a core.
         with suppress(TimeoutError):
-            await asyncio.wait_for(changed.wait(), _REREAD)
+            await asyncio.wait_for(changed.wait(), TABS[tab].reread)
 
 
 def _answering(handle: Callable[[Request], Awaitable[dict[str, str]]]) -> Callable[[Request], Awaitable[Response]]:
@@ -128,6 +125,7 @@ async def _act(request: Request) -> dict[str, str]:
     except (ValueError, RecursionError):
         raise Invalid("page.invocation", "the request is not JSON", "reload the page") from None
     as_owner = params.pop("as", None) == OWNER
+    method = forms.named(method).calls or method
     result = await connections.act(method, params, as_owner)
     lines = map(wording.plain, wording.lines(method, params, result))
     advised = [remedy for each in result.get("advice", ()) for remedy in each["remedies"]]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from starlette.datastructures import QueryParams
 
-from teampage import landing, review
+from teampage import crew, landing, night, plan, review
 from teampage.connections import Connections
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.vocabulary import LANES
@@ -30,6 +30,8 @@ class Tab(NamedTuple):
     """Likewise, a module. The document gets the event `drawn` after each update."""
     read_once: Callable[[Connections, QueryParams], Awaitable[tuple[dict[str, object], dict[str, str]]]] | None = None
     """What only the first response has, and fields that are added to the query from then on, to say what that was."""
+    reread: float = 5.0
+    """Seconds between reads when no change is announced. Ages, stalls and leases change with time alone."""
 
 
 async def _lanes(connections: Connections, query: QueryParams) -> dict[str, object]:
@@ -58,4 +60,8 @@ TABS = {
     "review": Tab(
         "review", "Review", None, review.read, stylesheet="review.css", script="review.js", read_once=review.read_work
     ),
+    "plan": Tab("plan", "Plan", "p", plan.read, stylesheet="plan.css", script="plan.js"),
+    # A run stores its agents' words once a second, and announces none of them.
+    "crew": Tab("agents", "Agents", "w", crew.read, stylesheet="crew.css", reread=1.0),
+    "night": Tab("night", "Night", "s", night.read, stylesheet="night.css", script="night.js"),
 }
