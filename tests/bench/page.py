@@ -44,7 +44,8 @@ def cpu_time(board):
 
 def time_changes(page, board, name, size, change):
     """`change` makes a change that shows the text that it is given."""
-    times, cpu = [], cpu_time(board)
+    times, cpu, session = [], cpu_time(board), page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
     for number in range(CHANGES):
         text = f"Change {number} of {name}."
         page.evaluate(WATCH, text)
@@ -52,9 +53,12 @@ def time_changes(page, board, name, size, change):
         began = time.time()
         change(text)
         times.append(page.evaluate("window.painted") - 1000 * began)
+    metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+    session.detach()
     print(
         f"{name:<14} {size}: median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms "
-        f"(target {TARGET} ms); server CPU {(cpu_time(board) - cpu) / CHANGES:3.0f} ms"
+        f"(target {TARGET} ms); server CPU {(cpu_time(board) - cpu) / CHANGES:3.0f} ms, "
+        f"tab CPU {1000 * metrics['TaskDuration'] / CHANGES:3.0f} ms"
     )
 
 
@@ -123,7 +127,72 @@ def measure(browser, members, cards):
             team.close()
 
 
+def planned(cards):
+    """Parents of 19 cards, in chains of five. Two in three of their children wait on one or two siblings."""
+    for number in range(cards):
+        place, task = number % 20, {"id": f"t{number}", "title": f"Task number {number}"}
+        if not place:
+            yield {**task, "blocked-by": [f"t{number - 20}"] if number % 100 else []}
+        else:
+            steps = [step for step in ((), (3,), (1, 4))[place % 3] if step < place]
+            yield {**task, "parent": f"t{number - place}", "blocked-by": [f"t{number - step}" for step in steps]}
+
+
+def measure_morning(browser, members, cards):
+    """After a run in which one card in twenty has landed. A new edge costs the Plan most: it is laid out again."""
+    with tempfile.TemporaryDirectory() as folder:
+        team = Team(folder)
+        try:
+            team.use_tasks(list(planned(cards)))
+            names = [f"seat-{number}" for number in range(members)]
+            team.clock.advance(hours=-8)
+            identities = team.owner.runner(step="start", seats=names, agents=["claude"] * members)["identities"]
+            seats = {name: team.connect(identity) for name, identity in identities.items()}
+
+            def begin(name):
+                card = team.owner.list(ready=True, limit=1)["cards"][0]["id"]
+                seats[name].attempt(card=card)
+                team.owner.activity(lines=[f"{name} tool pytest tests/test_{number}.py -q" for number in range(8)])
+                return card
+
+            for number in range(cards // 20):
+                card = begin(name := names[number % members])
+                team.clock.advance(seconds=8 * 3600 / (cards // 20))
+                seats[name].done(card)
+                seats[name].standing(tokens=200_000, cost=0.5, currency="USD")
+                seats[name].outcome("submitted")
+            worker = team.member("worker")
+            board, page = Board(team), browser.new_page(viewport={"width": 1280, "height": 900})
+            size, own = f"{members:>2} members, {cards:>6,} cards", worker.claim(worker.add("Own"))["card"]["id"]
+            steps = [worker.add(f"Step {number}", priority=1)["id"] for number in range(CHANGES)]
+            worker.add("After the steps", blocked_by=steps, priority=1)
+            for step in steps:
+                worker.claim(step)
+            changes = {
+                "Plan, a title": ("/plan", lambda text: worker.edit(own, title=text)),
+                "Plan, an edge": ("/plan", lambda text: worker.add(text, blocked_by=[own], parent=parent, priority=0)),
+                "Agents tab": ("/agents", lambda text: worker.note(own, text=text)),
+                "Night tab": ("/night?since=12h", lambda text: worker.edit(own, title=text)),
+                "Night, landing": (
+                    "/night?since=12h",
+                    lambda text: worker.done(worker.edit(steps.pop(), title=text)["card"]),
+                ),
+            }
+            parent = worker.add("Open", priority=0)["id"]
+            worker.claim(worker.add("Begun", parent=parent))
+            page.goto(board.link)
+            for name, (path, change) in changes.items():
+                page.goto(f"{board.origin}{path}")
+                await_live(page)
+                time_changes(page, board, name, size, change)
+            page.close()
+        finally:
+            team.close()
+
+
 if __name__ == "__main__":
     with chromium() as browser:
         measure(browser, members=5, cards=20)
         measure(browser, members=50, cards=10_000)
+        measure_morning(browser, members=5, cards=200)
+        measure_morning(browser, members=50, cards=10_000)
