@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from teamclient import AsyncClient, Refusal
+from teampage import demo_night
 from teampage.demo_repository import BASE, DemoRepository
 
 _TEAM = "format: 1\nproject: beacon\nboard: {stall: 45m}\n"
@@ -120,7 +121,7 @@ _UNREAD: list[_Step] = [
 class DemoTeam:
     def __init__(self, root: Path, environ: Mapping[str, str]) -> None:
         self._root, self._environ = root, environ
-        self._minutes_ago = 210.0
+        self._minutes_ago = 0.0
         (root / ".agents/team.yaml").write_text(_TEAM)
         self._repository = DemoRepository(root, environ)
         self._worktrees = {name: self._repository.add_worktree(name) for name in _MEMBERS if name != "lead"}
@@ -131,14 +132,21 @@ class DemoTeam:
         """The time, set back while the morning is played, so that the page shows believable ages."""
         return time.time() - 60 * self._minutes_ago
 
+    def _set_clock(self, minutes_ago: float) -> None:
+        self._minutes_ago = minutes_ago
+
+    async def _connect(self, identity: str) -> AsyncClient:
+        folder = self._worktrees.get(identity, self._root)
+        client = AsyncClient(folder, identity, environ=self._environ, clock=self._clock)
+        return await self._cleanup.enter_async_context(client)
+
     async def __aenter__(self) -> Self:
-        owner = AsyncClient(self._root, "owner", environ=self._environ, clock=self._clock)
-        self._owner = await self._cleanup.enter_async_context(owner)
+        await demo_night.play(self._connect, self._set_clock)
+        self._set_clock(210)
+        self._owner = await self._connect("owner")
         for name in _MEMBERS:
-            self._members[name] = AsyncClient(
-                self._worktrees.get(name, self._root), name, environ=self._environ, clock=self._clock
-            )
-            await (await self._cleanup.enter_async_context(self._members[name])).join()
+            self._members[name] = await self._connect(name)
+            await self._members[name].join()
         for card in _CARDS:
             await self._members["lead"].call("add", card)
         await self._play(_MORNING)
