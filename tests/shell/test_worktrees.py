@@ -116,6 +116,8 @@ def test_set_up_runs_again_only_after_a_change_or_a_failure(team, monkeypatch):
     assert [runs(note), runs(note)] == [ran, skipped]
     lander.reset_to(team.commit("README", "other"))
     assert runs(note) == skipped
+    lander.reset_to(team.commit("pyproject.toml", "a new dependency"))
+    assert runs(note) == ran
     lander.reset_to(commit := team.commit("web/package-lock.json", "2"))
     assert runs(note) == ran
     assert runs("echo no; false", note) == ((1, "no\n`echo no; false` failed with exit 1"), [])
