@@ -64,7 +64,7 @@ INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562
 INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,0,0);
 INSERT INTO "cards" VALUES('1','In review','{}','board',1125899906842625,0,NULL,'review',2,0,6,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,'{"goal":"Split it","acceptance":"Three jobs","scope_out":"The UI","verify":"true","rejected":null}',6,'{"member":1,"by":"lead","at":1800000000.0}',NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'review','05 4000000000001',NULL,1,'Déjà vu
 in two lines',NULL,NULL,'{"holder":2,"lane":6,"acceptance":3,"goal":3,"scope_out":3,"verify":3,"approval":4,"work":6}',NULL,NULL,NULL,NULL,NULL,0,0,0);
-INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"d066d7dee3144f99989d1aeb4fec73e625af2194","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"d6231b0706a363f964a3c4a4b8fda383a0305840","tip":"d6231b0706a363f964a3c4a4b8fda383a0305840"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'Déjà vu
+INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"601ebbb4fedde0b921e01170e563d388f4d5b8cc","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"eda4223b06fc5f03e80793ce33fa64d614ecf1f6","tip":"eda4223b06fc5f03e80793ce33fa64d614ecf1f6"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'Déjà vu
 in two lines',NULL,NULL,'{"holder":3,"lane":3,"work":3}',NULL,NULL,NULL,NULL,NULL,0,0,0);
 INSERT INTO "cards" VALUES('3','Handed over','{}','board',1125899906842627,0,NULL,'plan',3,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'plan','05 4000000000003',NULL,1,'Déjà vu
 in two lines',NULL,NULL,'{"holder":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0);
@@ -81,7 +81,7 @@ CREATE TABLE chatter (
 );
 INSERT INTO "chatter" VALUES(2,3,1,1800000000.0);
 CREATE TABLE commits (id TEXT PRIMARY KEY, card TEXT NOT NULL, mark TEXT NOT NULL, state TEXT NOT NULL);
-INSERT INTO "commits" VALUES('d6231b0706a363f964a3c4a4b8fda383a0305840','2','ec4a52d7f8648ffd2cc55898','open');
+INSERT INTO "commits" VALUES('eda4223b06fc5f03e80793ce33fa64d614ecf1f6','2','aba17dd7f14a709f03f5ab7f','open');
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,
   at DOUBLE PRECISION NOT NULL,
@@ -117,14 +117,14 @@ CREATE TABLE facts (id TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('format','2');
 INSERT INTO "facts" VALUES('home','{"path":"/srv/beacon","machine":"box","chosen":false,"clone":null}');
 INSERT INTO "facts" VALUES('settings','{"seats":{},"project":"beacon","session":"beacon","without_effect":[],"source":"file","path":".agents/tasks.yaml"}');
-INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2335916 102 1799073708120177459 1799073708120177459","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
+INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2515476 102 1799074788439598302 1799074788439598302","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
 INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":6,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
 INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false}');
-INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2336044 115 1799073708120396056 1799073708120396056","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
+INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2515517 115 1799074788439726153 1799074788439726153","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
 INSERT INTO "facts" VALUES('cycles','[]');
 INSERT INTO "facts" VALUES('started','{"machine here":1799067733,"store":0}');
 INSERT INTO "facts" VALUES('base','"main"');
-INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''d066d7dee3144f99989d1aeb4fec73e625af2194'', None, None, None]","tip":"d066d7dee3144f99989d1aeb4fec73e625af2194"}},"branches":{"billing":"billing [''d6231b0706a363f964a3c4a4b8fda383a0305840'', None, None, None]"},"setting":null}');
+INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''601ebbb4fedde0b921e01170e563d388f4d5b8cc'', None, None, None]","tip":"601ebbb4fedde0b921e01170e563d388f4d5b8cc"}},"branches":{"billing":"billing [''eda4223b06fc5f03e80793ce33fa64d614ecf1f6'', None, None, None]"},"setting":null}');
 CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, path_key TEXT, any_case INTEGER, card TEXT);
 INSERT INTO "holds" VALUES('src/api',2,1800000000.0,'src/api',NULL,'m1');
 CREATE TABLE identities (id TEXT PRIMARY KEY, member INTEGER NOT NULL);
@@ -196,6 +196,13 @@ CREATE TABLE notes (
 INSERT INTO "notes" VALUES(1,'1','api-core',1800000000.0,'three jobs now');
 INSERT INTO "notes" VALUES(2,'3','lead',1800000000.0,'start with the tests');
 INSERT INTO "notes" VALUES(3,'4','lead',1800000000.0,'which currency?');
+CREATE TABLE pauses (
+  id INTEGER PRIMARY KEY,
+  member TEXT NOT NULL,
+  began_at DOUBLE PRECISION NOT NULL,
+  ends_at DOUBLE PRECISION NOT NULL,
+  reason TEXT NOT NULL
+);
 CREATE TABLE replies (id TEXT PRIMARY KEY, at DOUBLE PRECISION NOT NULL, request TEXT NOT NULL, result TEXT NOT NULL);
 INSERT INTO "replies" VALUES('1 In review',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "In review", "title": "In review"}]','{"card":{"id":"1","title":"In review","lane":"backlog","holder":null,"priority":null,"waits_on":[],"children":null,"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"parent":null,"labels":[],"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","found_in":null,"contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
 INSERT INTO "replies" VALUES('1 Not landed',1800000000.0,'["add", {"description": "D\u00e9j\u00e0 vu\nin two lines", "key": "Not landed", "title": "Not landed"}]','{"card":{"id":"2","title":"Not landed","lane":"backlog","holder":null,"priority":null,"waits_on":[],"children":null,"missing":false,"landed":false,"lease_until":null,"offered_at":null,"moved_at":"2027-01-15T08:00:00.000Z","rev":1,"gated":false,"block":null,"assignee":null,"milestone":null,"deadline":null,"url":null,"parent":null,"labels":[],"blocked_by":[],"repos":[],"needs":[],"description":"Déjà vu\nin two lines","status":"open","source":"board","found_in":null,"contract":null,"approval":null,"review":null,"work":null,"done_by":null,"landed_at":null,"notes":[],"note_count":0}}');
@@ -212,10 +219,10 @@ CREATE TABLE run_seats (
   activity TEXT NOT NULL
 );
 CREATE TABLE signs (sign TEXT NOT NULL, card TEXT NOT NULL, PRIMARY KEY (sign, card));
-INSERT INTO "signs" VALUES('asked "d066d7dee3144f99989d1aeb4fec73e625af2194 d6231b0706a363f964a3c4a4b8fda383a0305840 d066d7dee3144f99989d1aeb4fec73e625af2194 billing [''d6231b0706a363f964a3c4a4b8fda383a0305840'', None, None, None]"','2');
-INSERT INTO "signs" VALUES('commit ''d6231b0706a363f964a3c4a4b8fda383a0305840''','2');
+INSERT INTO "signs" VALUES('asked "601ebbb4fedde0b921e01170e563d388f4d5b8cc eda4223b06fc5f03e80793ce33fa64d614ecf1f6 601ebbb4fedde0b921e01170e563d388f4d5b8cc billing [''eda4223b06fc5f03e80793ce33fa64d614ecf1f6'', None, None, None]"','2');
 INSERT INTO "signs" VALUES('path ''billing.py''','2');
 INSERT INTO "signs" VALUES('branch ''billing''','2');
+INSERT INTO "signs" VALUES('commit ''eda4223b06fc5f03e80793ce33fa64d614ecf1f6''','2');
 CREATE INDEX members_idle ON members (idle) WHERE idle IS NOT NULL;
 CREATE INDEX cards_by_stage ON cards (stage, sort_key);
 CREATE INDEX cards_by_pool ON cards (pool, sort_key) WHERE pool IS NOT NULL;
@@ -251,4 +258,5 @@ CREATE INDEX attempts_by_card ON attempts (card, id);
 CREATE INDEX attempts_by_age ON attempts (began_at);
 CREATE INDEX attempts_open ON attempts (seat) WHERE ended_at IS NULL;
 CREATE INDEX attempts_retried ON attempts (retry_at) WHERE retry_at IS NOT NULL;
+CREATE INDEX pauses_by_end ON pauses (ends_at);
 COMMIT;

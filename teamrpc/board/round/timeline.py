@@ -9,6 +9,7 @@ from teamrpc.board.members import members, presence
 from teamrpc.board.model import Attempt, Card
 from teamrpc.board.run import night, records
 from teamrpc.board.tx import Tx
+from teamrpc.board.work import leftovers
 from teamrpc.protocol import limits
 from teamrpc.protocol.text import gist
 from teamrpc.protocol.times import rfc3339
@@ -92,7 +93,7 @@ def _left(tx: Tx) -> list[results.LeftCard]:
     for stage in _LEFT:
         if tx.tally(stage) and (room := _MOST_LEFT - len(found)):
             found += cards.select(tx, "cards.in_stage", stage=stage, after="", limit=room)
-    unanswered, crew = records.unanswered(tx), [member for member, _ in records.seats(tx)]
+    unanswered, crew = leftovers.unanswered(tx), [member for member, _ in records.seats(tx)]
     made = tx.store.rows_of_each("attempts.of_card", [{"card": card.id} for card in found])
     return [
         {
