@@ -23,6 +23,7 @@ Counter = Literal[
     "mail",
     "member",
     "note",
+    "pause",
     "position",
     "pruned at",
     "rev",
@@ -341,6 +342,7 @@ class Lander(TypedDict):
 
 
 class Run(TypedDict):
+    began_at: float
     ended: bool
     """False while it runs, and after it was killed."""
 

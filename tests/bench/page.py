@@ -1,17 +1,22 @@
-"""From a change to the screen, on a small board and on one with 50 members and 10,000 cards."""
+"""From a change to the screen, on a small board and on one with 50 members and 10,000 cards; and a long diff."""
 
 import statistics
 import sys
 import tempfile
 import time
+from itertools import count
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+import psutil
+
 from browsing import Board, await_live, chromium
 from harness import Team
+from landing import Landing
 
 TARGET = 100
+DIFF_TARGET = 500
 CHANGES = 15
 VIEWS = {"Team tab": "/", "Board tab": "/board", "Board filtered": "/board?text=e"}
 
@@ -26,6 +31,62 @@ WATCH = """(text) => {
         observer.observe(document.body, {childList: true, characterData: true, subtree: true});
     });
 }"""
+# The same, for the first frame after the page's scripts have run.
+OPENED = """addEventListener("DOMContentLoaded", () => {
+    window.opened = new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => resolve(performance.now()))));
+})"""
+
+
+def cpu_time(board):
+    """Of the page's server and the processes that it has run, in ms."""
+    return 1000 * sum(psutil.Process(board.process.pid).cpu_times()[:4])
+
+
+def time_changes(page, board, name, size, change):
+    """`change` makes a change that shows the text that it is given."""
+    times, cpu, session = [], cpu_time(board), page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    for number in range(CHANGES):
+        text = f"Change {number} of {name}."
+        page.evaluate(WATCH, text)
+        time.sleep(0.2)
+        began = time.time()
+        change(text)
+        times.append(page.evaluate("window.painted") - 1000 * began)
+    metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+    session.detach()
+    print(
+        f"{name:<14} {size}: median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms "
+        f"(target {TARGET} ms); server CPU {(cpu_time(board) - cpu) / CHANGES:3.0f} ms, "
+        f"tab CPU {1000 * metrics['TaskDuration'] / CHANGES:3.0f} ms"
+    )
+
+
+def python_file(number, lines):
+    return "".join(
+        f'def job_{number}_{n}(rows):\n    return price(rows[{n}], "EUR")  # why\n' for n in range(lines // 2)
+    )
+
+
+def time_opening(page, board, card, name):
+    times, browser_cpu, cpu = [], [], []
+    session = page.context.new_cdp_session(page)
+    for _ in range(7):
+        page.goto("about:blank")
+        time.sleep(1)  # The last visit's colours are done by then.
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
+        before = cpu_time(board)
+        page.goto(f"{board.origin}/review?of={card}")
+        times.append(page.evaluate("window.opened"))
+        cpu.append(cpu_time(board) - before)
+        metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+        browser_cpu.append(1000 * metrics["TaskDuration"])
+        session.send("Performance.disable")
+        assert page.locator(".line.added").count() == 5000
+    print(
+        f"5,000 lines in {name}: median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms (target "
+        f"{DIFF_TARGET} ms); CPU: server {statistics.median(cpu):3.0f} ms, tab {statistics.median(browser_cpu):3.0f} ms"
+    )
 
 
 def measure(browser, members, cards):
@@ -37,23 +98,93 @@ def measure(browser, members, cards):
                 member = team.member(f"member-{number}")
                 member.pull()
                 member.send(to="owner", text="A line of news about how the work stands")
+            landing = Landing(team)
+            queued = [landing.submit(f"file-{number}") for number in range(members // 2)]
+            long = {
+                name: landing.submit({f"jobs/{n}.py": python_file(n, 5000 // files) for n in range(files)})
+                for name, files in (("1 file", 1), ("50 files", 50))
+            }
             board, page = Board(team), browser.new_page(viewport={"width": 1280, "height": 900})
+            size, priorities = f"{members:>2} members, {cards:>6,} cards", count(1000, -1)
+            changes = {
+                **{
+                    name: (path, lambda text: member.add(text, priority=next(priorities)))
+                    for name, path in VIEWS.items()
+                },
+                "Landing tab": ("/landing", lambda text: team.owner.edit(queued[0], title=text)),
+                "Review": (f"/review?of={long['50 files']}", lambda text: team.owner.note(long["50 files"], text=text)),
+            }
+            page.add_init_script(OPENED)
             page.goto(board.link)
-            for index, (name, path) in enumerate(VIEWS.items()):
+            for name, (path, change) in changes.items():
                 page.goto(f"{board.origin}{path}")
                 await_live(page)
-                times = []
-                for number in range(CHANGES):
-                    title = f"Change {number} of {name}."
-                    page.evaluate(WATCH, title)
-                    time.sleep(0.2)
-                    began = time.time()
-                    member.add(title, priority=1000 - number - 100 * index)
-                    times.append(page.evaluate("window.painted") - 1000 * began)
-                print(
-                    f"{name:<14} {members:>2} members, {cards:>6,} cards: "
-                    f"median {statistics.median(times):4.0f} ms, worst {max(times):4.0f} ms (target {TARGET} ms)"
-                )
+                time_changes(page, board, name, size, change)
+            for name, card in long.items():
+                time_opening(page, board, card, name)
+            page.close()
+        finally:
+            team.close()
+
+
+def planned(cards):
+    """Parents of 19 cards, in chains of five. Two in three of their children wait on one or two siblings."""
+    for number in range(cards):
+        place, task = number % 20, {"id": f"t{number}", "title": f"Task number {number}"}
+        if not place:
+            yield {**task, "blocked-by": [f"t{number - 20}"] if number % 100 else []}
+        else:
+            steps = [step for step in ((), (3,), (1, 4))[place % 3] if step < place]
+            yield {**task, "parent": f"t{number - place}", "blocked-by": [f"t{number - step}" for step in steps]}
+
+
+def measure_morning(browser, members, cards):
+    """After a run in which one card in twenty has landed. A new edge costs the Plan most: it is laid out again."""
+    with tempfile.TemporaryDirectory() as folder:
+        team = Team(folder)
+        try:
+            team.use_tasks(list(planned(cards)))
+            names = [f"seat-{number}" for number in range(members)]
+            team.clock.advance(hours=-8)
+            identities = team.owner.runner(step="start", seats=names, agents=["claude"] * members)["identities"]
+            seats = {name: team.connect(identity) for name, identity in identities.items()}
+
+            def begin(name):
+                card = team.owner.list(ready=True, limit=1)["cards"][0]["id"]
+                seats[name].attempt(card=card)
+                team.owner.activity(lines=[f"{name} tool pytest tests/test_{number}.py -q" for number in range(8)])
+                return card
+
+            for number in range(cards // 20):
+                card = begin(name := names[number % members])
+                team.clock.advance(seconds=8 * 3600 / (cards // 20))
+                seats[name].done(card)
+                seats[name].standing(tokens=200_000, cost=0.5, currency="USD")
+                seats[name].outcome("submitted")
+            worker = team.member("worker")
+            board, page = Board(team), browser.new_page(viewport={"width": 1280, "height": 900})
+            size, own = f"{members:>2} members, {cards:>6,} cards", worker.claim(worker.add("Own"))["card"]["id"]
+            steps = [worker.add(f"Step {number}", priority=1)["id"] for number in range(CHANGES)]
+            worker.add("After the steps", blocked_by=steps, priority=1)
+            for step in steps:
+                worker.claim(step)
+            changes = {
+                "Plan, a title": ("/plan", lambda text: worker.edit(own, title=text)),
+                "Plan, an edge": ("/plan", lambda text: worker.add(text, blocked_by=[own], parent=parent, priority=0)),
+                "Agents tab": ("/agents", lambda text: worker.note(own, text=text)),
+                "Night tab": ("/night?since=12h", lambda text: worker.edit(own, title=text)),
+                "Night, landing": (
+                    "/night?since=12h",
+                    lambda text: worker.done(worker.edit(steps.pop(), title=text)["card"]),
+                ),
+            }
+            parent = worker.add("Open", priority=0)["id"]
+            worker.claim(worker.add("Begun", parent=parent))
+            page.goto(board.link)
+            for name, (path, change) in changes.items():
+                page.goto(f"{board.origin}{path}")
+                await_live(page)
+                time_changes(page, board, name, size, change)
             page.close()
         finally:
             team.close()
@@ -63,3 +194,5 @@ if __name__ == "__main__":
     with chromium() as browser:
         measure(browser, members=5, cards=20)
         measure(browser, members=50, cards=10_000)
+        measure_morning(browser, members=5, cards=200)
+        measure_morning(browser, members=50, cards=10_000)

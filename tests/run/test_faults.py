@@ -92,6 +92,22 @@ def test_a_card_that_silences_its_agent_or_is_let_go_costs_no_other_card(night):
     assert night.outcomes("2") == ["released"] * 3
 
 
+def test_a_card_on_which_an_agent_was_silent_gives_way_to_one_card_and_not_to_all(night):
+    night.agent({"Unlucky": [[[]], [ANY_CARD]]})
+    night.add("Unlucky", "Second", "Third")
+    assert night.run()["landed"] == ["2", "1", "3"]
+
+
+def test_seats_that_await_their_set_up_are_running(team, night):
+    go = team.folder / "go"
+    night.configure(workspace={"setup": [f"case $PWD in */seat-*) until test -e {go}; do sleep 0.1; done; esac"]})
+    night.add("One")
+    process = night.start(seats=5)
+    eventually(lambda: [each["running"] for each in team.owner.crew()["seats"]] == [True] * 5)
+    go.touch()
+    night.finish(process)
+
+
 def test_a_crash_in_the_middle_of_a_merge_does_not_cost_the_seat(team, night):
     night.configure(run={"attempts": 1})
     moved = team.folder / "moved"
@@ -123,6 +139,19 @@ def test_after_kill_9_no_agent_is_left_and_the_next_run_has_the_counts(team, nig
     assert night.outcomes("1") == ["crashed", "interrupted", "crashed"]
     assert "half" in team.shell("diff", 1).out
     eventually(lambda: not night.running())
+
+
+def test_a_child_that_a_killed_run_had_just_forked_does_not_keep_the_next_run_out(team, night):
+    source = """
+import os, sys, types
+from teamagents.run.command import _alone
+with _alone(types.SimpleNamespace(checkout=types.SimpleNamespace(common_dir=".git"))):
+    os.fork() and os._exit(9)
+    sys.stdin.read()
+"""
+    assert team.python(source).wait() == 9
+    night.add("One")
+    assert night.run()["landed"] == ["1"]
 
 
 def test_ctrl_c_lets_cards_finish_and_a_second_saves_their_work(team, night):

@@ -13,7 +13,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from teampage import form_views, forms, offers, views
+from teampage import form_views, forms, offers, review, views
 from teampage.connections import Connections
 from teampage.rendering import render
 from teampage.row_cache import RowCache
@@ -23,9 +23,6 @@ from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamshell.render import wording
 
-_REREAD = 5.0
-"""Ages, stalls and leases change with time alone, which no notification reports, so a view is read again this often."""
-
 
 def application(connections: Connections) -> Starlette:
     routes = [
@@ -33,6 +30,7 @@ def application(connections: Connections) -> Starlette:
         Route("/events", _events),
         Route("/forms/{method}", _answering(_form)),
         Route("/mail/{id}", _answering(_mail)),
+        Route("/lines", _answering(_lines)),
         Route("/actions/{method}", _answering(_act), methods=["POST"]),
         Mount("/static", StaticFiles(packages=[("teampage", "static")])),
     ]
@@ -61,11 +59,12 @@ async def _refused(connections: Connections, refusal: Refusal) -> str:
 async def _page(tab: str, request: Request) -> Response:
     connections, theme = _connections(request), request.cookies.get("team-theme")
     try:
-        view = await views.view(connections, tab, request.query_params, RowCache())
+        view, pinned = await views.first_view(connections, tab, request.query_params)
     except Refusal as refusal:
         view = {"title": "Team", "page": await _refused(connections, refusal), "card": ""}
+        pinned = {}
     place = {"tab": tab, "base": request.state.base, "board_id": connections.board_id}
-    return HTMLResponse(render("page.html", view=view, theme=theme, **place))
+    return HTMLResponse(render("page.html", view=view, pinned=pinned, theme=theme, **place))
 
 
 async def _events(request: Request) -> Response:
@@ -90,7 +89,7 @@ async def _updates(request: Request) -> AsyncIterator[str]:
         sent |= parts
         await asyncio.sleep(cost)  # A flood of changes is merged, and takes at most half a core.
         with suppress(TimeoutError):
-            await asyncio.wait_for(changed.wait(), _REREAD)
+            await asyncio.wait_for(changed.wait(), TABS[tab].reread)
 
 
 def _answering(handle: Callable[[Request], Awaitable[dict[str, str]]]) -> Callable[[Request], Awaitable[Response]]:
@@ -115,6 +114,10 @@ async def _mail(request: Request) -> dict[str, str]:
     return {"sheet": render("mail.html", mail=mail)}
 
 
+async def _lines(request: Request) -> dict[str, str]:
+    return {"lines": await review.lines(_connections(request), request.query_params)}
+
+
 async def _act(request: Request) -> dict[str, str]:
     connections, method = _connections(request), request.path_params["method"]
     try:
@@ -122,6 +125,7 @@ async def _act(request: Request) -> dict[str, str]:
     except (ValueError, RecursionError):
         raise Invalid("page.invocation", "the request is not JSON", "reload the page") from None
     as_owner = params.pop("as", None) == OWNER
+    method = forms.named(method).calls or method
     result = await connections.act(method, params, as_owner)
     lines = map(wording.plain, wording.lines(method, params, result))
     advised = [remedy for each in result.get("advice", ()) for remedy in each["remedies"]]

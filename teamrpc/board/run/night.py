@@ -9,7 +9,7 @@ from teamrpc.board.members import members
 from teamrpc.board.model import Card, Mail, Member
 from teamrpc.board.run import records
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import merge_queue, takeable
+from teamrpc.board.work import leftovers, merge_queue, takeable
 from teamrpc.protocol import limits
 from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import card_list, gist
@@ -21,19 +21,19 @@ if TYPE_CHECKING:
 
 def night(tx: Tx, params: NightParams) -> results.Night:
     """A card that a seat could take has no reason here, since only the runner knows why none did."""
-    since, unanswered = limits.since(params["since"], tx.now), records.unanswered(tx)
+    since, unanswered = limits.since(params["since"], tx.now), leftovers.unanswered(tx)
     crew = [member for member, _ in records.seats(tx)]
     return {
         "landed": tx.store.values("attempts.landed", since=since),
         "left": [
-            {"card": card.id, "reason": _why_left(tx, card, unanswered.get(card.id), crew)}
+            {"card": card.id, "reason": why_left(tx, card, unanswered.get(card.id), crew)}
             for card in cards.select(tx, "attempts.left")
         ],
         "usage": usage.since(tx, since),
     }
 
 
-def _why_left(tx: Tx, card: Card, question: Mail | None, crew: list[Member]) -> str:
+def why_left(tx: Tx, card: Card, question: Mail | None, crew: list[Member]) -> str:
     holder = cards.holder_of(tx, card)
     if card.is_parked or card.stage == "waiting":
         return f"it waits for {cards.awaited(card)}"
@@ -50,7 +50,7 @@ def _why_left(tx: Tx, card: Card, question: Mail | None, crew: list[Member]) -> 
         return f"it awaits an answer from {members.name_of(tx, question.recipient)} ({answer}): {gist(question.text)}"
     if holder:
         return f"{holder.name} holds it"
-    if not any(takeable.suits(tx, seat, ordering.pool(card.fields), mine=False) for seat in crew):
+    if crew and not any(takeable.suits(tx, seat, ordering.pool(card.fields), mine=False) for seat in crew):
         return "no seat of this run may take it (assignee, needs or repos)"
     return ""
 
