@@ -154,6 +154,15 @@ with _alone(types.SimpleNamespace(checkout=types.SimpleNamespace(common_dir=".gi
     assert night.run()["landed"] == ["1"]
 
 
+def test_a_lock_that_a_killed_run_left_on_a_cards_branch_is_removed_and_no_other(team, night):
+    (heads := team.root / ".git/refs/heads").joinpath("cards").mkdir()
+    for name in ("cards/1.lock", "mine.lock"):
+        (heads / name).touch()
+    night.add("One")
+    assert night.run()["landed"] == ["1"]
+    assert (heads / "mine.lock").exists()
+
+
 def test_ctrl_c_lets_cards_finish_and_a_second_saves_their_work(team, night):
     go = team.folder / "go"
     night.agent({"Quick": [[[["wait_for", str(go)], *writes("quick")]]], "Slow": [[[["edit", "half"], ["sleep"]]]]})

@@ -61,7 +61,7 @@ class Seat:
             # Before any seat's long set-up, or the round would take the others for those of a run that is over.
             await self.line.call(lambda team: team.listen(mode="off"))
             async with self._shared.setting_up:
-                await asyncio.to_thread(worktree.clear_up_after_a_kill, place, self.name)
+                await asyncio.to_thread(worktree.clear_up_after_a_kill, place, self.name, workspace["branch"])
                 # A failure may be the last card's doing. If it is not, it shows again with the next.
                 await asyncio.to_thread(setup.prepare, place, workspace, stop=self._shared.stop)
             self.is_ready = True

@@ -1,6 +1,7 @@
 """A seat's worktree between two agents, and the signs of work in it. Each of these blocks, so it runs in a thread."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,12 +9,15 @@ import psutil
 
 from teamagents.seats import processes
 from teamrpc.protocol.identity import ATTEMPT_PREFIX
+from teamrpc.workspace import branches
 from teamrpc.workspace.worktrees import switching
 from teamshell.worktrees import listing
 from teamshell.worktrees.making import Worktree
 
+_STARTED_AT = time.time()
 
-def clear_up_after_a_kill(worktree: Worktree, seat: str) -> None:
+
+def clear_up_after_a_kill(worktree: Worktree, seat: str, branch_pattern: str) -> None:
     """The agent of a run that was killed is being ended by its watcher, which may not have got to it yet."""
     marks = set()
     for process in processes.working_in(worktree.path):
@@ -22,7 +26,19 @@ def clear_up_after_a_kill(worktree: Worktree, seat: str) -> None:
                 marks.add(environ[processes.MARK])
     if marks:
         processes.end(marks)
+    _remove_old_ref_locks(worktree, branch_pattern)
     save(worktree)
+
+
+def _remove_old_ref_locks(worktree: Worktree, branch_pattern: str) -> None:
+    """Those of cards' branches and saved work. Git locks a ref for a moment, so one from before this run is dead."""
+    refs = Path(worktree.checkout.common_dir, "refs")
+    for lock in refs.rglob("*.lock"):
+        kind, _, name = str(lock.relative_to(refs)).removesuffix(".lock").partition("/")
+        is_ours = kind == "team" or (kind == "heads" and branches.card_of(branch_pattern, name))
+        with suppress(FileNotFoundError):
+            if is_ours and "~" not in name and lock.stat().st_mtime < _STARTED_AT:  # No ref's name has a `~`.
+                lock.unlink()
 
 
 def save(worktree: Worktree) -> None:
