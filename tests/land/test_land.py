@@ -70,6 +70,15 @@ def test_a_flake_blames_nobody_and_is_logged(it, team):
     assert "flak" in json.dumps(team.owner.log())
 
 
+def test_a_red_card_gets_both_outputs_if_they_differ(it, team):
+    id = it.submit("bad")
+    it.checked()
+    it.during_next_check("echo a fluke; exit 1")
+    it.land()
+    told = team.lead.card(id)["work"]["returned"]["text"]
+    assert "a fluke" in told and "bad is there" in told
+
+
 def test_a_red_base_blames_nobody_and_a_later_card_may_mend_it(it, team):
     team.commit("bad", "")
     ids = [it.submit("a"), it.submit("b")]

@@ -110,7 +110,10 @@ def _past(begun: "Begun", setting: Setting) -> Iterator[str]:
     elif card["gated"] and any(each["outcome"] == "submitted" for each in made):
         yield "The card was submitted, and its review sent it back. The notes above say why; mend that."
     if any(each["outcome"] == "waits" for each in made):
-        yield "It has waited for its parts or for another card. Those are merged, so only what they left is for you."
+        yield (
+            f"It has waited for its parts or for another card (see `team show {id}`). Those are merged, so only what "
+            "they left is for you."
+        )
     if made and made[-1]["reason"]:
         yield "The last agent on it did not finish:"
         yield from _quoted(made[-1]["reason"], id)

@@ -1,5 +1,6 @@
 """Running set-up and `tasks.verify` on a commit, in the lander's own worktree."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from teamshell.worktrees.commands import Watching
 
 WORKTREE = ".land"
+_HALF_THE_EVIDENCE = 1950
 
 
 class Outcome(NamedTuple):
@@ -41,6 +43,13 @@ class Checker:
 
     def last(self, commit: str) -> Outcome | None:
         return next((each for each in reversed(self.outcomes) if each.commit == commit), None)
+
+    def evidence(self, commit: str) -> str:
+        """The output of the last two runs, if they differ in more than numbers: either may have been a flake."""
+        outputs = [each.output for each in self.outcomes if each.commit == commit][-2:]
+        if len({re.sub(r"\d+", "", each) for each in outputs}) == 1:
+            return outputs[-1]
+        return "\n\nThe next run ended:\n".join(each[-_HALF_THE_EVIDENCE:] for each in outputs)
 
     def check(self, workspace: "results.Workspace", base: str, tip: str, commit: str, cards: list[str]) -> Outcome:
         before = self.last(commit)

@@ -84,10 +84,10 @@ class Steps:
                 return True
         if action == "land":
             return self._land(batch, prefix, upstream)
-        outcome = self._checker.last(batch.commits[prefix if action == "blame" else 0])
-        assert outcome
         if action == "blame":
-            return self._ledger.give_back(batch.cards(prefix)[0], "red", outcome.output)
+            return self._ledger.give_back(batch.cards(prefix)[0], "red", self._checker.evidence(batch.commits[prefix]))
+        outcome = self._checker.last(batch.commits[0])
+        assert outcome
         self._park(batch.base, outcome, batch.cards(prefix))
         return True
 
