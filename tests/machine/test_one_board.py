@@ -213,7 +213,7 @@ def test_a_worktree_of_a_renamed_repository_is_not_taken_for_the_checkout_around
     run = team.shell("done", 1, id="api-core", cwd=side)
     assert (run.code, f"git worktree repair {side}" in run.err) == (2, True)
     team.git("worktree", "repair", str(side))
-    assert team.shell("done", 1, id="api-core", cwd=side).code == 0
+    assert team.shell("done", 1, "--empty", id="api-core", cwd=side).code == 0
 
 
 def test_a_running_server_does_not_go_on_with_the_board_that_connect_has_left(team):

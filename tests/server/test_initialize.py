@@ -1,5 +1,6 @@
 """What LSP's specification asks of `initialize`, beyond what most clients send."""
 
+import re
 import sys
 import time
 
@@ -50,7 +51,8 @@ def test_unknown_values_of_enumerations_are_ignored(team):
             server.request(f"textDocument/{method}", {"textDocument": document, **params, "context": context})
             for context in (known, unknown)
         )
-        assert odd["result"] == usual["result"]
+        # Each menu's actions have keys of their own.
+        assert len({re.sub(r"'key': '\w+'", "", repr(each["result"])) for each in (odd, usual)}) == 1
 
 
 def test_a_value_of_the_wrong_type_is_still_refused(team):

@@ -104,7 +104,7 @@ export class Connection {
     client.onNotification("team/mail", ({ mail }: { mail: Mail }) => this.mailed.fire(mail));
     client.onDidChangeState(({ newState }) => {
       if (newState !== State.Starting && client === this.client) {
-        this.show(newState === State.Stopped ? STOPPED : undefined);
+        this.show(newState === State.Running ? undefined : STOPPED);
       }
     });
     this.client = client;

@@ -47,7 +47,7 @@ def roster(tx: Tx, params: SinceParams) -> results.Roster:
             "running": presence.of(tx, member).connected,
             "stopped": seat.stopped["reason"] if seat and seat.stopped else None,
             "pause": pauses.get(member.name) if presence.is_paused(tx, member) else None,
-            "activity": told or sorted(lines.get(member.name, ()), key=lambda each: each["at"])[-_BOARD_LINES:],
+            "activity": told or lines.get(member.name, [])[-_BOARD_LINES:],
             "attempts": [usage.view(each) for each in made[-_ATTEMPTS:]],
             "usage": usage.total(made) if made else None,
         }
@@ -57,13 +57,14 @@ def roster(tx: Tx, params: SinceParams) -> results.Roster:
 
 def _on_the_board(tx: Tx) -> dict[str | None, list[results.Activity]]:
     """The actions and messages of each member, among the board's latest."""
-    found: dict[str | None, list[results.Activity]] = {}
+    lines = []
     for row in tx.store.rows("roster.events", after=tx.count("event") - _EVENTS_SEARCHED, each=_BOARD_LINES):
         text = f"#{row['card']} {row['detail']}" if row["card"] else row["detail"]
-        line: results.Activity = {"at": rfc3339(row["at"]), "kind": row["kind"], "text": gist(text, 300)}
-        found.setdefault(row["actor"], []).append(line)
+        lines.append((row["at"], row["actor"], row["kind"], text))
     for row in tx.store.rows("roster.mail", after=tx.count("mail") - _MAIL_SEARCHED, each=_BOARD_LINES):
         text = f"to {members.name_of(tx, row['recipient'])}: {row['text']}"
-        line = {"at": rfc3339(row["at"]), "kind": "said", "text": gist(text, 300)}
-        found.setdefault(members.name_of(tx, row["sender"]), []).append(line)
+        lines.append((row["at"], members.name_of(tx, row["sender"]), "said", text))
+    found: dict[str | None, list[results.Activity]] = {}
+    for at, name, kind, text in sorted(lines, key=lambda line: line[0]):
+        found.setdefault(name, []).append({"at": rfc3339(at), "kind": kind, "text": gist(text, 300)})
     return found

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from teamagents.run.line import Line
@@ -71,8 +71,13 @@ class Landing:
         self._lander.land()
         return True
 
+    def _leave(self, _: Client) -> None:
+        with self._running, suppress(Refusal):
+            if self._lander:  # A card can land while its seat is still on its branch.
+                self._lander.delete_spent_branches()
+
     async def close(self) -> None:
-        await self.line.use(lambda _: self._running.close())
+        await self.line.use(self._leave)
         await self.line.close()
 
 

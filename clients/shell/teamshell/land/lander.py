@@ -98,6 +98,9 @@ class Lander:
         if landings > at_first and not self._ledger.waiting:
             self._start_afresh()  # Nothing that it remembers is of use any more.
         self._ledger.account_for_named()
+        self.delete_spent_branches()
+
+    def delete_spent_branches(self) -> None:
         afterwards.delete_branches(self._ledger, self._clone, self.workspace["branch"], list(self._bases))
 
     def watch(self) -> None:
