@@ -108,8 +108,8 @@ def notice_button(page, words, name):
 
 
 def button(page, words, name):
-    page.wait_for_timeout(DOUBLE_CLICK_MS)
     found = row(page, words)
+    page.wait_for_timeout(DOUBLE_CLICK_MS)
     found.hover()
     return found.get_by_role("button", name=name)
 

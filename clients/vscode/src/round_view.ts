@@ -153,14 +153,22 @@ function sections({ board, trouble }: Connection): Row[] {
 }
 
 export function roundView(connection: Connection): vscode.Disposable {
+  // A click during a redraw loses its row, so the tree is redrawn only when a row has changed.
+  const redraw = new vscode.EventEmitter<void>();
+  let drawn = "";
   const view = vscode.window.createTreeView<Row>("teamrpc.round", {
     treeDataProvider: {
-      onDidChangeTreeData: connection.onChange,
+      onDidChangeTreeData: redraw.event,
       getTreeItem: (item) => item,
       getChildren: (parent) => (parent ? parent.children : sections(connection)),
     },
   });
   connection.onChange(() => {
+    const rows = JSON.stringify(sections(connection));
+    if (rows !== drawn) {
+      drawn = rows;
+      redraw.fire();
+    }
     const value = connection.board?.round.counts.needs_you ?? 0;
     view.badge = value ? { value, tooltip: `NEEDS YOU: ${value}` } : undefined;
     view.description = connection.board?.round.project;
