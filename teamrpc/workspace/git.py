@@ -149,6 +149,12 @@ def absent(folder: str, commits: Sequence[str]) -> set[str]:
     return {commit for commit, kind in zip(commits, kinds.splitlines(), strict=True) if kind != "commit"}
 
 
+def blob_sizes(folder: str, blobs: Iterable[str]) -> dict[str, int]:
+    """In bytes. A blob that this clone lacks is left out."""
+    listed = output(folder, "cat-file", "--batch-check", input=lines(filter(None, blobs)))
+    return {words[0]: int(words[2]) for words in map(str.split, listed.splitlines()) if words[1] == "blob"}
+
+
 def beyond(folder: str, tip: str, commits: Iterable[str]) -> set[str]:
     """The commits, and their ancestors, that `tip` lacks."""
     return set(output(folder, "rev-list", "--stdin", input=lines([f"^{tip}", *commits])).split())

@@ -10,6 +10,8 @@ from teampage import clone, code_html, hunks, syntax
 from teampage.clone import Change
 from teampage.hunks import Hunk
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import git
+from teamrpc.workspace.commits.diffs import KINDS, SUBMODULE
 
 MOST_LISTED = 2000
 _CONTEXT = 3
@@ -21,7 +23,6 @@ _MOST_LINES_COLOURED_AT_ONCE = 1000
 _GENERATED = re.compile(
     r"(\.lock|\.lockb|-lock\.json|-lock\.yaml|(^|/)go\.sum|\.min\.(js|css)|\.(js|css)\.map|\.pb\.go|_pb2\.py)\Z"
 )
-_KINDS = {"100644": "file", "100755": "executable", "120000": "symbolic link", clone.SUBMODULE: "submodule"}
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Listed:
     def facts(self) -> list[str]:
         """What has changed besides its lines."""
         before, after = self.change.before, self.change.after
-        old, new = (_KINDS.get(each.mode, each.mode) if each else "" for each in (before, after))
+        old, new = (KINDS.get(each.mode, each.mode) if each else "" for each in (before, after))
         if not (before and after):
             return [f"new {new}" if after else f"deleted {old}"]
         kind = [f"{old} → {new}"] if old != new else [] if new in ("file", "executable") else [new]
@@ -59,7 +60,7 @@ class Listed:
     @property
     def submodule(self) -> list[str]:
         """The commits that it was and is at."""
-        return [each.id for each in (self.change.before, self.change.after) if each and each.mode == clone.SUBMODULE]
+        return [each.id for each in (self.change.before, self.change.after) if each and each.mode == SUBMODULE]
 
     @property
     def can_be_opened(self) -> bool:
@@ -72,7 +73,7 @@ class Listed:
 
 def listed(root: str, changes: Sequence[Change]) -> list[Listed]:
     changes = changes[:MOST_LISTED]
-    sizes = clone.sizes(root, {id for change in changes for id in change.blobs})
+    sizes = git.blob_sizes(root, {id for change in changes for id in change.blobs})
     generated = clone.marked_generated(root, (change.path for change in changes))
     found = [
         Listed(each, File(each.path, each.blobs), [sizes[id] for id in each.blobs if id in sizes]) for each in changes
@@ -100,7 +101,7 @@ def listed(root: str, changes: Sequence[Change]) -> list[Listed]:
 
 def opened(root: str, path: str, blobs: tuple[str, str], whole: bool) -> Markup:
     """One file's lines, in colour."""
-    sizes = clone.sizes(root, blobs)
+    sizes = git.blob_sizes(root, blobs)
     if any(id and id not in sizes for id in blobs):
         raise Refusal("diff.unseen", "this clone no longer has that version of the file", "reload the page")
     file, largest = File(path, blobs), max(sizes.values(), default=0)

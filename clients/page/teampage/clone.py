@@ -1,4 +1,4 @@
-"""All that the page asks of git. It is plumbing, with no merge driver, external diff or textconv.
+"""What the page asks git about a card's work. It is plumbing, with no merge driver, external diff or textconv.
 
 Every function here waits for git, so it is called in a thread.
 """
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from teamrpc.protocol.results import Card, CardWork
 from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.commits.diffs import SUBMODULE
 from teamrpc.workspace.unfinished import card_changes
 from teamshell import overlaps as trial_merges
 
@@ -18,7 +19,6 @@ Overlaps = trial_merges.Found
 
 LARGEST_FILE = 8 << 20
 """Git neither counts nor compares the lines of a larger one."""
-SUBMODULE = "160000"
 _COMPARE = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
 
 
@@ -83,14 +83,8 @@ def _changes(fields: list[str]) -> Iterator[Change]:
         yield Change(*versions.pop(0), *((None, None) if added == "-" else (int(added), int(removed))))
 
 
-def sizes(root: str, blobs: Iterable[str]) -> dict[str, int]:
-    """In bytes. A blob that this clone lacks is left out."""
-    listed = git.output(root, "cat-file", "--batch-check", input="".join(f"{id}\n" for id in blobs if id))
-    return {words[0]: int(words[2]) for words in map(str.split, listed.splitlines()) if words[1] == "blob"}
-
-
 def texts(root: str, blobs: Iterable[str]) -> dict[str, str]:
-    listed = os.fsencode(git.run(root, "cat-file", "--batch", input="".join(f"{id}\n" for id in blobs if id)).stdout)
+    listed = os.fsencode(git.run(root, "cat-file", "--batch", input=git.lines(filter(None, blobs))).stdout)
     found, start = {}, 0
     while header := re.compile(rb"(\w+) blob (\d+)\n").match(listed, start):
         end = header.end() + int(header[2])

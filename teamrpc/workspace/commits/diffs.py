@@ -7,6 +7,9 @@ from typing import NamedTuple
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import git
 
+SUBMODULE = "160000"
+KINDS = {"100644": "file", "100755": "executable", "120000": "symbolic link", SUBMODULE: "submodule"}
+"""By git's mode."""
 _MOST_PATHSPECS = 200
 
 
@@ -29,7 +32,7 @@ Changes = dict[str, Change]
 
 
 def is_submodule(file: File | None) -> bool:
-    return bool(file and file.mode == "160000")
+    return bool(file and file.mode == SUBMODULE)
 
 
 def is_file(file: File | None) -> bool:

@@ -3,10 +3,10 @@
 from typing import TypedDict
 
 from teamrpc.workspace import git
+from teamrpc.workspace.commits.diffs import KINDS, SUBMODULE
 
 _LARGEST_SHOWN = 1024 * 1024
-_ABSENT, _SUBMODULE = "000000", "160000"
-_KINDS = {"100644": "file", "100755": "executable", "120000": "symbolic link", _SUBMODULE: "submodule"}
+_ABSENT = "000000"
 
 
 class ChangedFile(TypedDict):
@@ -26,9 +26,7 @@ def read(folder: str, listing: str) -> list[ChangedFile]:
     count = len(fields) // 3
     headers = [header.removeprefix(":").split() for header in fields[: 2 * count : 2]]
     sides = [[(header[0], header[2]), (header[1], header[3])] for header in headers]
-    blobs = list({id for both in sides for mode, id in both if mode not in (_ABSENT, _SUBMODULE)})
-    found = git.output(folder, "cat-file", "--batch-check=%(objectsize)", input="".join(f"{id}\n" for id in blobs))
-    sizes = dict(zip(blobs, map(int, found.split()), strict=True))
+    sizes = git.blob_sizes(folder, {id for both in sides for mode, id in both if mode not in (_ABSENT, SUBMODULE)})
     return [_file(both, counts, sizes) for both, counts in zip(sides, fields[2 * count :], strict=True)]
 
 
@@ -37,11 +35,11 @@ def _file(sides: list[tuple[str, str]], counts: str, sizes: dict[str, int]) -> C
     added, removed, path = counts.split("\t", 2)
     is_text, summary = added != "-", _summary(sides, added != "-", sizes)
     if old_mode == _ABSENT:
-        kind = f"new {_KINDS[new_mode]}"
+        kind = f"new {KINDS[new_mode]}"
     elif new_mode == _ABSENT:
         kind = "deleted"
     else:
-        kind = f"{_KINDS[old_mode]} → {_KINDS[new_mode]}" if old_mode != new_mode else ""
+        kind = f"{KINDS[old_mode]} → {KINDS[new_mode]}" if old_mode != new_mode else ""
     is_shown = not summary and old != new
     return {
         "path": git.readable(path),
@@ -56,7 +54,7 @@ def _file(sides: list[tuple[str, str]], counts: str, sizes: dict[str, int]) -> C
 def _summary(sides: list[tuple[str, str]], is_text: bool, sizes: dict[str, int]) -> str | None:
     """What to say in place of a change that cannot be read line by line."""
     present = [id for mode, id in sides if mode != _ABSENT]
-    if any(mode == _SUBMODULE for mode, _ in sides):
+    if any(mode == SUBMODULE for mode, _ in sides):
         return "commit " + " → ".join(id[:12] for id in present)
     if is_text and max(sizes[id] for id in present) <= _LARGEST_SHOWN:
         return None
