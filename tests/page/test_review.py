@@ -29,10 +29,12 @@ def test_work_is_read_quoted_and_signed_only_as_it_was_shown(team, visit, axe, c
     page.locator("#card").get_by_role("link", name="See the work").click()
     verdict, added = page.locator(".verdict"), page.locator(".line.added")
     expect(page.locator(".changes")).to_contain_text("has no changes of its own")
+    await_live(page)
     act(verdict, "Approve")
     author.start(card)
     (landing.work / "job.py").write_text(JOB.replace("sum(rows)", "max(rows)"))
     page.reload()
+    await_live(page)
     expect(added).to_have_text(["    return max(rows)"])
     expect(page.locator(".lines .keyword")).to_have_text(["def", "return", "return"])  # The hunk begins in a string.
 
@@ -61,6 +63,7 @@ def test_work_is_read_quoted_and_signed_only_as_it_was_shown(team, visit, axe, c
     landing.finish(card, {"more.py": "a = 1\n"})
     page.get_by_role("link", name="Show the work as it is now").click()
     expect(added).to_have_count(2)
+    await_live(page)
     press(verdict, "Review")
     page.locator("textarea").fill("I read it")
     team.owner.review(card, exit=3, commit=author.card(card)["work"]["commit"], output="2 failed")
@@ -72,6 +75,7 @@ def test_work_is_read_quoted_and_signed_only_as_it_was_shown(team, visit, axe, c
     assert author.card(card)["lane"] == "review"
 
     page.reload()
+    await_live(page)
     expect(added.last).to_have_text("unread = True")
     press(verdict, "Review")
     expect(page.locator("textarea")).to_have_value("I read it")
@@ -81,6 +85,7 @@ def test_work_is_read_quoted_and_signed_only_as_it_was_shown(team, visit, axe, c
     team.git("merge", "--no-ff", "--message", "Land", "work")
     eventually(lambda: author.card(card)["landed"])
     page.reload()
+    await_live(page)
     expect(page.locator(".range")).to_contain_text("What it brought to main")
     expect(added).to_have_text(["    return max(rows)", "unread = True"])
 
