@@ -43,8 +43,10 @@ def test_a_plan_reaches_main_through_a_conflict_a_red_check_and_a_crash(team, sc
     assert "6 cards landed, 1 left" in run and "crashed    #plan-4" in run
     for text in ("conflict: README.md", "has no attribute 'total'", "kept export.py from the crash", "Which bank?"):
         assert text in round
-    outcome = round[round.index("\nDONE") : round.index("\nUSED")]
-    assert outcome.count("#plan-2 ") == 1 and "by owner" not in outcome and round.count("cost unknown") == 1
+    # Of two cards that clash, either may be the one that came back, but each has one row as done or landed.
+    finished = round[round.index("\nDONE") : round.index("\nRETURNED")]
+    assert [finished.count(f"#plan-{card} ") for card in ("1", "1.1", "1.2", "2", "3", "4")] == [1] * 6
+    assert "by owner" not in round[round.index("\nDONE") : round.index("\nUSED")] and round.count("cost unknown") == 1
     assert log.count("Land #plan-") == 5
 
 
