@@ -306,6 +306,8 @@ class WatchedPlan(TypedDict):
     root: str
     path: str
     stamp: str | None
+    idle: NotRequired[bool]
+    """The file is there and the card has not been started, so only a call that reads the card need check it."""
 
 
 class WatchedBase(TypedDict):

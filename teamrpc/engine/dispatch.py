@@ -15,7 +15,7 @@ from teamrpc.protocol.methods import METHODS, Method, load
 from teamrpc.protocol.refusal import Refusal, in_plan_mode
 from teamrpc.protocol.remedies import READ_MAIL, call
 from teamrpc.protocol.text import counted
-from teamrpc.sources.refresh import refresh
+from teamrpc.sources.refresh import checking_idle_plans, refresh
 from teamrpc.store.base import StoreFault
 
 Params = Mapping[str, object]
@@ -125,7 +125,7 @@ def _run(
 
     def attempt(tx: Tx) -> tuple[Result | None, Tx]:
         enter(tx, method.needs_connect)
-        result = work(tx)
+        result = checking_idle_plans(tx, work, every=method.surveys)
         # A client that follows both mail and changes is a live view, which shows the count itself.
         is_live_view = connection.wants_changes and connection.listening != "off"
         if tx.caller and tx.caller.unread and method.reminds and not is_live_view:

@@ -11,6 +11,7 @@ from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.engine import dispatch
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.sources.refresh import checking_idle_plans
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -44,7 +45,8 @@ class Listener:
 
         def gather(tx: Tx) -> "tuple[list[Notice], results.Wake | None, int]":
             self._last_mail, self._seen, self._presences = told  # an attempt that was cut short has told nothing
-            return self._gather(tx, recheck)
+            dispatch.enter(tx)
+            return checking_idle_plans(tx, lambda tx: self._gather(tx, recheck), every=recheck)
 
         dispatch.prefetch_caller(self._connection)
         try:
@@ -73,7 +75,6 @@ class Listener:
             self._unmarked = None
 
     def _gather(self, tx: Tx, recheck: bool) -> "tuple[list[Notice], results.Wake | None, int]":
-        dispatch.enter(tx)
         member, connection = tx.caller, self._connection
         if not member:
             return [], None, 0

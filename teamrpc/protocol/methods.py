@@ -64,6 +64,7 @@ class Method:
         lighter: str | None = None,
         submits: bool = False,
         takes: bool = False,
+        surveys: bool = False,
         minds: tuple[Minded, ...] | None = None,
     ) -> None:
         self.rule = rule
@@ -90,6 +91,8 @@ class Method:
         """Whether it records the state of the caller's worktree as the card's work."""
         self.takes = takes
         """Whether it takes or resumes a card, after which a seat's worktree is put on that card's branch."""
+        self.surveys = surveys
+        """Whether it answers for the whole board, so that every card's plan file is checked first."""
         self.minds = minds
         """The parts of its card whose change since the param `rev` refuses it. A signature checks its own `rev`."""
 
@@ -147,7 +150,7 @@ GROUPS = {
 "Leading": {
     "round": Method("round.round.round", "round.RoundParams", "Round", "reads", "anybody",
         "The team at a glance: agents, what needs you, lanes and mail.", "round since 12h",
-        reminds=False, lighter="glance"),
+        reminds=False, lighter="glance", surveys=True),
     "assign": Method("work.assignment.assign", "work.AssignParams", "Handoff", "acts", "member",
         "Hand a backlog card to a member, and wake it.", 'assign 4 to billing-core note "start with the tests"',
         minds=("lane", "holder", "task", "contract")),
@@ -225,7 +228,7 @@ PLUMBING = {
     "states": Method("cards.listing.states", "cards.PageParams", "CardStates", "reads", "anybody",
         "The lane and holder of every card, hidden ones too, a page at a time.", "", reminds=False),
     "glance": Method("round.round.glance", "round.RoundParams", "Round", "reads", "anybody",
-        "`round`, with rows for only the first 8 cards that nobody holds.", "", reminds=False),
+        "`round`, with rows for only the first 8 cards that nobody holds.", "", reminds=False, surveys=True),
     "outline": Method("round.outline.outline", "views.OutlineParams", "Outline", "reads", "anybody",
         "The plan a level at a time, with its blockers and its longest chain.", "board", reminds=False, renews=False),
     "roster": Method("round.roster.roster", "views.SinceParams", "Roster", "reads", "anybody",

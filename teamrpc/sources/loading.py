@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from teamrpc.board import worktrees
@@ -120,15 +121,23 @@ def _unreadable(id: str, message: str, *remedies: Remedy) -> Apply[stored.Source
     return lambda tx: {"fault": {"id": id, "message": message, "repair": spell(remedies), "remedies": list(remedies)}}
 
 
-def load_plan(connection: ConnectionState, card_id: str, plan: stored.WatchedPlan, folder: str) -> None:
+def load_plans(connection: ConnectionState, plans: Mapping[str, tuple[stored.WatchedPlan, str]]) -> None:
+    """Check these cards' plan files. Each comes with its worktree's folder."""
     from teamrpc.board.work import plan_files
 
-    reading = file_stamp.Reading(f"{folder}/{plan['path']}")
+    readings = {}
+    for id, (plan, folder) in plans.items():
+        readings[id] = file_stamp.Reading(f"{folder}/{plan['path']}")
+        readings[id].data = b""  # Only the digest is needed, and there may be hundreds of files.
 
     def apply(tx: Tx) -> None:
-        checkout = worktrees.checkout(tx, plan["root"]) if reading.is_current() else None
-        digest = None if reading.fault else reading.digest
-        plan_files.compare(tx, card_id, {**plan, "stamp": reading.stamp}, digest, checkout)
+        checkouts = {root: worktrees.checkout(tx, root) for root in {plan["root"] for plan, _ in plans.values()}}
+        found = {}
+        for id, reading in readings.items():
+            plan, digest = plans[id][0], None if reading.fault else reading.digest
+            checkout = checkouts[plan["root"]] if reading.is_current() else None
+            found[id] = plan_files.Found({**plan, "stamp": reading.stamp}, digest, checkout)
+        plan_files.compare(tx, found)
 
     transact(connection, apply)
 
@@ -138,8 +147,8 @@ def load_remote_plan(connection: ConnectionState, card_id: str, plan: stored.Wat
     from teamrpc.board.work import plan_files
 
     checkout = connection.checkout
-    digest = checkout.digest(plan["path"])
-    transact(connection, lambda tx: plan_files.compare(tx, card_id, {**plan, "stamp": None}, digest, checkout))
+    found = plan_files.Found({**plan, "stamp": None}, checkout.digest(plan["path"]), checkout)
+    transact(connection, lambda tx: plan_files.compare(tx, {card_id: found}))
 
 
 def load_landings(connection: ConnectionState) -> str | None:

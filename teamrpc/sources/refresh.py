@@ -4,15 +4,19 @@ The check is a `stat` of each. Reading and parsing happen outside the lock, in `
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from teamrpc.board import home, worktrees
 from teamrpc.board.tx import Tx
+from teamrpc.protocol.refusal import Refusal
 from teamrpc.store.base import LOCK_TIMEOUT, Store, StoreFault
 from teamrpc.workspace import file_stamp
 from teamrpc.workspace.checkout import CONNECTED, TEAM_FILE
+
+if TYPE_CHECKING:
+    from teamrpc.board import stored
 
 T = TypeVar("T")
 _READERS_PATIENCE = 2.0
@@ -38,7 +42,9 @@ def refresh(tx: Tx) -> None:
         home.keep(tx, folder)
         home.base(tx)  # which records the home checkout's branch, for when it has left it
     try:
-        _refresh_plans(tx)
+        if plans := tx.facts.plans:
+            every = tx.connection.checkout.is_remote  # Only this caller's calls can check its files.
+            _refresh_plans(tx, "plan files", {id: plan for id, plan in plans.items() if every or not plan.get("idle")})
         if folder:
             _refresh_team_file(tx, folder)
             _refresh_task_file(tx, folder)
@@ -71,17 +77,47 @@ def _try_to_load(store: Store, load: Callable[[], T]) -> T | StoreFault:
         store.patience = LOCK_TIMEOUT
 
 
-def _refresh_plans(tx: Tx) -> None:
-    for card, plan in (tx.facts.plans or {}).items():
-        if folder := worktrees.local_path(tx, plan["root"]):
-            if plan["stamp"] != file_stamp.stamp(f"{folder}/{plan['path']}"):
-                from teamrpc.sources import loading
+def checking_idle_plans(tx: Tx, work: Callable[[Tx], T], every: bool) -> T:
+    """Do the work, then check the plan files of the unstarted cards that it has read; with `every`, of them all.
 
-                _take_in(tx, f"plan of {card}", partial(loading.load_plan, tx.connection, card, plan, folder))
+    If one has changed, the work's result or refusal is dropped, and it runs again. To check them all beforehand would
+    make every call on a board with hundreds of plans take twice as long.
+    """
+    if not (plans := tx.facts.plans):
+        return work(tx)
+
+    def check() -> None:
+        ids = plans if every else plans.keys() & tx.cards.keys()
+        try:
+            _refresh_plans(tx, "plans of unstarted cards", {id: plans[id] for id in ids if plans[id].get("idle")})
+        except _NotTakenIn as stale:
+            tx.warn(str(stale))
+
+    try:
+        result = work(tx)
+    except Refusal as refusal:
+        if not isinstance(refusal, StoreFault):
+            check()
+        raise
+    check()
+    return result
+
+
+def _refresh_plans(tx: Tx, what: str, plans: "Mapping[str, stored.WatchedPlan]") -> None:
+    folders = {root: worktrees.local_path(tx, root) for root in {plan["root"] for plan in plans.values()}}
+    changed = {}
+    for card, plan in plans.items():
+        if folder := folders[plan["root"]]:
+            if plan["stamp"] != file_stamp.stamp(f"{folder}/{plan['path']}"):
+                changed[card] = plan, folder
         elif tx.connection.checkout.answers is not None and worktrees.is_callers(tx, plan["root"]):
             from teamrpc.sources import loading
 
             _take_in(tx, f"plan of {card}", partial(loading.load_remote_plan, tx.connection, card, plan))
+    if changed:
+        from teamrpc.sources import loading
+
+        _take_in(tx, what, partial(loading.load_plans, tx.connection, changed))
 
 
 def _refresh_team_file(tx: Tx, folder: str) -> None:

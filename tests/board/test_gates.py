@@ -293,6 +293,23 @@ def test_an_approval_covers_the_plan_file(team):
     assert api.refused("contract", card, plan="../outside.md") == "path.outside"
 
 
+@pytest.mark.parametrize("look", ["show", "round", "claim", "start"])
+def test_a_changed_plan_erases_the_approval_of_a_card_that_has_not_been_started(team, look):
+    team.commit("plan.md", "one")
+    lead, api, card = team.lead, team.member("api-core"), team.lead.add()
+    lead.contract(card, **CONTRACT, plan="plan.md")
+    approve(lead, card)
+    if look == "start":
+        api.claim(card)
+    (team.root / "plan.md").write_text("two")
+    if look == "round":
+        assert [row["cause"] for row in lead.round()["needs_you"]] == ["approval"]
+    elif look == "start":
+        assert api.refused("start", card) == "card.unapproved"
+    else:
+        assert getattr(api, look)(card)["card"]["approval"] is None
+
+
 def test_a_holder_starts_only_from_the_plan_that_was_approved(team):
     team.commit("plan.md", "one")
     folder = team.worktree("api")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.board import worktrees
 from teamrpc.board.cards import cards
@@ -17,26 +18,36 @@ if TYPE_CHECKING:
     from teamrpc.board import stored
 
 
+class Found(NamedTuple):
+    plan: stored.WatchedPlan
+    digest: str | None
+    """None if the file is gone."""
+    checkout: Checkout | None
+    """Where it was read. None if the reading is out of date already."""
+
+
 def _to_watch(card: Card | None) -> stored.WatchedPlan | None:
-    root = card and card.contract and card.contract.get("plan_root")
-    if not (card and card.plan_file and isinstance(root, str)) or card.lane in ("done", "dropped"):
+    terms = (card and card.contract) or {}
+    if not (card and card.plan_file and (root := terms.get("plan_root"))) or card.lane in ("done", "dropped"):
         return None
-    return {"root": root, "path": card.plan_file, "stamp": None}
+    idle = card.lane in ("backlog", "plan") and bool(terms.get("plan_digest"))
+    return {"root": root, "path": card.plan_file, "stamp": None, "idle": idle}
 
 
 def watch(tx: Tx, changed: list[Card]) -> None:
-    """Bring the list of watched files in line with these cards. The next call reads each of their files again."""
+    """Bring the list of watched files in line with these cards. Each of their files is then read again."""
     plans = {**(tx.facts.plans or {}), **{card.id: _to_watch(card) for card in changed}}
     tx.facts.plans = {id: plan for id, plan in plans.items() if plan}
 
 
 def follow(tx: Tx) -> None:
-    """After any change to cards: watch the plan of each whose contract changed, or that was finished or reopened."""
-    pairs = [(before, tx.cards[id]) for id, before in tx.before.items()]
-    watch(
-        tx,
-        [card for old, card in pairs if not old or old.contract != card.contract or _to_watch(old) != _to_watch(card)],
-    )
+    """After any change to cards: watch the plan of each whose contract changed, or that was started or finished."""
+
+    def watched(card: Card | None) -> object:
+        return card and (plan := _to_watch(card)) and (plan, card.contract)
+
+    if changed := [tx.cards[id] for id, before in tx.before.items() if watched(before) != watched(tx.cards[id])]:
+        watch(tx, changed)
 
 
 def switch_to_callers_copy(tx: Tx, card: Card) -> None:
@@ -53,16 +64,18 @@ def switch_to_callers_copy(tx: Tx, card: Card) -> None:
         cards.change(tx, card, contract={**terms, "plan_root": root})
 
 
-def compare(tx: Tx, id: str, read: stored.WatchedPlan, digest: str | None, checkout: Checkout | None) -> None:
-    """Take in a fresh reading of a card's plan file, made in `checkout`. The digest is None if the file is gone."""
-    plans = tx.facts.plans or {}
-    if id not in plans or (plans[id]["root"], plans[id]["path"]) != (read["root"], read["path"]):
-        return
-    card = cards.require(tx, id, even_hidden=True)
-    terms = card.contract or {}
-    if digest != terms["plan_digest"] and checkout and not _has_moved_on(checkout, card, read, bool(digest)):
-        gates.revise(tx, card, {**terms, "plan_digest": digest}, f"the plan file {read['path']}")
-    tx.facts.plans = {**plans, id: read}
+def compare(tx: Tx, found: Mapping[str, Found]) -> None:
+    """Take in fresh readings of these cards' plan files."""
+    plans = dict(tx.facts.plans or {})
+    for id, (read, digest, checkout) in found.items():
+        if id not in plans or (plans[id]["root"], plans[id]["path"]) != (read["root"], read["path"]):
+            continue
+        card = cards.require(tx, id, even_hidden=True)
+        terms = card.contract or {}
+        if digest != terms["plan_digest"] and checkout and not _has_moved_on(checkout, card, read, bool(digest)):
+            gates.revise(tx, card, {**terms, "plan_digest": digest}, f"the plan file {read['path']}")
+        plans[id] = {**plans[id], "stamp": read["stamp"]}
+    tx.facts.plans = plans
 
 
 def _has_moved_on(checkout: Checkout, card: Card, plan: stored.WatchedPlan, plan_is_there: bool) -> bool:
