@@ -134,7 +134,7 @@ class Server:
         while not found():
             if not select.select([self.process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
                 return None
-            data = os.read(self.process.stdout.fileno(), 1 << 20)
+            data = os.read(self.process.stdout.fileno(), 65536)  # All that a pipe holds. More would cost an mmap.
             if not data:
                 return None
             self._frames.feed(data)
