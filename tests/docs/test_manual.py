@@ -21,7 +21,7 @@ def blocks(page, *languages):
 
 # The other pages' commands need a host, a tracker or a database, and run in those subjects' own tests.
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/commands.md", "docs/pulling.md", "docs/members.md", "docs/plans.md"]
+    "name", ["README.md", "docs/cards.md", "docs/commands.md", "docs/pulling.md", "docs/members.md", "docs/plans.md"]
 )
 def test_a_console_session_runs_and_prints_what_is_shown(team, name):
     page = PROJECT / name
