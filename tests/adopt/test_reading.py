@@ -105,6 +105,8 @@ def test_a_plan(adopt):
     ("text", "cards"),
     [
         ("1. Dig\n   - deep\n2. Fill (after 1)\n", [("Dig", []), ("Fill", ["todo-1"])]),
+        ("# YARD-7: A pond\n1. Dig\n2. Fill\n", [("Dig", []), ("Fill", [])]),
+        ("# Task 7: Dig\nDeep.\n", [("Task 7: Dig", [])]),
         ("## Step 1: Dig\n1. deep\n## Step 2: Fill\n", [("Step 1: Dig", []), ("Step 2: Fill", ["todo-1"])]),
         ("* [ ] Dig (requires a spade)\n<!--\n- [ ] Hide\n-->\n- [x](x.md)\n", [("Dig (requires a spade)", [])]),
         ("- [ ] A-1: Dig\n- [ ] Fill, blocked by A-1\n", [("A-1: Dig", []), ("Fill, blocked by A-1", ["todo-1"])]),
@@ -114,6 +116,60 @@ def test_other_ways_to_write_a_plan(adopt, text, cards):
     result = adopt.text(text)
     assert [(each["title"], each["blocked_by"]) for each in result["cards"]] == cards
     assert result["skipped"] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## 1. Dig\n1. Mark\n2. Cut\n## 2. Fill\n**Depends on:** Task 1\n## 3. Risks\n1. Rain\n",
+        "## 1. Design\n## 2. Tasks\n1. Dig\n   1. Mark\n2. Fill (after 1)\n## 3. Questions\n1. Where?\n",
+        "**Task 1: Dig**\n- deep\n**Task 2: Fill**\n- Depends on: Task 1\n",
+        "### Task 1: Dig\n- [ ] **Step 1: Mark**\n#### Step 2: Cut\n"
+        "### Task 2: Fill\n#### Dependencies\n- Task 1\n- sand\n",
+        "## T1: Dig\n## T2 — Fill\nDepends on: T1\n",
+        "### US-1: Dig\n- [ ] Deep\n### US-2: Fill\nRequires: US-1, a spade\n",
+        "### 1. Dig\n**Acceptance criteria:**\n- [ ] Deep\n### 2. Fill\n## Order\nStep 2 depends on step 1.\n",
+        "- [ ] **Dig**: a deep hole\n- [ ] Fill\n  - Depends on:\n    - Dig\n  - Files: sand.py\n",
+    ],
+)
+def test_a_plan_as_a_model_writes_it_has_two_tasks_in_order(adopt, text):
+    result = adopt.text(f"# Plan\n\n{text}")
+    dig, fill = result["cards"]
+    assert "Dig" in dig["title"] and "Fill" in fill["title"]
+    assert (dig["blocked_by"], fill["blocked_by"], fill["parent"], result["skipped"]) == ([], [dig["id"]], None, [])
+
+
+def test_the_ways_to_name_blockers(adopt):
+    ways = {
+        "Depends on: #1 (the hole), #3 (the sand)": [1, 3],
+        "*Depends\xa0on*: Task 2 — it needs the hole": [2],
+        "**Files:** a.py | **Depends on:** [Task 2](#task-2) | **Size:** S": [2],
+        "> Depends on: Task 1 through Task 3 (can run beside Task 4)": [1, 2, 3],
+        "**Blocked by:**\n- Task 1\n- Task 3": [1, 3],
+        "Dependencies: None — it can start at once": [],
+        "Depends on: all previous tasks": list(range(1, 10)),
+    }
+    result = adopt.text("".join(f"## Task {n}: Part {n}\n{way}\n" for n, way in enumerate(["", "", "", *ways], 1)))
+    assert result["skipped"] == []
+    for card, numbers in zip(result["cards"][3:], ways.values(), strict=True):
+        assert card["blocked_by"] == [f"todo-{number}" for number in numbers]
+
+
+def test_a_task_is_done_with_its_steps_or_its_phase(adopt):
+    text = "## Phase 1 ✅\n### Task 1\n## Phase 2\n### Task 2\n- [x] Mark\n### Task 3\n- [x] Mark\n- [ ] Cut\n"
+    lanes = [each["lane"] for each in adopt.text(text)["cards"]]
+    assert lanes == ["done", "done", "backlog", "done", "backlog"]
+
+
+def test_fields_may_share_a_line(adopt):
+    adopt.text("## Task 1: Dig\n**Priority:** High | **Labels:** yard | **Size:** S\n")
+    priority, labels = adopt.card("todo-1", "priority", "labels")
+    assert (priority.lower(), labels) == ("high", ["yard"])
+
+
+def test_an_order_that_only_a_table_gives_is_reported(adopt):
+    result = adopt.text("## Task 1: Dig\n## Task 2: Fill\n## Summary\n| Task | Depends on |\n|-|-|\n| 2 | 1 |\n")
+    assert adopt.reasons(result).startswith("todo.md:3: no blocker is read from a table")
 
 
 def test_a_file_as_windows_saves_it(team, adopt):
@@ -165,6 +221,7 @@ def test_another_file_says_what_it_looks_like(team, content, looks):
 def test_with_no_path_it_lists_the_backlogs(team, adopt):
     (team.root / "docs").mkdir()
     (team.root / "pull_request_template.md").write_text("- [ ] Tests pass\n")
+    (team.root / "docs/next.md").write_text("## Task 1: Dig\n## Task 2: Fill\n")
     found = team.shell("adopt", "--json", cwd=team.root / "docs").json["found"]
     assert {each["path"]: (each["kind"], each["records"]) for each in found} == {
         "../issues.jsonl": ("beads", 7),
@@ -172,4 +229,5 @@ def test_with_no_path_it_lists_the_backlogs(team, adopt):
         "../specs/001-refunds/tasks.md": ("spec-kit", 13),
         "../backlog": ("Backlog.md", 7),
         "../plan.md": ("checklist", 10),
+        "next.md": ("checklist", 2),
     }

@@ -16,7 +16,7 @@ _USUAL_FILES = (
     *(".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json"),
     *("specs/*/tasks.md", "[0-9]*/tasks.md", "tasks.md"),
 )
-_OPEN_BOX = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)]) +\[ \] ", re.M)
+_OPEN_TASK = re.compile(r"^(?:[ \t]*(?:[-*+]|\d+[.)]) +\[ \] |(?:#+ \**|\*\*)Task 1\b)", re.M)
 _BOX = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[[ xX]\]\s", re.M)
 _EXPORT = re.compile(r'\{"type": ?"board"')
 _SPEC_KIT_TASK = re.compile(r"^(?:[ \t]*[-*+]\s+\[.?\]|#+)\s+[*`\[]*T\d{3}", re.M)
@@ -73,7 +73,7 @@ def in_folder(folder: Source) -> list[Source]:
 
 
 def in_repository(root: Source) -> list[Source]:
-    """Those, also in the folders of a monorepo, and each Markdown file that has an open checkbox."""
+    """What `in_folder` finds, also in a monorepo's projects, and each Markdown file with an open box or a "Task 1"."""
     names = git.output(root.path, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
     projects = {found[1] for name in names if (found := re.match(r"(.+?)/(\.beads|\.taskmaster|backlog|specs)/", name))}
     usual = [source for folder in (root, *(root / name for name in sorted(projects))) for source in in_folder(folder)]
@@ -86,11 +86,11 @@ def in_repository(root: Source) -> list[Source]:
         and not f"{name}/".startswith(covered)
         and not re.search(r"template|(^|/)(checklists|commands|prompts|skills)/", name, re.I)
     ]
-    return usual + [source for source in markdown if _has_open_box(source)]
+    return usual + [source for source in markdown if _has_open_task(source)]
 
 
-def _has_open_box(source: Source) -> bool:
+def _has_open_task(source: Source) -> bool:
     try:
-        return bool(_OPEN_BOX.search(source.text()))
+        return bool(_OPEN_TASK.search(source.text()))
     except BadSource:
         return False

@@ -9,6 +9,8 @@ from markdown_it import MarkdownIt
 
 _BOX = re.compile(r"\[([^\]\w]?|[xX]| ?[xX ] ?)\](?![(\[])\s*|([☐☑☒✅⬜])\ufe0f?\s*")
 _LIKE_A_BOX = re.compile(r"[\s>]*(?:[-*+•–—]|\d+[.)])?\s*\[[ xX]\](?![(\[])")
+_BOLD_TITLE = re.compile(r"\*\*(phase|stage|step|task) +\d[\d.]*(?:\*\*)? ?[-–—:.] ?", re.I)
+_BELOW_HEADINGS = 7
 
 
 @dataclass(eq=False)
@@ -27,6 +29,8 @@ class Node:
     """What an item's checkbox holds."""
     number: str = ""
     """An item's number in a numbered list."""
+    caption: str = ""
+    """The line of text just above an item's list, such as `**Acceptance criteria:**`."""
     parent: "Node | None" = None
     children: "list[Node]" = field(default_factory=list)
 
@@ -60,16 +64,32 @@ class Outline:
         if front_matter:  # Markdown would read it as a heading.
             text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
         tokens = MarkdownIt("commonmark", {"maxNesting": 200}).disable(["inline", "text_join"]).parse(text)
+        headings = [tokens[index + 1].content for index, token in enumerate(tokens) if token.type == "heading_open"]
+        nouns = {found[1].lower() for each in headings if (found := re.match(r"\W*(\w+) +\d", each))}
+        captions: dict[int, str] = {}  # of the list that is open at each depth
         for index, token in enumerate(tokens):
             start, end = token.map or (0, 0)
             if token.type == "heading_open" and not token.level:
                 title = " ".join(tokens[index + 1].content.split())
                 self._add_heading(Node(start, end, len(self.lines), title, int(token.tag[1])))
+            elif token.type == "paragraph_open":
+                self._add_bold_titles(start, end, nouns)
+            elif token.type in ("bullet_list_open", "ordered_list_open"):
+                above = tokens[index - 2].content if index and tokens[index - 1].type == "paragraph_close" else ""
+                captions[token.level + 1] = above.rpartition("\n")[2]
             elif token.type == "list_item_open":
                 has_text = tokens[index + 1].type in ("paragraph_open", "heading_open")
-                self._add_item(start, end, token.info, tokens[index + 2].content if has_text else "")
+                paragraph = tokens[index + 2].content if has_text else ""
+                self._add_item(start, end, token.info, paragraph, captions[token.level])
             elif token.type in ("fence", "html_block"):
                 self.quoted.update(range(start, end))
+
+    def _add_bold_titles(self, start: int, end: int, nouns: set[str]) -> None:
+        """A line such as `**Task 1: Dig**` counts as a heading, unless real headings start with that noun too."""
+        for number in range(start, end):
+            if (bold := _BOLD_TITLE.match(self.lines[number])) and (noun := bold[1].lower()) not in nouns:
+                level = _BELOW_HEADINGS + ["phase", "stage", "task", "step"].index(noun)
+                self._add_heading(Node(number, number + 1, len(self.lines), self.lines[number].strip(), level))
 
     def _add_heading(self, node: Node) -> None:
         while self._open[-1].is_item or self._open[-1].level >= node.level:
@@ -77,7 +97,7 @@ class Outline:
             closed.end = min(closed.end, node.start)
         self._attach(node)
 
-    def _add_item(self, start: int, end: int, number: str, paragraph: str) -> None:
+    def _add_item(self, start: int, end: int, number: str, paragraph: str, caption: str) -> None:
         line = self.lines[start].expandtabs(4)
         indent = len(line) - len(line.lstrip(" >"))
         first, *more = paragraph.split("\n")
@@ -89,7 +109,7 @@ class Outline:
                 break
             words.append(following)
         node = Node(start, start + len(words), end, " ".join(" ".join(words).split()), indent=indent, number=number)
-        node.box = (box[2] or box[1].strip()) if box else None
+        node.box, node.caption = (box[2] or box[1].strip()) if box else None, caption
         # Nesting goes by the indent that a person sees: under `1.`, Markdown would want three spaces and not two.
         while (above := self._open[-1]).indent is not None and (above.indent + 2 > indent or above.end < start - 1):
             self._open.pop()

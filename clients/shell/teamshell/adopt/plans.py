@@ -12,14 +12,24 @@ from teamshell.adopt.reading import Reading, Source, state_of
 _LONGEST_CONTEXT = 4000
 _MOST_COPIED = 4_000_000
 _BOXES: dict[str, State] = {**dict.fromkeys("xX✓✔☑☒✅", "done"), "-": "cancelled", ">": "deferred"}
-_CRITERIA = re.compile(r"\W*((acceptance|success|exit) criteria|acceptance|definition of done|done when)\W*", re.I)
+_CRITERIA = re.compile(
+    r"\W*((acceptance|success|exit) criteria|acceptance|definition of done|done when"
+    r"|(testing|verification) checklist)\W*",
+    re.I,
+)
 _PUT_OFF = re.compile(r"\W*(out of scope|non-goals|not doing|future( work)?)\W*", re.I)
 _STATUS = re.compile(r"^[-* ]*status\W*:\W*([a-z' ]+)", re.I | re.M)
 
 
 def is_criterion(node: Node) -> bool:
     """Whether it stands under a title such as "Acceptance criteria", and so says when a task is done."""
-    return bool(node.parent and (_CRITERIA.fullmatch(node.parent.title) or is_criterion(node.parent)))
+    return is_under(node, _CRITERIA)
+
+
+def is_under(node: Node, title: re.Pattern[str]) -> bool:
+    """Whether a heading, an item or a list's caption above the node has such a title."""
+    above = node.parent
+    return bool(above and (title.fullmatch(node.caption) or title.fullmatch(above.title) or is_under(above, title)))
 
 
 def with_groups(tasks: Collection[Node]) -> set[Node]:
@@ -48,6 +58,8 @@ def records(source: Source, outline: Outline, cards: Collection[Node], reading: 
                 above = above.parent
             text = _tidy(texts.get(node, []))
             state, why = _mark(node, text)
+            if above and found[above]["state"] == "done" and node.box is None and (state, why) == ("open", ""):
+                state = "done"  # The mark on a phase stands for the tasks that have none.
             found[node] = {
                 "where": f"{source.name}:{node.start + 1}",
                 "ref": f"line {node.start + 1}",
@@ -116,6 +128,9 @@ def _finish_groups(found: dict[Node, Record]) -> None:
     states: dict[str, set[State]] = {}
     for node, record in reversed(found.items()):
         below = states.get(record["ref"], set())
+        if node.box is None and not below:  # Its steps may be checkboxes in its own text.
+            steps = {_BOXES.get(step.box, "open") for step in node.below() if step.box is not None}
+            below = steps if steps == {"done"} else below
         if node.box is None and record["state"] == "done" and "open" in below:
             record["state"] = "open"
         elif node.box is None and below and below <= {"done", "cancelled"}:
