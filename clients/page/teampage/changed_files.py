@@ -7,13 +7,12 @@ from dataclasses import dataclass, field
 from markupsafe import Markup
 
 from teampage import clone, code_html, hunks, syntax
-from teampage.clone import Change
 from teampage.hunks import Hunk
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import git
-from teamrpc.workspace.commits.diffs import KINDS, SUBMODULE
+from teamrpc.workspace.commits.diffs import KINDS, Edit
 
-MOST_LISTED = 2000
+_MOST_LISTED = 2000
 _CONTEXT = 3
 # What is shown without being asked for.
 _MOST_FILES, _MOST_LINES, _LARGEST, _LONGEST_LINE = 300, 6000, 1 << 20, 2000
@@ -40,27 +39,22 @@ class File:
 
 @dataclass
 class Listed:
-    change: Change
+    edit: Edit
     file: File
     sizes: list[int]
-    """Of the versions that it has."""
+    """In bytes, of the versions that it has."""
     folded: str = ""
     """Why its lines are not shown."""
 
     @property
     def facts(self) -> list[str]:
         """What has changed besides its lines."""
-        before, after = self.change.before, self.change.after
+        before, after = self.edit.before, self.edit.after
         old, new = (KINDS.get(each.mode, each.mode) if each else "" for each in (before, after))
         if not (before and after):
             return [f"new {new}" if after else f"deleted {old}"]
         kind = [f"{old} → {new}"] if old != new else [] if new in ("file", "executable") else [new]
-        return ["renamed", *kind] if before.path != after.path else kind
-
-    @property
-    def submodule(self) -> list[str]:
-        """The commits that it was and is at."""
-        return [each.id for each in (self.change.before, self.change.after) if each and each.mode == SUBMODULE]
+        return ["renamed", *kind] if self.edit.old_path != self.edit.path else kind
 
     @property
     def can_be_opened(self) -> bool:
@@ -71,19 +65,19 @@ class Listed:
         return code_html.adds_hidden_characters(self.file.hunks)
 
 
-def listed(root: str, changes: Sequence[Change]) -> list[Listed]:
-    changes = changes[:MOST_LISTED]
-    sizes = git.blob_sizes(root, {id for change in changes for id in change.blobs})
-    generated = clone.marked_generated(root, (change.path for change in changes))
+def listed(root: str, edits: Sequence[Edit]) -> list[Listed]:
+    edits = edits[:_MOST_LISTED]
+    sizes = git.blob_sizes(root, {id for edit in edits for id in edit.blobs})
+    generated = clone.marked_generated(root, (edit.path for edit in edits))
     found = [
-        Listed(each, File(each.path, each.blobs), [sizes[id] for id in each.blobs if id in sizes]) for each in changes
+        Listed(each, File(each.path, each.blobs), [sizes[id] for id in each.blobs if id in sizes]) for each in edits
     ]
     opened: list[Listed] = []
     room = _MOST_LINES
     for each in found:
         if each.file.blobs[0] == each.file.blobs[1]:
             continue
-        length = (each.change.added or 0) + (each.change.removed or 0)
+        length = (each.edit.added or 0) + (each.edit.removed or 0)
         each.folded = _why_folded(each, length, each.file.path in generated)
         if not each.folded and (length > room or len(opened) == _MOST_FILES):
             each.folded = "Left closed, since the diff is long"
@@ -116,7 +110,7 @@ def opened(root: str, path: str, blobs: tuple[str, str], whole: bool) -> Markup:
 def _why_folded(each: Listed, length: int, is_marked_generated: bool) -> str:
     if max(each.sizes, default=0) > clone.LARGEST_FILE:
         return "Too large to show here"
-    if each.change.added is None:
+    if each.edit.added is None:
         return "A binary file"
     if is_marked_generated or _GENERATED.search(each.file.path):
         return "A generated file"

@@ -5,54 +5,21 @@ Every function here waits for git, so it is called in a thread.
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from teamrpc.protocol.results import Card, CardWork
+from teamrpc.protocol.results import Card
 from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
-from teamrpc.workspace.commits.diffs import SUBMODULE
+from teamrpc.workspace.commits import diffs
 from teamrpc.workspace.unfinished import card_changes
-from teamshell import overlaps as trial_merges
-
-Overlaps = trial_merges.Found
 
 LARGEST_FILE = 8 << 20
 """Git neither counts nor compares the lines of a larger one."""
-_COMPARE = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
-
-
-class Version(NamedTuple):
-    path: str
-    mode: str
-    id: str
-    """Of its blob; for a submodule, of its commit."""
-
-
-class Change(NamedTuple):
-    before: Version | None
-    after: Version | None
-    added: int | None
-    """None for a binary file."""
-    removed: int | None
-
-    @property
-    def path(self) -> str:
-        version = self.after or self.before
-        assert version
-        return version.path
-
-    @property
-    def blobs(self) -> tuple[str, str]:
-        """Before and after. Each is empty where there is no file."""
-        old, new = (each.id if each and each.mode != SUBMODULE else "" for each in (self.before, self.after))
-        return old, new
 
 
 class Work(NamedTuple):
-    old: str
-    new: str
-    changes: list[Change]
+    edits: list[diffs.Edit]
     warnings: list[str]
 
 
@@ -61,26 +28,8 @@ def work_of(root: str, card: Card) -> Work | str:
     found = card_changes.of(Checkout.require(root), card["id"], card["work"])
     if isinstance(found, str):
         return found
-    limit = ("-c", f"core.bigFileThreshold={LARGEST_FILE}")
-    listed = git.output(root, *limit, *_COMPARE, "-z", "--raw", "--numstat", "--find-renames", found.old, found.new)
-    return Work(found.old, found.new, [*_changes(listed.split("\0")[:-1])], found.warnings)
-
-
-def _changes(fields: list[str]) -> Iterator[Change]:
-    """Git lists every file's modes and ids first, and then every file's counts."""
-    rest, versions = iter(fields), list[tuple[Version | None, Version | None]]()
-    for field in rest:
-        if field.startswith(":"):
-            old_mode, new_mode, old_id, new_id, status = field[1:].split()
-            old_path = next(rest)
-            new_path = next(rest) if status.startswith("R") else old_path
-            before, after = Version(old_path, old_mode, old_id), Version(new_path, new_mode, new_id)
-            versions.append((None if status == "A" else before, None if status == "D" else after))
-            continue
-        added, removed, path = field.split("\t", 2)
-        if not path:  # A rename's two paths follow.
-            next(rest), next(rest)
-        yield Change(*versions.pop(0), *((None, None) if added == "-" else (int(added), int(removed))))
+    edits = diffs.edits(root, found.old, found.new, renames=True, largest_text=LARGEST_FILE)
+    return Work(edits, found.warnings)
 
 
 def texts(root: str, blobs: Iterable[str]) -> dict[str, str]:
@@ -108,11 +57,7 @@ def patches(root: str, pairs: Sequence[tuple[str, str]], context: int) -> list[s
     for side in (0, 1):
         entries = (f"100644 blob {pair[side]}\t{number}\n" for number, pair in enumerate(pairs) if pair[side])
         trees.append(git.output(root, "mktree", input="".join(entries)))
-    listed = git.output(root, *_COMPARE, "--text", f"--unified={context}", *trees, env={"GIT_DIFF_OPTS": ""})
+    listed = git.output(root, *diffs.COMPARE, "--text", f"--unified={context}", *trees, env={"GIT_DIFF_OPTS": ""})
     _, *parts = re.split(r"\ndiff --git a/(\d+) .*", f"\n{listed}")
     found = dict(zip(map(int, parts[::2]), parts[1::2], strict=True))
     return [found.get(number, "") for number in range(len(pairs))]
-
-
-def overlaps(root: str, cards: Sequence[CardWork]) -> Overlaps:
-    return trial_merges.find(Checkout.require(root), cards, with_drivers=False)

@@ -6,10 +6,11 @@ import time
 from collections.abc import Sequence
 from functools import cache
 
-from teampage import clone
 from teampage.connections import Connections
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.results import CardWork
+from teamrpc.workspace.checkout import Checkout
+from teamshell import overlaps
 
 _AFTER_A_CHANGE = 5.0
 _OTHERWISE = 60.0
@@ -24,7 +25,7 @@ class OverlapWatch:
         self._looking: asyncio.Task[None] | None = None
         self._looked_at: object = None
         self._ended, self._took = -math.inf, 0.0
-        self.found: clone.Overlaps | None = None
+        self.found: overlaps.Found | None = None
         self.refusal: Refusal | None = None
         self.as_of: str | None = None
 
@@ -38,7 +39,8 @@ class OverlapWatch:
     async def _look(self, cards: Sequence[CardWork], now: str) -> None:
         began = time.monotonic()
         try:
-            self.found, self.refusal = await asyncio.to_thread(clone.overlaps, self._connections.root, cards), None
+            checkout = Checkout.require(self._connections.root)
+            self.found, self.refusal = await asyncio.to_thread(overlaps.find, checkout, cards, with_drivers=False), None
         except Refusal as refusal:
             self.found, self.refusal = None, refusal
         finally:

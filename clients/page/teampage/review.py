@@ -37,9 +37,9 @@ async def read_work(connections: Connections, query: Mapping[str, str]) -> tuple
 
 def _work(root: str, card: Card) -> dict[str, object]:
     work = clone.work_of(root, card)
-    if isinstance(work, str) or not work.changes:
+    if isinstance(work, str) or not work.edits:
         return {"nothing": work if isinstance(work, str) else f"#{card['id']} has no changes of its own"}
-    return {"work": work, "files": changed_files.listed(root, work.changes), "address": _address}
+    return {"work": work, "files": changed_files.listed(root, work.edits), "address": _address}
 
 
 async def read(connections: Connections, query: Mapping[str, str]) -> dict[str, object]:

@@ -10,6 +10,8 @@ from teamrpc.workspace import git
 SUBMODULE = "160000"
 KINDS = {"100644": "file", "100755": "executable", "120000": "symbolic link", SUBMODULE: "submodule"}
 """By git's mode."""
+COMPARE = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none")
+"""The git command that compares lines, and runs no program that git's settings name."""
 _MOST_PATHSPECS = 200
 
 
@@ -29,6 +31,28 @@ class Change(NamedTuple):
 
 Changes = dict[str, Change]
 """By path."""
+
+
+class Edit(NamedTuple):
+    """A changed file as people are shown it: a rename is one edit, and the lines are counted."""
+
+    old_path: str
+    path: str
+    before: File | None
+    after: File | None
+    added: int | None
+    """None for a binary file."""
+    removed: int | None
+
+    @property
+    def blobs(self) -> tuple[str, str]:
+        """Before and after. Each is empty where there is no file, or a submodule."""
+        old, new = (each.blob if each and is_file(each) else "" for each in (self.before, self.after))
+        return old, new
+
+    @property
+    def submodule_commits(self) -> list[str]:
+        return [each.blob for each in (self.before, self.after) if each and is_submodule(each)]
 
 
 def is_submodule(file: File | None) -> bool:
@@ -77,15 +101,41 @@ def of_pairs(
         if not field.startswith(":"):
             changes = found[next(answered)]
             continue
-        old_mode, new_mode, old_blob, new_blob, status = field[1:].split()
-        before = File(old_mode, old_blob) if status != "A" else None
-        after = File(new_mode, new_blob) if status != "D" else None
-        path = next(fields)
-        if status.startswith("R"):
-            new_path = next(fields)
-            changes[path], changes[new_path] = Change(before, None, new_path), Change(None, after, path)
+        old_path, path, before, after = _read_raw(field, fields)
+        if old_path != path:
+            changes[old_path], changes[path] = Change(before, None, path), Change(None, after, old_path)
         else:
             changes[path] = Change(before, after)
     if next(answered, None):
         raise Refusal("git.failed", f"git diff-tree could not read every commit in {folder}", "git fsck")
     return found
+
+
+def edits(folder: str, old: str, new: str, renames: bool = False, largest_text: int | None = None) -> list[Edit]:
+    """Git takes a file of more than `largest_text` bytes for binary, and so does not read it."""
+    limit = ("-c", f"core.bigFileThreshold={largest_text}") if largest_text else ()
+    options = ("-z", "--raw", "--numstat", "-M" if renames else "--no-renames")
+    fields = iter(git.output(folder, *limit, *COMPARE, *options, old, new).split("\0")[:-1])
+    files, found = [], list[Edit]()
+    for field in fields:  # Git lists every file's modes and ids first, and then every file's counts.
+        if field.startswith(":"):
+            files.append(_read_raw(field, fields))
+            continue
+        added, removed, path = field.split("\t", 2)
+        if not path:  # A rename's two paths follow.
+            next(fields), next(fields)
+        counts = (None, None) if added == "-" else (int(added), int(removed))
+        found.append(Edit(*files[len(found)], *counts))
+    return found
+
+
+def _read_raw(header: str, fields: Iterator[str]) -> tuple[str, str, File | None, File | None]:
+    """One entry of `--raw -z`: its old and new paths, which are taken from `fields`, and its two versions."""
+    old_mode, new_mode, old_blob, new_blob, status = header[1:].split()
+    old_path = next(fields)
+    return (
+        old_path,
+        next(fields) if status.startswith("R") else old_path,
+        File(old_mode, old_blob) if status != "A" else None,
+        File(new_mode, new_blob) if status != "D" else None,
+    )
