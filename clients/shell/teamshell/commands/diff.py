@@ -8,6 +8,7 @@ from typing import Annotated
 from teamrpc.protocol.params import CardParams
 from teamrpc.protocol.text import for_model
 from teamrpc.workspace import git
+from teamrpc.workspace.commits import diffs
 from teamrpc.workspace.unfinished import card_changes
 from teamshell.commands import changed_files
 from teamshell.shell import Line, Shell
@@ -32,15 +33,14 @@ def diff(shell: Shell, params: DiffParams) -> None:
     warnings += changes.warnings
 
     def compare(*options: str) -> str:
-        safe = ["--no-ext-diff", "--no-textconv", "--ignore-submodules=none"]
-        return git.output(checkout.root, "diff-tree", "-r", *safe, *options, changes.old, changes.new)
+        return git.output(checkout.root, *diffs.COMPARE, *options, changes.old, changes.new)
 
     is_exact = shell.as_json or not (os.isatty(1) or shell.is_read_by_model)
     text = compare("--find-renames", "--stat" if is_summary else "--binary" if is_exact else "--patch")
     note = None if text else f"#{card['id']} has no changes of its own"
     if shell.as_json:
         patch = git.readable(text) + "\n" if text and not is_summary else ""
-        files = changed_files.read(checkout.root, compare("--raw", "--numstat", "-z"))
+        files = changed_files.read(checkout.root, changes.old, changes.new)
         found = {"from": changes.old, "to": changes.new, "files": files, "patch": patch, "note": note}
         shell.document(result | found | {"warnings": warnings})
     elif note:
