@@ -43,11 +43,20 @@ def start(folder: str, *arguments: str, env: Mapping[str, str] | None = None) ->
 
 
 def output(folder: str, *arguments: str, input: str = "", env: Mapping[str, str] | None = None) -> str:
+    """What git prints, without the newlines at its end. A failure is refused."""
+    return exact_output(folder, *arguments, input=input, env=env).rstrip("\n")
+
+
+def exact_output(folder: str, *arguments: str, input: str = "", env: Mapping[str, str] | None = None) -> str:
+    """For a patch or a file's content, in which the last newlines count too."""
     done = run(folder, *arguments, input=input, env=env)
     if done.returncode:
-        message = f"git {arguments[0]} failed in {folder}: {done.stderr.strip()}"
-        raise Refusal("git.failed", readable(message), "git status")
-    return done.stdout.rstrip("\n")
+        raise failure(folder, arguments[0], done)
+    return done.stdout
+
+
+def failure(folder: str, command: str, done: subprocess.CompletedProcess[str]) -> Refusal:
+    return Refusal("git.failed", readable(f"git {command} failed in {folder}: {done.stderr.strip()}"), "git status")
 
 
 def lines(items: Iterable[str]) -> str:
@@ -64,7 +73,7 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
     """None if there is no such commit, for which git exits with 1. A repository that it cannot read is refused."""
     found = run(folder, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
     if found.returncode not in (0, 1):
-        raise Refusal("git.failed", readable(f"git rev-parse failed in {folder}: {found.stderr.strip()}"), "git status")
+        raise failure(folder, "rev-parse", found)
     return found.stdout.strip() or None
 
 

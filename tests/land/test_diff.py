@@ -121,3 +121,11 @@ def test_each_file_comes_with_its_blobs_or_a_note_that_stands_for_them(team, sea
         ("odd\ufffd\n", None, "odd", "new file"),
         ("tool", None, None, "file → executable"),
     ]
+
+
+def test_a_patch_that_ends_with_a_binary_file_applies(team, seat):
+    card = seat.begin()
+    (seat.root / "logo").write_bytes(b"\0\xff")
+    for patch in (team.shell("diff", card).out, team.shell("diff", card, "--json").json["patch"]):
+        (team.folder / "patch").write_text(patch)
+        team.git("apply", "--check", str(team.folder / "patch"))

@@ -18,11 +18,12 @@ def ask(folder: str, *arguments: str, lines: Iterable[str] = ()) -> str:
 
 
 def common_ancestor(folder: str, commits: list[str]) -> str | None:
-    arguments = ["merge-base", "--octopus", *commits]
-    done = git.run(folder, *arguments, env=_READ_ONLY)
+    done = git.run(folder, "merge-base", "--octopus", *commits, env=_READ_ONLY)
     if done.returncode == 1 and not done.stderr:
         return None
-    return ask(folder, *arguments) if done.returncode else done.stdout.strip()
+    if done.returncode:
+        raise git.failure(folder, "merge-base", done)
+    return done.stdout.strip()
 
 
 def branch_tips(folder: str) -> dict[str | None, str]:
@@ -52,8 +53,7 @@ def texts(folder: str, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
         batches[-1][blob] = size
         room -= size
     for batch in batches:
-        # `ask` strips the newlines with which the last text ends.
-        content = os.fsencode(ask(folder, "cat-file", "--batch", lines=batch)) + b"\n" * _LARGEST_TEXT
+        content = os.fsencode(git.exact_output(folder, "cat-file", "--batch", input=git.lines(batch), env=_READ_ONLY))
         end = -1
         for blob, size in batch.items():
             start = content.index(b"\n", end + 1) + 1

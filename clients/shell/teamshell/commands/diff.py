@@ -33,7 +33,8 @@ def diff(shell: Shell, params: DiffParams) -> None:
     warnings += changes.warnings
 
     def compare(*options: str) -> str:
-        return git.output(checkout.root, *diffs.COMPARE, *options, changes.old, changes.new)
+        # Only the last newline goes, since the patch of a binary file must end with a blank line.
+        return git.exact_output(checkout.root, *diffs.COMPARE, *options, changes.old, changes.new).removesuffix("\n")
 
     is_exact = shell.as_json or not (os.isatty(1) or shell.is_read_by_model)
     text = compare("--find-renames", "--stat" if is_summary else "--binary" if is_exact else "--patch")
