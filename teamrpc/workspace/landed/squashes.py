@@ -22,7 +22,7 @@ class Search(NamedTuple):
 
 
 def find(history: History, works: Collection[Work], later: Collection[str]) -> Search:
-    """`later` are the tips of the works' branches."""
+    """Look for each work's changes in the base. `later` are the tips of the works' branches, which may have gone on."""
     if not works:
         return Search({}, {})
     own = changes.own(history, [*works, *(Work(commit) for commit in later if history.sees(commit))])
@@ -59,14 +59,14 @@ def _search(history: History, own: Mapping[Work, Changes]) -> Search:
     states = {work: each for work, fork in forks.items() if (each := _states(versions, fork, own[work]))}
     wanted = {work: [with_source(own[work], path) for path in own[work]] for work in states}
     questions = {
-        (way, file)
-        for work in states
-        for state in states[work].values()
-        for change, file in zip(wanted[work], state, strict=True)
-        for way in (change, reverse(change))
+        work: [list(zip(wanted[work], state, strict=True)) for state in states[work].values()] for work in states
     }
-    present = changes.present(history.folder, questions)
-    taken = {work: _taken_at(wanted[work], states[work], present) for work in states}
+    present = changes.present(history.folder, {each for work in states for files in questions[work] for each in files})
+    # Whether a change was undone is costly to ask, and matters only for a card whose changes the base once had.
+    seen = [work for work in states if any(map(present.issuperset, questions[work]))]
+    undoing = {(reverse(change), file) for work in seen for files in questions[work] for change, file in files}
+    present |= changes.present(history.folder, undoing)
+    taken = {work: _taken_at(wanted[work], states[work], present) for work in seen}
     return Search({work: history.line[position] for work, position in taken.items() if position is not None}, paths)
 
 
@@ -97,8 +97,8 @@ def _taken_at(
 ) -> int | None:
     """The position at which the base came to have every change, unless it has undone them since."""
     taken = None
-    without: set[_State] = set()
-    old_files: set[tuple[Change, File | None]] = set()
+    without: set[_State] = set()  # the states known to lack the work; going back to one is a revert
+    old_files: set[tuple[Change, File | None]] = set()  # the same for single files
     for position, state in states.items():
         files = list(zip(wanted, state, strict=True))
         if all(each in present for each in files):
