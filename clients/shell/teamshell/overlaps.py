@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from teamrpc.protocol.refusal import Refusal
@@ -61,10 +60,11 @@ def find(checkout: Checkout, cards: Sequence["CardWork"], pairs: bool = True, wi
             by_base[each["work"]["base"]].append(trial)
             found["warnings"] += trial.changes.warnings
             found["overlaps"] += _overlap([trial], trial.conflicts)
-    for trials in by_base.values() if pairs else ():
-        for one, other in combinations(trials, 2):
-            if _could_conflict(one, other) or _could_conflict(other, one):
-                found["overlaps"] += _overlap([one, other], _conflicts(folder, one, other, with_drivers))
+    suspects = [pair for trials in by_base.values() for pair in _could_conflict(trials)] if pairs else []
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        conflicts = pool.map(lambda pair: _conflicts(folder, pair[0], pair[1], with_drivers), suspects)
+        for pair, paths in zip(suspects, conflicts, strict=True):
+            found["overlaps"] += _overlap(pair, paths)
     return found
 
 
@@ -87,14 +87,24 @@ def _paths(folder: str, old: str, new: str) -> set[str]:
     return set(diffs.between(folder, old, new))
 
 
-def _could_conflict(one: _Trial, other: _Trial) -> bool:
-    """Whether `other` changes a path of `one`, puts a folder there, or adds to a folder that `one` may have renamed."""
-    emptied = {folder for path, each in one.touched.items() if not each.after for folder in diffs.folders_of(path)}
-    emptied.update(one.touched)
-    return any(
-        path in one.touched or (not each.before and not emptied.isdisjoint(diffs.folders_of(path)))
-        for path, each in other.touched.items()
-    )
+def _could_conflict(trials: list[_Trial]) -> list[list[_Trial]]:
+    """The pairs in which one changes the other's path, puts a folder there, or adds to a folder that it renamed."""
+    changing: dict[str, set[int]] = defaultdict(set)
+    removing_from: dict[str, set[int]] = defaultdict(set)
+    for number, trial in enumerate(trials):
+        for path, change in trial.touched.items():
+            changing[path].add(number)
+            for folder in () if change.after else diffs.folders_of(path):
+                removing_from[folder].add(number)
+    pairs: set[tuple[int, int]] = set()
+    for number, trial in enumerate(trials):
+        others: set[int] = set()
+        for path, change in trial.touched.items():
+            others |= changing[path]
+            for folder in () if change.before else diffs.folders_of(path):
+                others |= changing[folder] | removing_from[folder]
+        pairs.update((min(number, other), max(number, other)) for other in others - {number})
+    return [[trials[one], trials[other]] for one, other in sorted(pairs)]
 
 
 def _conflicts(folder: str, one: _Trial, other: _Trial, with_drivers: bool) -> list[str]:
