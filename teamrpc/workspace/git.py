@@ -1,4 +1,4 @@
-"""The few questions that only git can answer."""
+"""Running git safely, and the simple questions that several parts of teamrpc ask it."""
 
 import os
 import stat
@@ -78,23 +78,18 @@ def commit_of(folder: str, name: str = "HEAD") -> str | None:
 
 
 def uncommitted(folder: str, settings: Sequence[str] = ()) -> list[str]:
+    """The paths that are changed, staged or untracked. `settings` are `-c` options for git."""
     options = ["-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"]
     listed = output(folder, *settings, "status", "--porcelain", *options).split("\0")
     changed = [line[3:] for line in listed if line and not is_sandbox_mount(folder, line[:2], line[3:])]
-    # Git would look into a submodule under that one's own settings, which a sandboxed agent can write.
-    for path in layout.submodules(folder):
-        name = os.path.relpath(path, folder)
-        is_below = (
-            name != "." and not name.startswith("..") and os.path.realpath(path) == f"{os.path.realpath(folder)}/{name}"
-        )
-        if (
-            name not in changed
-            and is_below
-            and os.path.exists(f"{path}/.git")
-            and uncommitted(path, no_own_filters(path))
-        ):
-            changed.append(name)
-    return changed
+    return [*dict.fromkeys([*changed, *dirty_submodules(folder)])]
+
+
+def dirty_submodules(folder: str) -> list[str]:
+    """Those with uncommitted changes. `git status` would obey their own settings, which an agent can write."""
+    root = os.path.realpath(folder)
+    filled = [path for path in layout.submodules(root) if layout.is_filled(root, path)]
+    return [os.path.relpath(path, root) for path in filled if uncommitted(path, no_own_filters(path))]
 
 
 def no_own_filters(folder: str) -> list[str]:
@@ -139,7 +134,7 @@ def state(folder: str) -> WorktreeState:
 
 
 def contains(folder: str, tip: str, commit: str) -> bool:
-    """Refused if either is missing."""
+    """Whether `commit` is `tip` or one of its ancestors. Refused if either is missing."""
     asked = run(folder, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
     if asked.returncode not in (0, 1):
         raise Refusal("git.failed", f"git merge-base failed in {folder}: {gist(asked.stderr, 300)}", "git fsck")
@@ -154,6 +149,7 @@ def contained(folder: str, name: str, commits: Sequence[str]) -> set[str]:
 
 
 def absent(folder: str, commits: Sequence[str]) -> set[str]:
+    """Those of `commits` that this clone does not have."""
     kinds = output(folder, "cat-file", "--batch-check=%(objecttype)", input=lines(commits)) if commits else ""
     return {commit for commit, kind in zip(commits, kinds.splitlines(), strict=True) if kind != "commit"}
 

@@ -33,6 +33,11 @@ def submodules(root: str) -> list[str]:
     return [os.path.normpath(f"{root}/{path}") for path in config_values(f"{root}/.gitmodules", "path")]
 
 
+def is_filled(root: str, path: str) -> bool:
+    """Whether a repository is checked out at `path`, which is below the real path `root` and not behind a link."""
+    return path.startswith(f"{root}/") and os.path.realpath(path) == path and os.path.exists(f"{path}/.git")
+
+
 def is_team_file(path: str) -> bool:
     """Other tools use the same file name. Ours has `format` and `project` at its top, whatever is wrong below them."""
     lines = [line for line in text_of(path).splitlines() if not re.match(r"\s*(#|---\s*(#|$)|%|$)", line)]

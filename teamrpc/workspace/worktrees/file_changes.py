@@ -15,15 +15,7 @@ from teamrpc.workspace.worktrees import obstacles, worktree_list
 
 def unsaved(checkout: Checkout, seen: snapshot.Snapshot) -> list[str]:
     """The repositories inside the worktree that hold work, which no commit of this repository can."""
-    filled = [path for path in layout.submodules(checkout.root) if _is_filled(checkout.root, path)]
-    changed = [
-        os.path.relpath(path, checkout.root) for path in filled if git.uncommitted(path, git.no_own_filters(path))
-    ]
-    return [*seen.repositories, *changed]
-
-
-def _is_filled(root: str, path: str) -> bool:
-    return path.startswith(f"{root}/") and os.path.realpath(path) == path and os.path.exists(f"{path}/.git")
+    return [*seen.repositories, *git.dirty_submodules(checkout.root)]
 
 
 def check(checkout: Checkout, seen: snapshot.Snapshot, changes: Changes, branch: str) -> None:
@@ -35,7 +27,7 @@ def check(checkout: Checkout, seen: snapshot.Snapshot, changes: Changes, branch:
             "switch.nested", git.readable(message), "commit its changes if it is a submodule, or move it away"
         )
     for path, change in changes.items():
-        if is_submodule(change.before) and not is_submodule(change.after) and _is_filled(root, f"{root}/{path}"):
+        if is_submodule(change.before) and not is_submodule(change.after) and layout.is_filled(root, f"{root}/{path}"):
             message = f"{branch} does not have the submodule {path}, whose files would be left in its work"
             raise Refusal("switch.nested", git.readable(message), "git submodule deinit it, or move it away")
     for path in _in_the_way(root, changes):
@@ -67,11 +59,14 @@ def make(checkout: Checkout, index: str, old: str, new: str, changes: Changes) -
 
 
 def update_submodules(top: Checkout, root: str, changes: Changes) -> Iterator[str]:
-    """Yields those that would need the network. An agent can write their settings, so these may run nothing."""
+    """Check each changed submodule out at its new commit, and yield those that would need the network for that.
+
+    An agent can write a submodule's settings, so git is kept from running any command that they name.
+    """
     wanted = {name: each.after.blob for name, each in changes.items() if each.after and is_submodule(each.after)}
     for name, commit in wanted.items():
         path = f"{root}/{name}"
-        found = Checkout.innermost(path) if _is_filled(root, path) else None
+        found = Checkout.innermost(path) if layout.is_filled(root, path) else None
         is_ours = found and found.root == path and any(inside(own, found.common_dir) for own in (top.git_dir, path))
         if not found or not is_ours or not (head := git.commit_of(path)):
             yield name
