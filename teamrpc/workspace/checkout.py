@@ -17,11 +17,11 @@ TEAM_FILE = ".agents/team.yaml"
 # In git's common directory:
 OWN_STORE = "team"
 TEAM_KEY = "team-key"
-"""Left by the use of a database."""
+"""Names the team in a PostgreSQL store. It is written when the clone first uses one."""
 CONNECTED = "team-connected"
-"""Left by `team connect`."""
+"""Shows that `team connect` has been run in this clone."""
 CLONE_FILE = "team-clone"
-"""Left by the use of any board outside the clone."""
+"""Holds the clone's id and its machine's name, for a board outside the clone; see `machine.py`."""
 SEAT_MARK = "team-seat"
 """In the git directory of a worktree that was made for a seat."""
 
@@ -74,7 +74,7 @@ class Checkout:
         return given_machine() or self._remembered()[1] or os.uname().nodename
 
     def clone_id(self) -> str | None:
-        """It outlasts a rename. A clone has one once it has been introduced."""
+        """A random id that survives renaming the folder. None until `introduce` has made it."""
         return self._remembered()[0] or None
 
     def _remembered(self) -> tuple[str, str]:
@@ -116,7 +116,7 @@ class Checkout:
         return next((root for root, git_dir in linked if default and Checkout(root, git_dir).branch() == default), None)
 
     def default_branch(self) -> str | None:
-        """Of a bare repository."""
+        """The branch that a bare repository's own HEAD names."""
         return Checkout(self.common_dir, self.common_dir).branch()
 
     def has_team(self) -> bool:
@@ -261,12 +261,12 @@ class Checkout:
         """The commits of `tip` that neither `base` nor the commit `start` has, newest first."""
         from teamrpc.workspace.commits import history
 
-        # In another clone the work may be done on the base's namesake, whose remote then stands for the base.
+        # In another clone the work may be on a local branch with the base's name. Then only the remote's counts.
         bases = [f"--remotes=*/{base}", self.base_tip(base) if base != branch else None] if base else []
         return history.since(self.root, tip, branch, [start, *bases])
 
     def ask(self, question: str) -> object:
-        """Only of a checkout on another machine, whose client answers."""
+        """Ask the client about its checkout. Only the subclass for a checkout on another machine can."""
         raise NotImplementedError
 
     def lacking(self, commits: Mapping[str, str]) -> str | None:

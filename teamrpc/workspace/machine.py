@@ -1,7 +1,8 @@
 """What a clone calls its machine, and itself, on a board that other clones share.
 
-A host name will not do alone, since a Mac changes it with the network and a container with each rebuild. So the clone
-keeps the first that it saw. It has a line for each place, so a copy, or a machine that mounts it, has its own.
+A Mac changes its host name with the network, and a container with each rebuild, so the clone saves the first one that
+it saw. The file has a line for each machine and folder, so a copy of the clone, or another machine that mounts it, gets
+an id of its own.
 """
 
 import os
@@ -10,7 +11,7 @@ from teamrpc.workspace.file_stamp import text_of
 
 
 def _place(path: str) -> str:
-    """It outlasts a rename of the folder or of the host."""
+    """This machine's id and the git directory's inode, which survive a rename of the host or of the folder."""
     return f"{text_of('/etc/machine-id').strip()}:{os.stat(os.path.dirname(path)).st_ino}"
 
 
@@ -24,7 +25,7 @@ def remembered(path: str) -> tuple[str, str]:
 
 
 def remember(path: str) -> None:
-    """Of processes that do this at once, the one that appends first counts."""
+    """Add a line for this place. If several processes do so at once, `remembered` takes the first."""
     try:
         with open(path, "ab") as file:
             file.write(os.fsencode(f"{_place(path)} {os.urandom(8).hex()} {os.uname().nodename}\n"))

@@ -10,6 +10,7 @@ from harness import Refusal
 from seat_worktrees import SeatWorktree
 from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
+from teamrpc.workspace.unfinished import saved
 from teamrpc.workspace.worktrees import switching
 
 
@@ -78,11 +79,11 @@ def test_uncommitted_work_follows_its_branch_exactly_once(team, one, two):
     (one.root / ".bashrc").touch(0o444)
     one.switch(2)
     assert one.status() == ["?? .bashrc"] and one.read("run.log") and not (one.root / "forced.log").exists()
-    assert switching.saved_work(str(team.root), "cards/1")
+    assert saved.saved_work(str(team.root), "cards/1")
 
     two.switch(1)
     assert two.status() == before and two.read("README") == "unstaged\n" and two.git("show", ":README") == "staged"
-    assert switching.saved_work(str(team.root), "cards/1") is None
+    assert saved.saved_work(str(team.root), "cards/1") is None
     two.git("reset", "--hard")
     two.switch(3)
     two.switch(1)
@@ -110,7 +111,7 @@ def test_saved_work_goes_on_top_of_a_branch_that_moved_or_is_kept(team, one):
     one.switch(1)
     assert one.status() == ["?? new"] and one.read("README") == "theirs\n"
     assert one.kept(one.switch(2), "README") == "mine" and one.status() == []
-    assert switching.saved_work(str(team.root), "cards/2") is None
+    assert saved.saved_work(str(team.root), "cards/2") is None
 
 
 def test_commits_that_no_branch_would_have_are_kept(team, one):
@@ -270,7 +271,7 @@ def test_a_switch_that_is_killed_after_any_git_call_ends_right(team, one, two, m
             names = sorted(path.name for path in one.root.iterdir() if path.name[0] in "od")
             assert names == ([f"draft{card}", f"own{card}.gen"] if card < 3 else []), last
             assert one.status() == ([f"?? draft{card}"] if card < 3 else []), last
-            assert switching.saved_work(str(one.root), f"cards/{card}") is None, last
+            assert saved.saved_work(str(one.root), f"cards/{card}") is None, last
         for folder in folders:
             shutil.rmtree(folder)
             shutil.copytree(f"{folder}.before", folder)

@@ -19,12 +19,12 @@ _ROWS = 1000
 
 
 def _key(row: "results.Need") -> tuple[object, ...]:
-    """Its reason may count the minutes, so that is no part of it."""
+    """What tells one row from another. Its reason is left out, since that changes as minutes pass."""
     return row["cause"], row["card"], row["member"], row["mail"]
 
 
 class Notifier:
-    """The rows that are there when it is made are not new. A command that fails is reported, and stops nothing."""
+    """Runs the command for rows that appear after it was made. A command that fails is reported, and stops nothing."""
 
     def __init__(self, command: str, team: Calls, folder: str, warn: Callable[[str], None]) -> None:
         self._command = command
@@ -37,11 +37,11 @@ class Notifier:
         self._next_glance = 0.0
 
     def look(self) -> None:
-        """A row that has gone is forgotten, and so is new if it comes back."""
+        """Announce the new rows. A row that has gone is forgotten, and so is announced again if it comes back."""
         self._known = self._announce()
 
     def glance(self) -> None:
-        """For the middle of a piece of work: cheap to call often, and a row that is away for a moment stays known."""
+        """Like `look`, but at most every few seconds, and forgetting nothing: during work, rows vanish for moments."""
         if time.monotonic() > self._next_glance:
             self._known |= self._announce()
 

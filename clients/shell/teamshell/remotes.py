@@ -16,12 +16,13 @@ _ONLY_THIS = ("--quiet", "--recurse-submodules=no")
 
 
 def fetch(root: str, remote: str, *wanted: str, **watching: Unpack[Watching]) -> str | None:
-    """Like `push`, it returns what went wrong, if anything."""
+    """Return what went wrong, or None."""
     return _git(root, "fetch", *_ONLY_THIS, "--no-tags", "--", remote, *wanted, **watching)
 
 
 def push(root: str, remote: str, commit: str, branch: str, **watching: Unpack[Watching]) -> str | None:
-    """Git LFS uploads its files from the pre-push hook. No hook runs here, so they are uploaded first."""
+    """Return what went wrong, or None."""
+    # Git LFS uploads its files from the pre-push hook. No hook runs here, so they are uploaded first.
     pattern, files = "^[^#].*[[:space:]]filter=lfs", ":(glob)**/.gitattributes"
     # A search that fails counts as a match.
     uses_lfs = git.run(root, "grep", "--quiet", "-E", pattern, commit, "--", files).returncode != 1
@@ -31,7 +32,7 @@ def push(root: str, remote: str, commit: str, branch: str, **watching: Unpack[Wa
 
 
 def fetch_commit(root: str, commit: str, say: Callable[[str], None], **watching: Unpack[Watching]) -> str | None:
-    """Return why it could not be had. Only the clone's own remotes are asked: no card chooses where git connects to."""
+    """Return why it could not be fetched, or None. Only the clone's own remotes are tried, never one a card names."""
     faults = []
     for remote in git.output(root, "remote").split():
         say(f"fetching {commit[:12]} from {remote}")

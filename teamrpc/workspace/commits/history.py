@@ -14,7 +14,7 @@ class Commit(TypedDict):
     id: str
     parents: list[str]
     mark: str
-    """What a rebase leaves as it was: the branch, the author's time, the subject and the paths."""
+    """A digest by which it is still known after a rebase: of its branch, author's time, subject and paths."""
     made_here: bool
     """It was made in this worktree, rather than merged into it."""
 

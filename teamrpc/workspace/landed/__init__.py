@@ -32,7 +32,10 @@ class Answer(NamedTuple):
     findings: dict[str, Finding]
     """A card that still waits has none."""
     paths: dict[str, set[str]]
-    """A card waits until the base gains its commit or changes one of these. One that git cannot see is left out."""
+    """The paths of each card that still waits. It cannot land until the base gains its commit or changes one of them.
+
+    A card whose history this clone lacks is left out.
+    """
 
 
 def find(folder: str, tip: str, submissions: Mapping[str, Submission]) -> Answer:
@@ -59,6 +62,7 @@ def find(folder: str, tip: str, submissions: Mapping[str, Submission]) -> Answer
 
 
 def _taken(history: History, works: Mapping[str, Work], heads: Mapping[str, str]) -> Answer:
+    """The cards whose commit the base has, or else whose changes it has. `heads` are their branches' tips."""
     merged = {card: into for card, work in works.items() if (into := history.merged_by(work.commit))}
     rest = {card: work for card, work in works.items() if card not in merged and history.sees(work.commit)}
     later = {heads[card] for card in rest if card in heads}
@@ -71,10 +75,10 @@ def _taken(history: History, works: Mapping[str, Work], heads: Mapping[str, str]
 
 
 def gained(folder: str, old_tip: str, tip: str) -> list[tuple[str, str]] | None:
-    """Each of the base's new commits, after its first parent. None unless the base has only moved forward."""
+    """A pair (first parent, commit) for each commit that the base has gained. None if it has also lost any."""
     try:
         listed = objects.ask(folder, "rev-list", "--left-right", "--parents", f"{old_tip}...{tip}", "--")
-    except Refusal:  # `lost` tells a commit that is gone from a git that fails.
+    except Refusal:  # The old tip may have been pruned. The caller then asks `lost`, which refuses if git is broken.
         return None
     commits = [line.split() for line in listed.splitlines()]
     if any(commit.startswith("<") or not parents for commit, *parents in commits):

@@ -10,6 +10,8 @@ from teamrpc.workspace.landed.history import History
 
 
 class Versions:
+    """A *step* is a pair of neighbouring commits on the base's first-parent line, numbered by the later one's place."""
+
     def __init__(self, history: History, forks: Collection[str], paths: Collection[str]) -> None:
         self._history = history
         first = min(history.position[fork] for fork in forks)
@@ -17,6 +19,7 @@ class Versions:
         # A card may have forked from a side of the base's history. Its first step is then the merge of that side.
         entries = [self._entry(fork) for fork in forks]
         self._diffs: dict[tuple[str, str], Changes] = defaultdict(dict)
+        # Finding renames is slow, so it is done only for steps that delete a wanted file. New names go round again.
         wanted, known = set(paths), set[str]()
         while wanted:
             known |= wanted

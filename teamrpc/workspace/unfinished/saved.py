@@ -21,7 +21,7 @@ def saved_work(folder: str, branch: str) -> str | None:
 
 
 def save(folder: str, branch: str, commit: str) -> list[str]:
-    """Returns a warning if this takes the place of work that nobody got back."""
+    """Save the branch's uncommitted work. Earlier work that nobody has resumed is kept, with a warning."""
     warnings = []
     if (earlier := saved_work(folder, branch)) and earlier != commit:
         warnings.append(f"work that was saved for {branch} earlier is kept in {keep(folder, earlier)}")
@@ -30,11 +30,12 @@ def save(folder: str, branch: str, commit: str) -> list[str]:
 
 
 def mark_given_back(folder: str, branch: str, commit: str) -> None:
+    """The ref cannot be deleted, so it moves to a commit with another subject, which `saved_work` passes over."""
     _point(folder, ref(branch), snapshot.commit(folder, f"{commit}^{{tree}}", [commit], "Given back"))
 
 
 def keep(folder: str, commit: str) -> str:
-    """Returns the ref that keeps it."""
+    """Give the commit a ref, so that git never prunes it, and return the ref's name."""
     _point(folder, name := f"refs/team/kept/{commit[:12]}", commit)
     return name
 

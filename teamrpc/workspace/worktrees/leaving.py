@@ -16,11 +16,11 @@ from teamrpc.workspace.unfinished import saved, snapshot
 from teamrpc.workspace.worktrees.worktree_list import branch_of
 
 NOTE = "team-switch"
-"""In the worktree's git directory."""
+"""A file in the worktree's git directory. It lists commits whose files are saved, and so may be overwritten."""
 
 
 def can_be_detached(checkout: Checkout) -> bool:
-    """Not from inside another seat's sandbox, which shows only when a write is tried."""
+    """Whether we may write its HEAD. From another seat's sandbox we may not, and only trying a write shows that."""
     try:
         tempfile.TemporaryFile(dir=checkout.git_dir).close()
     except OSError:
@@ -38,7 +38,10 @@ def note(checkout: Checkout, *commits: str) -> None:
 
 
 def settle(checkout: Checkout) -> None:
-    """On a branch, drop the note. Saved work that it names is in the files, and must not be given back again."""
+    """Finish a switch, once the worktree is on a branch, by deleting the note.
+
+    Saved work that the note names is now in the files, so it is marked as given back and is not restored twice.
+    """
     if os.path.exists(path := f"{checkout.git_dir}/{NOTE}") and (branch := branch_of(checkout)):
         if (work := saved.saved_work(checkout.git_dir, branch)) and work in noted(checkout):
             saved.mark_given_back(checkout.git_dir, branch, work)

@@ -14,7 +14,7 @@ def at_first(steps: Sequence[Changes]) -> dict[str, File]:
 
 
 def find(root: str, steps: Sequence[Changes]) -> Iterator[tuple[str, str]]:
-    """Each path that the steps write, with each such file that would have to go for it."""
+    """Each path that the steps write, paired with each untracked or ignored file that writing it would destroy."""
     before = at_first(steps)
     tracked = {path.casefold(): path for path in before} | {path: path for path in before}
     for path, change in (each for changes in steps for each in changes.items()):

@@ -14,7 +14,6 @@ from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
 from teamrpc.workspace.commits import diffs
 from teamrpc.workspace.unfinished import saved, snapshot
-from teamrpc.workspace.unfinished.saved import saved_work as saved_work
 from teamrpc.workspace.worktrees import file_changes, leaving, worktree_list
 
 _INDEX = "team-switch-index"
@@ -67,6 +66,7 @@ def put_aside(checkout: Checkout) -> None:
 
 
 def _staying(checkout: Checkout, branch: str) -> Switched | None:
+    """The result if the worktree is on the branch already."""
     tip = checkout.branch() == branch and git.commit_of(checkout.git_dir)
     return {"branch": branch, "commit": tip, "is_new": False, "warnings": []} if tip else None
 
@@ -96,7 +96,8 @@ def _check(checkout: Checkout, holders: list[Checkout], branch: str) -> None:
 
 
 def _switch(checkout: Checkout, holder: Checkout | None, branch: str, base: str, anew: bool) -> Switched:
-    # First everything is worked out and checked. Until then, only objects are written.
+    """`holder` is another seat's worktree that has the branch now."""
+    # Work everything out and check it first, so that a refusal leaves every ref and file as it was.
     folder, index = checkout.git_dir, f"{checkout.git_dir}/{_INDEX}"
     refs = _refs(folder, branch, base)
     old_tip = refs.get(f"refs/heads/{branch}")
@@ -104,12 +105,12 @@ def _switch(checkout: Checkout, holder: Checkout | None, branch: str, base: str,
     _drop_index(checkout)
     here = leaving.look(checkout, index)
     warnings: list[str] = []
-    work = saved_work(folder, branch) if saved.ref(branch) in refs else None
+    work = saved.saved_work(folder, branch) if saved.ref(branch) in refs else None
     if holder:
         there = leaving.look(holder)
         warnings += _left_behind(holder, there)
         if work in leaving.noted(holder) and worktree_list.branch_of(holder):
-            work = None  # It got that back, and was killed before it could say so.
+            work = None  # It is in the holder's files already; that seat was killed before marking it given back.
         work = _uncommitted(holder, there, branch) or work
         if not leaving.can_be_detached(holder):
             first = re.sub(r"\+\d+$", "", branch)  # No card's id has a `+`.
@@ -122,6 +123,7 @@ def _switch(checkout: Checkout, holder: Checkout | None, branch: str, base: str,
     changes = diffs.between(folder, here.commit, files)
     file_changes.check(checkout, here, changes, branch)
 
+    # From here on, refs and files change. `leaving` explains why this order is safe to kill.
     if holder:
         warnings += _take_over(holder, there)
     if (left := checkout.branch()) and left != branch and here.head not in (None, here.commit):
@@ -176,6 +178,7 @@ def _start(folder: str, refs: dict[str, str], branch: str, base: str, anew: bool
 
 
 def _uncommitted(checkout: Checkout, seen: snapshot.Snapshot, branch: str) -> str | None:
+    """The snapshot's commit, if it holds uncommitted work on `branch`."""
     return seen.commit if seen.head not in (None, seen.commit) and worktree_list.branch_of(checkout) == branch else None
 
 

@@ -38,7 +38,7 @@ def under_way(worktree: Checkout) -> str | None:
 
 
 def branch_of(worktree: Checkout) -> str | None:
-    """It asks in the git directory, which outlasts the worktree's folder."""
+    """Its branch, read from its git directory, so that this works even if its folder has been deleted."""
     return Checkout(worktree.git_dir, worktree.git_dir, worktree.common_dir).branch()
 
 

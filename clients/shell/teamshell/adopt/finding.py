@@ -40,7 +40,7 @@ def _is_backlog_md(folder: str) -> bool:
 
 
 def reader_of(source: Source) -> Reader:
-    """By what the file holds, since an export or a plan can have any name."""
+    """Choose by what the file holds, since an export or a plan can have any name."""
     if os.path.isdir(source.path):
         return backlog_md.read
     text = source.text()

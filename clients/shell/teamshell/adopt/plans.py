@@ -94,7 +94,7 @@ def _owners(outline: Outline, cards: Collection[Node]) -> list[Node | None]:
 
 
 def _end_of_item(outline: Outline, item: Node, cards: Collection[Node]) -> int:
-    """An item's text need not be indented: it runs to the next task. After a section's last, only code does."""
+    """Unindented text up to the next task is the item's too. After a section's last task, only if it starts as code."""
     section = item.parent
     if not section or section.is_item:
         return item.end

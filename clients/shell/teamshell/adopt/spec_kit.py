@@ -68,13 +68,13 @@ def _read_title(node: Node, record: Record) -> bool:
 
 
 def _imply_order(siblings: list[Record], parallel: set[str]) -> None:
-    """One that is not parallel waits for all before it, and a parallel one for the last that is not.
+    """A serial task waits for all before it, and a parallel one for the last serial one.
 
-    One that names blockers among its siblings waits for just those.
+    A task that names blockers among its siblings waits for just those.
     """
     places = {record["ref"]: place for place, record in enumerate(siblings)}
     last_serial: list[str] = []
-    loose_ends: dict[str, None] = {}
+    loose_ends: dict[str, None] = {}  # the tasks that nothing waits for yet
     for place, record in enumerate(siblings):
         ref, stated = record["ref"], [places[each] for each in record["blocked_by"] if each in places]
         if stated and max(stated) > place:

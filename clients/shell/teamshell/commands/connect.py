@@ -10,7 +10,7 @@ from teamrpc.engine.location import Location
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.remedies import run
 from teamrpc.store.postgres import url as database_url
-from teamrpc.workspace.checkout import TEAM_FILE, TEAM_KEY
+from teamrpc.workspace.checkout import OWN_STORE, TEAM_FILE, TEAM_KEY
 from teamshell.shell import Shell
 
 
@@ -39,7 +39,7 @@ def connect(shell: Shell, params: ConnectParams) -> None:
     in_force = {key: _shown(key, value) for key, value in saved_connections.choice(checkout, os.environ).items()}
     variables = [f"TEAM_{key.upper()}" for key in saved_connections.choice(None, os.environ)]
     kind = "server" if "server" in in_force else "store"
-    where = in_force.get(kind, f"{checkout.common_dir}/team")
+    where = in_force.get(kind, f"{checkout.common_dir}/{OWN_STORE}")
     source = " and ".join(variables) or (saved_connections.path(os.environ) if in_force else None)
     warnings = [f"{source} is set here, and overrides what is saved"] if params and variables else []
     if "store" in params or "server" in params:
@@ -54,7 +54,7 @@ def _chosen(shell: Shell, params: ConnectParams) -> dict[str, str]:
     if "server" in params:
         return {"server": params["server"].strip()}
     if params.get("here"):
-        return {"store": f"{shell.checkout.common_dir}/team"}
+        return {"store": f"{shell.checkout.common_dir}/{OWN_STORE}"}
     if not (store := params.get("store", "").strip()):
         return {}
     if database_url.is_database(store):
@@ -66,7 +66,7 @@ def _chosen(shell: Shell, params: ConnectParams) -> dict[str, str]:
 
 
 def _try_out(shell: Shell, chosen: dict[str, str]) -> None:
-    """Only what answers is saved. The look also makes the first clone to connect the home of a new board."""
+    """Read the board once, so that a place that does not answer is never saved. A new board gets this clone as home."""
     environ = {**os.environ, "TEAM_STORE": chosen.get("store", ""), "TEAM_SERVER": chosen.get("server", "")}
     if not Location(shell.checkout, environ).has_team():
         raise Refusal(
@@ -79,7 +79,7 @@ def _try_out(shell: Shell, chosen: dict[str, str]) -> None:
             client.typed.list(limit=1)
     except Refusal:
         if not had_key and os.path.exists(key):
-            os.unlink(key)  # It would say that the clone's board is in a database.
+            os.unlink(key)  # Left there, it would tell later commands that this clone's board is in a database.
         raise
 
 
@@ -89,7 +89,7 @@ def _shown(kind: str, value: str) -> str:
 
 
 def _left_behind(shell: Shell, where: str) -> list[str]:
-    own = f"{shell.checkout.common_dir}/team"
+    own = f"{shell.checkout.common_dir}/{OWN_STORE}"
     if where == own or not os.path.exists(f"{own}/board.db"):
         return []
     command = f"TEAM_STORE={shlex.quote(own)} team export | team import"

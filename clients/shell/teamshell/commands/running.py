@@ -20,7 +20,7 @@ class Checked(NamedTuple):
     tail: str
     commit: str | None
     counts: bool = True
-    """Not if the files changed during the run."""
+    """False if the files changed during the run, so that the result says nothing about the commit."""
 
 
 def check(shell: Shell, run: "results.Run", *, in_place: bool = True) -> Checked:
@@ -73,6 +73,7 @@ def _set_up(shell: Shell, worktree: making.Worktree, workspace: "results.Workspa
 
 
 def _require_ignored_files(shell: Shell, worktree: making.Worktree, authors: str) -> None:
+    """Refuse if verify may have failed only for lack of the author's ignored files, such as `node_modules`."""
     if names := reviews.lacking(worktree, authors):
         message = (
             f"verify failed, but in a worktree that lacks the author's {gist(git.readable(', '.join(names)), 200)}, "
@@ -85,6 +86,7 @@ def _require_ignored_files(shell: Shell, worktree: making.Worktree, authors: str
 
 
 def _in_this_clone(shell: Shell, home: str, commit: str) -> str:
+    """The commit's full id, after fetching it if need be."""
     if found := git.commit_of(home, commit):
         return found
     from teamshell import remotes

@@ -31,6 +31,7 @@ def _fits(shell: Shell, mail: "list[results.Mail]") -> bool:
 
 
 def as_much_as_is_shown(shell: Shell, inbox: "results.Inbox") -> "results.Inbox":
+    """The first messages that an agent host will show whole, and at least one."""
     count = 1
     while count < len(inbox["mail"]) and _fits(shell, inbox["mail"][: count + 1]):
         count += 1

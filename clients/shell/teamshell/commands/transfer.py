@@ -29,7 +29,8 @@ def export_board(shell: Shell, params: ExportParams) -> None:
         shell.document({"text": b"".join(_parts(shell)).decode()})
     else:
         try:
-            with open(sys.stdout.fileno(), "wb", closefd=False) as out:  # what a full disk refuses goes with it
+            # On a full disk, sys.stdout would keep the unwritten bytes and fail again at exit.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as out:
                 out.writelines(_parts(shell))
         except BrokenPipeError:
             raise
@@ -51,7 +52,7 @@ def _unwritten(path: str, error: OSError) -> Refusal:
 
 
 def _save(parts: Iterator[bytes], path: str) -> int:
-    """Written aside, for the user alone, and moved in whole: an export that fails never costs the last one."""
+    """Write a private draft and rename it, so that a failed export leaves the last one. Returns its count of lines."""
     from tempfile import TemporaryDirectory
 
     if os.path.exists(path) and not os.path.isfile(path):

@@ -14,7 +14,7 @@ _RUNS = 3
 
 
 def done(shell: Shell, params: DoneParams) -> None:
-    """The board asks for another run if HEAD has moved since the last."""
+    """Call `done`, and run verify whenever the board refuses for lack of a run. It asks again if HEAD has moved."""
     passed: DoneParams = params
     for runs in range(_RUNS + 1):
         try:
