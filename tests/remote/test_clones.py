@@ -95,7 +95,7 @@ def test_connect_saves_a_store_privately_for_every_worktree_and_never_prints_its
     assert (json.loads(saved.read_text()), team.shell("list", "--json").json["total"]) == ({}, 0)
 
 
-@pytest.mark.parametrize("words", [["ssh box teamrpc"], ["--here", "--forget"], ["server", " "]])
+@pytest.mark.parametrize("words", [["ssh box teamrpc"], ["--here", "--forget"], ["server", " "], ["--here=false"]])
 def test_connect_refuses_what_it_cannot_make_sense_of(team, words):
     assert team.shell("connect", *words).code == 2
 

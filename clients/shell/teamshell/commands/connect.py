@@ -27,7 +27,7 @@ class ConnectParams(TypedDict, total=False):
 
 def connect(shell: Shell, params: ConnectParams) -> None:
     checkout = shell.checkout
-    if len(params) > 1 or not all(str(value).strip() for value in params.values()):
+    if len(params) > 1 or not all(value and str(value).strip() for value in params.values()):
         raise Invalid("connect.invocation", "give one of a store, a server, --here and --forget")
     if params:
         chosen = _chosen(shell, params)
