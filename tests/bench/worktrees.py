@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 
 from contenders import TEAM
 from timing import at_least, at_most, heading, interleaved, row
@@ -129,7 +130,7 @@ def seats(scratch, runs=3):
     row("`team up`, to its first seat", times["ours"], "a fresh worktree", times["git"], *at_most(ratio, 1.5))
 
 
-def board(folder, unlanded=0, plans=0):
+def board(folder, unlanded=0, contracts=0, with_plans=False):
     """Each unlanded card has a branch with one new file. One more card has landed, so that the base is watched."""
     team, now = Team(tempfile.mkdtemp(dir=folder)), time.time()
     start = team.git("rev-parse", "main")
@@ -155,31 +156,38 @@ def board(folder, unlanded=0, plans=0):
     said(team, "import", export, id="owner")
     team.git("merge", "--quiet", "cards/1")
     assert team.lead.card("1")["landed"] and team.lead.queue()["total"] == unlanded
-    for number in range(plans):
+    for number in range(contracts):
         (team.root / f"plan-{number}.md").write_text("A plan\n")
         team.member("planner").claim(card := team.lead.add())
-        team.member("planner").contract(card, **CONTRACT, plan=f"plan-{number}.md")
+        team.member("planner").contract(card, **CONTRACT, plan=f"plan-{number}.md" if with_plans else "")
     return team
 
 
 def calls(scratch, runs=15):
+    """Cards that await approval fill the round, so plan files are also set against the same cards without them."""
     teams = {
         "none": board(scratch),
         "unlanded": board(scratch, unlanded=UNLANDED),
-        "plans": board(scratch, plans=PLANS),
+        "plans": board(scratch, contracts=PLANS, with_plans=True),
+        "contracts": board(scratch, contracts=PLANS),
     }
-    work, worker = {}, {name: team.member("worker") for name, team in teams.items()}
+    worker = {name: team.member("worker") for name, team in teams.items()}
+    servers = {name: team.server("worker") for name, team in teams.items()}
 
-    def once(name, command, moves_base):
+    def once(name, command, how):
         def timed(run):
             team = teams[name]
             id = team.lead.add()["id"]
+            card = {"card": id} if command in ("done", "show") else {}
             if command == "done":
                 worker[name].claim(id)
-            if moves_base:
+            if how == "first after a commit to the base":
                 team.commit("README", f"{command} {run}\n")
             began = time.perf_counter()
-            said(team, command, *([id] if command in ("done", "show") else []), id="worker")
+            if how == "over RPC":
+                servers[name].call(command, **card)
+            else:
+                said(team, command, *card.values(), id="worker")
             took = time.perf_counter() - began
             if command == "next":
                 worker[name].done(worker[name].pull())
@@ -187,16 +195,18 @@ def calls(scratch, runs=15):
 
         return timed
 
-    for command in ("next", "done", "show", "round"):
-        for moves_base in (False, True):
-            work |= {(name, command, moves_base): once(name, command, moves_base) for name in teams}
-    times = interleaved(work, runs)
-    for name, title in (("unlanded", f"{UNLANDED:,} unlanded cards"), ("plans", f"{PLANS} cards with plan files")):
-        heading(title, "Command", "With them, ms (p99)", "With none", "Ratio", "Target")
-        for _, command, moves_base in (key for key in work if key[0] == name):
-            many, none = times[name, command, moves_base], times["none", command, moves_base]
-            when = ", first after a commit to the base" if moves_base else ""
-            row(f"`team {command}`{when}", many, none, *at_most(many.median / none.median, 1.25))
+    ways = list(
+        product(("next", "done", "show", "round"), ("in a shell", "first after a commit to the base", "over RPC"))
+    )
+    times = {way: interleaved({name: once(name, *way) for name in teams}, runs) for way in ways}
+    for name, floor, title in (
+        ("unlanded", "none", f"{UNLANDED:,} unlanded cards"),
+        ("plans", "none", f"{PLANS} cards with plan files"),
+        ("plans", "contracts", f"{PLANS} cards with plan files, against the same cards without"),
+    ):
+        heading(title, "Call", "With them, ms (p99)", "Without", "Ratio", "Target")
+        for (command, how), each in times.items():
+            row(f"`{command}`, {how}", each[name], each[floor], *at_most(each[name].median / each[floor].median, 1.25))
     for team in teams.values():
         team.close()
 
