@@ -33,6 +33,8 @@ OWN_POSITIONS = 2**50
 """Cards from `add` have positions from here on, after every source's."""
 
 _OF_A_SUBMISSION = ("commit", "at", "empty", "stacked_on", "carries", "waiting", "red_on", "landed", "lost")
+_BOOKKEEPING = frozenset(("rev", "inherited", "waits_on", "stage", "pool", "sort_key"))
+"""All that changes in a card when its blockers do. None of these is among its `_parts`."""
 _BLANK = {
     **dict.fromkeys(("holder", "offered_at", "landed_at", "done_by", "came_back", "found_in", *Card.json_columns)),
     **dict.fromkeys(("open_children", "landed_children", "orphan"), 0),
@@ -131,18 +133,24 @@ def change(tx: Tx, card: Card, lane: Lane | None = None, /, **columns: Unpack[st
         tx.log("closed" if card.lane == "done" else "reopened", card.id, "in the source")
     if card.source == "file" and card.lane != old["lane"] and "in_doubt" in (tx.facts.source or ()):
         tx.facts.source = None
-    as_it_was = tx.unfollowed.setdefault(card.id, Card(old))
+    as_it_was = Card(old)
+    tx.unfollowed.setdefault(card.id, as_it_was)
     if card.id not in tx.before:
         tx.before[card.id] = as_it_was
         card.rev += 1
     if (card.lane, card.holder) != (old["lane"], old["holder"]):
         card.moved_at = tx.now
-    was, now = _parts(Card(old)), _parts(card)
-    if changed := [part for part in {*was, *now} if was.get(part) != now.get(part)]:
-        card.part_revs = {**(card.part_revs or {}), **dict.fromkeys(sorted(changed), card.rev)}
+    written = {name: value for name, value in vars(card).items() if value != old[name]}
+    if not _BOOKKEEPING.issuperset(written):
+        was, now = _parts(as_it_was), _parts(card)
+        if changed := [part for part in {*was, *now} if was.get(part) != now.get(part)]:
+            card.part_revs = written["part_revs"] = {
+                **(card.part_revs or {}),
+                **dict.fromkeys(sorted(changed), card.rev),
+            }
     tx.add_to_tally(old["stage"], -1)
     tx.add_to_tally(card.stage, 1)
-    tx.store.update("cards", card.id, {name: value for name, value in vars(card).items() if value != old[name]})
+    tx.store.update("cards", card.id, written)
     tx.changed = True
 
 
