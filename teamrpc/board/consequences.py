@@ -11,21 +11,19 @@ from teamrpc.protocol.text import gist
 
 def follow(tx: Tx) -> None:
     members.prefetch_idle(tx)
-    for id, before in tx.before.items():
-        if before and withdrawing.may_concern(tx, before, tx.cards[id]):
-            tx.store.prefetch("mail.passing", card=id)
+    withdrawing.prefetch(tx)
     blockers.follow(tx)
     if tx.facts.run and tx.before:
         from teamrpc.board.work import leftovers
 
         leftovers.follow(tx)
-    freed = []
+    freed, may_have_mail = [], withdrawing.cards_to_check(tx)
     for id, before in tx.before.items():
         card = tx.cards[id]
         is_back = card.came_back and not (before and before.came_back)
         if is_back or (card.stage == "ready" and not (before and before.pool == card.pool)):
             freed.append(card)
-        if before and withdrawing.may_concern(tx, before, card):
+        if before and id in may_have_mail:
             withdrawing.follow(tx, before, card)
         if before and before.is_parked != card.is_parked:
             from teamrpc.board.work import parking

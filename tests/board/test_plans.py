@@ -222,3 +222,14 @@ def test_list_finds_labels_and_any_text_in_any_script_and_case(team):
     assert {text: "".join(found(text=text)) for text in expected} == expected
     assert [found(label=label) for label in ("GRÖSSE", 'A"B', "db", "d")] == [["t"], ["t"], ["d"], []]
     assert (found(parent="t", label="db"), found(parent="t", text="straße")) == (["d"], [])
+
+
+def test_blocking_a_large_plan_stops_every_card_in_it_and_withdraws_their_offers(team):
+    team.use_tasks([{"id": "epic"}, {"id": "first"}, *({"id": f"s{n}", "parent": "epic"} for n in range(250))])
+    lead, api = team.lead, team.member("api-core")
+    seen = lead.offer("s7")["card"]["rev"]
+    lead.block("epic", on="first")
+    assert ([card["id"] for card in lead.list(ready=True)["cards"]], api.mail()) == (["first"], [])
+    lead.unblock("epic")
+    assert lead.list(ready=True)["total"] == 251
+    assert api.claim("s7", rev=seen)["card"]["holder"] == "api-core"

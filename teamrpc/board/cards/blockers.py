@@ -72,13 +72,18 @@ def follow(tx: Tx) -> None:
         if tx.count("has parents"):
             from teamrpc.board.cards import family
 
-            relinked |= family.follow(tx, changed)
+            relinked |= family.follow(tx, changed, _inherit)
             parents |= {id for id in changed if tx.cards[id].landed_children}
             if not tx.unfollowed:  # Only now is it certain that a parent waits for nothing.
                 family.land(tx, parents)
                 parents = set()
     if relinked and (tx.edges_changed or tx.facts.cycles):
         _mark_cycles(tx)
+
+
+def _inherit(tx: Tx, card: Card, columns: stored.FromAbove) -> None:
+    """Both in one write, since blocking a parent changes every card below it."""
+    cards.change(tx, card, **columns, **waiting(tx, Card({**vars(card), **columns})))
 
 
 def _follow_edges(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
@@ -99,8 +104,9 @@ def _follow_edges(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
         if card.id not in relinked:
             cards.change(tx, card, **_still_waiting(tx, card, shifted))
     for id, card in relinked.items():
-        if changed[id]:  # A new card was stored with its blockers counted already.
-            cards.change(tx, card, **waiting(tx, card))
+        # A new card was stored with these columns, and so was one that has just inherited its blockers.
+        if changed[id] and not (columns := waiting(tx, card)).items() <= vars(card).items():
+            cards.change(tx, card, **columns)
     return bool(relinked)
 
 
@@ -137,7 +143,10 @@ def follow_or_refuse(tx: Tx, card: Card) -> None:
     if card.is_finished:
         return
     cycle = None
-    if blockers := _edges(card):
+    # A cycle can only lead through a blocker that waits for something itself.
+    if blockers := [
+        id for id in _edges(card) if (each := cards.find(tx, id)) and (each.waits_on or each.open_children)
+    ]:
         heirs = [card]
         if card.open_children:
             from teamrpc.board.cards import family

@@ -6,7 +6,7 @@ So a child's landing changes its parent's row and reads no sibling. This is impo
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING
 
 from teamrpc.board.cards import cards, moves, signatures
@@ -21,8 +21,11 @@ if TYPE_CHECKING:
     """How many children each parent has of each standing."""
 
 
-def follow(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
-    """Bring the changed cards' parents and children in line. Returns whether a card's place among them has changed."""
+def follow(tx: Tx, changed: Mapping[str, Card | None], inherit: Callable[[Tx, Card, stored.FromAbove], None]) -> bool:
+    """Update the parents and children of the changed cards. Returns whether any card has joined or left a family.
+
+    `inherit` stores what a card now inherits, together with what that makes it wait on.
+    """
     _recount(tx, changed)
     moved, stale = False, {}
     for id, before in changed.items():
@@ -37,7 +40,7 @@ def follow(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
     for card in stale.values():
         columns = _from_above(tx, card, known)
         if columns != {"inherited": card.inherited, "orphan": card.orphan}:
-            cards.change(tx, card, **columns)
+            inherit(tx, card, columns)
     return moved
 
 

@@ -7,13 +7,23 @@ from teamrpc.board.model import OWNER_ID, Card, Mail
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.text import quoted
 
+_MANY = 200
+
 
 def _phase(card: Card) -> tuple[object, ...]:
     return card.holder, card.stage, card.contract_rev, bool(card.approval), signatures.awaits_approval(card)
 
 
-def may_concern(tx: Tx, before: Card, card: Card) -> bool:
-    return card.id in tx.written or _phase(before) != _phase(card)
+def cards_to_check(tx: Tx) -> set[str]:
+    """The changed cards whose mail may have stopped mattering. Of very many, only those that have such mail."""
+    ids = tx.store.values("mail.passing_cards") if len(tx.before) > _MANY else tx.before
+    changed = [(before, tx.cards[id]) for id in ids if (before := tx.before.get(id))]
+    return {card.id for before, card in changed if card.id in tx.written or _phase(before) != _phase(card)}
+
+
+def prefetch(tx: Tx) -> None:
+    for id in cards_to_check(tx):
+        tx.store.prefetch("mail.passing", card=id)
 
 
 def follow(tx: Tx, before: Card, card: Card) -> None:

@@ -38,6 +38,9 @@ SELECT * FROM mail WHERE re = :id;
 -- name: passing
 SELECT * FROM mail WHERE card = :card AND passing = 1 AND read_at IS NULL;
 
+-- name: passing_cards
+SELECT DISTINCT card FROM mail WHERE passing = 1 AND read_at IS NULL AND card > '';
+
 -- name: unread_handoffs
 -- The range on card leads the planner to the small index of passing mail, not that of all unread mail.
 SELECT card, at FROM mail WHERE passing = 1 AND read_at IS NULL AND kind = 'handoff' AND card > '';
