@@ -32,12 +32,6 @@ def _causes(card: Card | None) -> object:
     return found if any(found) else None
 
 
-def _read_ahead(tx: Tx, ids: Iterable[str]) -> None:
-    for id in ids:
-        if id not in tx.cards:
-            tx.store.prefetch("cards.by_id", id=id)
-
-
 def _columns(card: Card, states: Mapping[str, stored.Standing]) -> stored.Waiting:
     unlanded = [id for id, state in states.items() if state != "landed"]
     blocked_above = card.inherited["blocked"] if card.inherited and not card.is_finished else ()
@@ -50,7 +44,7 @@ def _columns(card: Card, states: Mapping[str, stored.Standing]) -> stored.Waitin
 
 def waiting(tx: Tx, card: Card) -> stored.Waiting:
     """The card's columns, from a look at each of its blockers."""
-    _read_ahead(tx, edges := _edges(card))
+    cards.prefetch(tx, edges := _edges(card))
     return _columns(card, {id: cards.standing(cards.find(tx, id)) for id in edges})
 
 
@@ -113,7 +107,7 @@ def _follow_edges(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
 def _dependents(tx: Tx, ids: Collection[str]) -> Iterable[Card]:
     if len(ids) > 200:
         found = {edge["card"] for edge in tx.store.rows("blockers.all") if edge["blocker"] in ids}
-        _read_ahead(tx, found)
+        cards.prefetch(tx, found)
         return [cards.require(tx, id, even_hidden=True) for id in sorted(found)]
     for id in ids:
         tx.store.prefetch("blockers.dependents", blocker=id)
@@ -185,7 +179,7 @@ def _cycle(tx: Tx, starts: list[str], blockers: Collection[str]) -> list[str] | 
             "blockers.dependent_ids", [{"blocker": each, "limit": 2**31} for each in reached_last]
         )
         steps = [(row["card"], blocker) for blocker, rows in zip(reached_last, found, strict=True) for row in rows]
-        _read_ahead(tx, reached_last if tx.count("has parents") else ())
+        cards.prefetch(tx, reached_last if tx.count("has parents") else ())
         steps += [(parent, child) for child in reached_last if (parent := _waiting_parent(tx, child))]
         reached_last = []
         for dependent, blocker in steps:
@@ -206,7 +200,7 @@ def _mark_cycles(tx: Tx) -> None:
     rows = [*tx.store.rows("blockers.all"), *(tx.store.rows("family.edges") if tx.count("has parents") else ())]
     found = _find_cycles((row["card"], row["blocker"]) for row in rows)
     marked = {*found, *(tx.facts.cycles or ())}
-    _read_ahead(tx, marked)
+    cards.prefetch(tx, marked)
     for id in marked:
         cards.change(tx, cards.require(tx, id, even_hidden=True), cycle=found.get(id))
     tx.facts.cycles = sorted(found)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Unpack, cast
 
 from teamrpc.board import worktrees
@@ -54,6 +54,13 @@ def select(tx: Tx, query: str, **arguments: Argument) -> list[Card]:
 
 def find(tx: Tx, id: str) -> Card | None:
     return tx.cards.get(id) or next(iter(select(tx, "cards.by_id", id=id)), None)
+
+
+def prefetch(tx: Tx, ids: Iterable[str]) -> None:
+    """Read these cards in one round trip, for the calls of `find` or `require` that follow."""
+    for id in ids:
+        if id not in tx.cards:
+            tx.store.prefetch("cards.by_id", id=id)
 
 
 def require(tx: Tx, id: object, even_hidden: bool = False) -> Card:

@@ -61,8 +61,7 @@ def _listed(
 
         matches = filters.matching(tx, params, stages)
         ids = [id for sort_key, id in matches if sort_key > after][: limit + 1]
-        for id in ids:
-            tx.store.prefetch("cards.by_id", id=id)
+        cards.prefetch(tx, ids)
         return [cards.require(tx, id, even_hidden=True) for id in ids], limit, len(matches)
     shares = _shares(tx, [stage for stage in stages if tx.tally(stage)], after, limit + 1)
     for stage, share in shares.items():

@@ -169,8 +169,7 @@ def available(tx: Tx, card: Card) -> list[str]:
 
 def of_cards(tx: Tx, params: MovesParams) -> results.Moves:
     ids = [card_id(id) for id in params["cards"]]
-    for id in ids:
-        tx.store.prefetch("cards.by_id", id=id)
+    cards.prefetch(tx, ids)
     return {"moves": {id: available(tx, card) for id in ids if (card := cards.find(tx, id))}}
 
 

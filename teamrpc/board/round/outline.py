@@ -39,8 +39,7 @@ def outline(tx: Tx, params: OutlineParams) -> results.Outline:
                 room -= len(levels[-1]["cards"])
     [waiting] = tx.store.rows("outline.waiting")
     longest = _longest(top.id if top else None, **waiting) if waiting["ids"] else ()
-    for id in longest[:_CHAIN_SHOWN]:
-        tx.store.prefetch("cards.by_id", id=id)
+    cards.prefetch(tx, longest[:_CHAIN_SHOWN])
     found = [cards.find(tx, id) for id in longest[:_CHAIN_SHOWN]]
     end = skip + len(levels[0]["cards"])
     return {

@@ -36,8 +36,7 @@ def timeline(tx: Tx, params: SinceParams) -> results.Timeline:
     ]
     spending = usage.shared_out(attempts)
     costly = [*spending["cards"]][:_MOST_COSTLY]
-    for id in costly:
-        tx.store.prefetch("cards.by_id", id=id)
+    cards.prefetch(tx, costly)
     return {
         "since": rfc3339(since),
         "now": rfc3339(tx.now),
