@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
 from teamrpc.board import home
@@ -59,10 +60,10 @@ def _lands_with(other: Card, card: Card) -> bool:
     """Two cards on one branch can be stacked on each other. The one that has all of the other then lands both."""
     if other.stage != "unlanded" or not (other.work and card.work) or card.id not in other.work.get("stacked_on", ()):
         return False
-    return other.commit in (card.commit, *card.work.get("carries", ())) or _at(other) < _at(card)
+    return other.commit in (card.commit, *card.work.get("carries", ())) or _submitted_at(other) < _submitted_at(card)
 
 
-def _at(card: Card) -> float:
+def _submitted_at(card: Card) -> float:
     return card.work.get("at", card.moved_at) if card.work else card.moved_at
 
 
@@ -93,7 +94,7 @@ def _view(tx: Tx, card: Card, is_named: bool) -> results.Queued:
         "branch": card.work["branch"],
         "commit": card.commit,
         "base": home.base_of(tx, card),
-        "since": rfc3339(_at(card)),
+        "since": rfc3339(_submitted_at(card)),
         "after": [other.id for other in must_follow(tx, card)],
         "held_back": None if is_named and card.work.get("lost") else held_back(tx, card),
         "waiting": card.work.get("waiting"),
@@ -102,10 +103,11 @@ def _view(tx: Tx, card: Card, is_named: bool) -> results.Queued:
     }
 
 
-def view(tx: Tx, listed: list[Card], is_named: bool = False, limit: int | None = None) -> results.Queue:
+def view(tx: Tx, listed: list[Card], is_named: bool = False) -> results.Queue:
+    """`is_named` says that the lander was asked for these very cards, and so may land a lost one again."""
     lander = running_lander(tx)
     return {
-        "cards": [_view(tx, card, is_named) for card in sorted(listed, key=_at)[:limit]],
+        "cards": [_view(tx, card, is_named) for card in sorted(listed, key=_submitted_at)],
         "total": tx.tally("unlanded"),
         "lander": lander.name if lander else None,
         "checks": [{**check, "since": rfc3339(check["since"])} for check in checks(tx)],
@@ -113,4 +115,10 @@ def view(tx: Tx, listed: list[Card], is_named: bool = False, limit: int | None =
 
 
 def queue(tx: Tx, params: QueueParams) -> results.Queue:
-    return view(tx, cards.select(tx, "cards.unlanded"), limit=limits.page(params.get("limit", 200)))
+    """Only the cards that are listed are read whole, since an editor asks again after every change."""
+    rows = sorted(
+        tx.store.rows("cards.submissions"), key=lambda row: json.loads(row["work"]).get("at", row["moved_at"])
+    )
+    ids = [row["id"] for row in rows[: limits.page(params.get("limit", 200))]]
+    cards.prefetch(tx, ids)
+    return view(tx, [cards.require(tx, id) for id in ids])

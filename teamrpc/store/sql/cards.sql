@@ -26,6 +26,9 @@ SELECT * FROM cards WHERE watched = 1;
 -- name: unlanded
 SELECT * FROM cards WHERE stage = 'unlanded';
 
+-- name: submissions
+SELECT id, work, moved_at FROM cards WHERE stage = 'unlanded';
+
 -- name: unrecorded
 SELECT * FROM cards WHERE unrecorded = 1;
 
