@@ -280,7 +280,7 @@ def test_every_stored_column_is_exported_or_follows_from_those_that_are():
             "sort_key",
             "pool",
             "watched",
-            *("parent", "inherited", "orphan", "open_children", "landed_children"),
+            *("parent", "inherited", "orphan", "hurried", "open_children", "landed_children"),
             "unrecorded",
             "returned",
             "digest",

@@ -52,6 +52,7 @@ ALTER TABLE cards ADD COLUMN inherited TEXT; -- JSON
 ALTER TABLE cards ADD COLUMN orphan INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE cards ADD COLUMN open_children INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE cards ADD COLUMN landed_children INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE cards ADD COLUMN hurried TEXT;
 CREATE INDEX cards_by_parent ON cards (parent, sort_key) WHERE parent IS NOT NULL;
 ALTER TABLE cards DROP COLUMN search;
 -- Each time that `team run` has given a card to an agent. Unknown tokens and costs are NULL.
