@@ -17,6 +17,10 @@ def follow(tx: Tx) -> None:
         from teamrpc.board.work import leftovers
 
         leftovers.follow(tx)
+    if any(_may_change_who_is_hurried(before, tx.cards[id]) for id, before in tx.before.items()):
+        from teamrpc.board.cards import hurrying
+
+        hurrying.follow(tx, tx.before)
     freed, may_have_mail = [], withdrawing.cards_to_check(tx)
     for id, before in tx.before.items():
         card = tx.cards[id]
@@ -46,6 +50,11 @@ def follow(tx: Tx) -> None:
         from teamrpc.board.work import idle
 
         idle.share_out(tx, waiting, freed)
+
+
+def _may_change_who_is_hurried(before: Card | None, card: Card) -> bool:
+    is_open_again = before and before.is_finished and not card.is_finished
+    return bool(card.hurries_others or (before and before.hurries_others) or is_open_again)
 
 
 def _has_let_go(card: Card) -> bool:

@@ -154,6 +154,8 @@ class Card(CardLine):
     inherited: stored.Inherited | None
     orphan: int
     """Whether it is unfinished, and names a parent that is not on the board."""
+    hurried: str | None
+    """Set while a card under way waits for it: the rank of that card's priority. See `cards/hurrying.py`."""
     unknown_blockers: list[str] | None
     cycle: list[str] | None
     stage: stored.Stage
@@ -176,9 +178,28 @@ class Card(CardLine):
         return self.stage in ("hidden", "done", "unlanded")
 
     @property
+    def is_under_way(self) -> bool:
+        """Whether somebody holds it, or it has work of its own that has not landed."""
+        has_work = self.work and not self.work.get("home") and self.landed_at is None and self.lane != "dropped"
+        return self.holder is not None or bool(has_work)
+
+    @property
+    def hurries_others(self) -> bool:
+        """Whether it waits for cards that are therefore pulled sooner."""
+        waits = (self.waits_on or self.open_children) and not self.is_finished
+        return bool(waits and (self.hurried or self.is_under_way))
+
+    @property
     def own_blockers(self) -> list[str]:
         named = [] if self.is_finished else self.fields.get("blocked_by", [])
         return list(dict.fromkeys([*named, *self.blocked_on])) if self.blocked_on and not self.is_finished else named
+
+    @property
+    def all_blockers(self) -> list[str]:
+        """Its own and those of its ancestors, landed or not."""
+        if not self.inherited or self.is_finished:
+            return self.own_blockers
+        return list(dict.fromkeys([*self.own_blockers, *self.inherited["blockers"]]))
 
     @property
     def is_parked(self) -> bool:

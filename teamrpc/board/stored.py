@@ -179,6 +179,7 @@ class CardChanges(TypedDict, total=False):
     orphan: int
     open_children: int
     landed_children: int
+    hurried: str | None
     cycle: list[str] | None
 
 

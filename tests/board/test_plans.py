@@ -233,3 +233,41 @@ def test_blocking_a_large_plan_stops_every_card_in_it_and_withdraws_their_offers
     lead.unblock("epic")
     assert lead.list(ready=True)["total"] == 251
     assert api.claim("s7", rev=seen)["card"]["holder"] == "api-core"
+
+
+def pull_order(team):
+    return " ".join(card["id"] for card in team.lead.list(ready=True)["cards"])
+
+
+def test_the_parts_of_a_split_go_before_other_work_of_its_priority(team):
+    team.use_tasks([{"id": "big", "priority": "high"}, {"id": "high", "priority": "high"}, {"id": "plain"}])
+    lead, api = team.lead, team.member("api-core")
+    assert api.pull() == "big"
+    for id in ("one", "two"):
+        api.add(id=id, parent="big")
+    lead.add(id="urgent", priority="urgent")
+    assert pull_order(team) == "urgent one two high plain"
+    lead.add(id="step", parent="one")
+    lead.edit("two", parent="")
+    assert pull_order(team) == "urgent step high plain two"
+    team.owner.restore(team.owner.snapshot()["text"], replace=True)
+    assert [team.member(name).pull() for name in ("peer", "api-core")] == ["urgent", "step"]
+
+
+def test_what_a_begun_card_waits_for_goes_first_for_as_long_as_it_waits(team):
+    team.use_tasks([{"id": "a"}, {"id": "b"}])
+    lead, api = team.lead, team.member("api-core")
+    api.pull()
+    lead.add(id="cause")
+    lead.add(id="bug", blocked_by=["cause", "later"])
+    lead.block("b", on="bug")
+    lead.add(id="c", priority="low")
+    lead.unblock("b")
+    assert pull_order(team) == "c b cause"
+    api.block("a", on="bug")
+    lead.add(id="later")
+    assert pull_order(team) == "c cause later b"
+    team.write_tasks([{"id": "a", "priority": "high"}, {"id": "b"}])
+    assert pull_order(team) == "cause later c b"
+    api.unblock("a")
+    assert pull_order(team) == "c b cause later"

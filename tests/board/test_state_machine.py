@@ -340,6 +340,7 @@ class Board(RuleBasedStateMachine):
         self.no_mail_is_lost_or_left_without_its_card()
         self.counters_and_indexes_agree_with_the_cards(shown)
         self.each_card_waits_on_what_it_should(shown)
+        self.what_begun_work_waits_for_goes_first(shown)
         self.whatever_nobody_can_move_has_a_row(shown)
         for first, second in combinations(owner.holds()["paths"], 2):
             overlap = covers(first["path"], second["path"]) or covers(second["path"], first["path"])
@@ -401,20 +402,29 @@ class Board(RuleBasedStateMachine):
         ready = [card["id"] for card in backlog if not card["waits_on"] and not open_children(card)]
         assert sorted(card["id"] for card in self.team.owner.list(ready=True)["cards"]) == ready
 
+    def what_begun_work_waits_for_goes_first(self, shown):
+        unfinished = {id: card for id, card in shown.items() if card["lane"] != "done"}
+        begun = [id for id, card in unfinished.items() if card["holder"] or (card["work"] and not card["work"]["home"])]
+        hurried, pending = set(), begun
+        for id in pending:
+            blockers = unfinished.keys() & blockers_of(line_from(id, unfinished))
+            awaited = {*blockers, *(child for child, card in unfinished.items() if card["parent"] == id)} - hurried
+            hurried |= awaited
+            pending += awaited
+        ready = [card["id"] in hurried for card in self.team.owner.list(ready=True)["cards"] if not card["priority"]]
+        assert ready == sorted(ready, reverse=True)
+
     def each_card_waits_on_what_it_should(self, shown):
         """Worked out afresh from the cards' own fields, with none of what the board derives."""
         unfinished = {id: card for id, card in shown.items() if card["lane"] != "done"}
         landed = {id for id, card in self.cards.items() if card["landed"]}
         for id, card in shown.items():
-            line, at = {}, id
-            while at in unfinished and at not in line:
-                line[at], at = unfinished[at], unfinished[at]["parent"]
+            line = line_from(id, unfinished)
             blocks = {each["id"]: each["block"] for each in line.values() if each["block"]}
-            named = {other for each in line.values() for other in each["blocked_by"]}
-            named |= {other for block in blocks.values() for other in block["on"]}
-            above = {other for other in blocks if other != id or at == id}  # In a cycle, it is its own ancestor.
+            is_own_ancestor = any(each["parent"] == id for each in line.values())
+            above = {other for other in blocks if other != id or is_own_ancestor}
             stopped = {other for other in above if not blocks[other]["parked"]}
-            assert set(card["waits_on"]) == (named - landed) | stopped, json.dumps(card)
+            assert set(card["waits_on"]) == (blockers_of(line) - landed) | stopped, json.dumps(card)
 
             children = {each["id"] for each in self.cards.values() if each["parent"] == id}
             done, still_open = len(children & landed), len(children & shown.keys() - landed)
@@ -465,6 +475,18 @@ class Board(RuleBasedStateMachine):
 
         for id, card in shown.items():
             assert card["lane"] == "done" or is_seen_to(id), json.dumps(card)
+
+
+def line_from(id, unfinished):
+    """The card and its ancestors, as far as they are unfinished."""
+    line = {}
+    while id in unfinished and id not in line:
+        line[id], id = unfinished[id], unfinished[id]["parent"]
+    return line
+
+
+def blockers_of(line):
+    return {id for card in line.values() for id in (*card["blocked_by"], *(card["block"] or {"on": ()})["on"])}
 
 
 def open_children(card):

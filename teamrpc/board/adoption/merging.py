@@ -43,11 +43,6 @@ def _digests(name: str, value: object) -> list[str]:
     return [digest(f"{name} {' '.join(items) if items else value or ''}"), *map(digest, items)]
 
 
-def is_under_way(card: Card) -> bool:
-    has_work = card.work and not card.work.get("home") and card.landed_at is None and card.lane != "dropped"
-    return card.holder is not None or bool(has_work)
-
-
 def was_moved_here(entry: Entry) -> bool:
     return bool(entry.card and entry.seen and entry.card.moved_at != entry.seen["moved_at"])
 
@@ -128,7 +123,7 @@ def _move(tx: Tx, entry: Entry, card: Card, lane: Lane, outcome: Outcome) -> boo
         return True
     if lane == "backlog" and was_moved_here(entry):
         return True
-    if is_under_way(card):
+    if card.is_under_way:
         hindrance = "somebody holds it" if card.holder is not None else "it has work that has not landed"
     elif lane == "done" and entry.has_part_under_way:
         hindrance = "a part of it is under way"

@@ -51,7 +51,7 @@ class Plan:
         numbered = tx.settings.source == "file" and tx.facts.task_file and tx.facts.task_file["numbered"]
         self._names = Names(self.board, bool(numbered) or tx.settings.source == "github")
         self._above_work: set[str] = set()
-        for card in filter(merging.is_under_way, self.board.values()):
+        for card in [each for each in self.board.values() if each.is_under_way]:
             while card.parent in self.board and card.parent not in self._above_work:
                 self._above_work.add(card.parent)
                 card = self.board[card.parent]

@@ -18,12 +18,6 @@ if TYPE_CHECKING:
     from teamrpc.board import stored
 
 
-def _edges(card: Card | None) -> list[str]:
-    if not card or not card.inherited:
-        return card.own_blockers if card else []
-    return [] if card.is_finished else list(dict.fromkeys([*card.own_blockers, *card.inherited["blockers"]]))
-
-
 def _causes(card: Card | None) -> object:
     """All that a card's own row has to say about what it waits on."""
     if not card or card.is_finished:
@@ -44,7 +38,7 @@ def _columns(card: Card, states: Mapping[str, stored.Standing]) -> stored.Waitin
 
 def waiting(tx: Tx, card: Card) -> stored.Waiting:
     """The card's columns, from a look at each of its blockers."""
-    cards.prefetch(tx, edges := _edges(card))
+    cards.prefetch(tx, edges := card.all_blockers)
     return _columns(card, {id: cards.standing(cards.find(tx, id)) for id in edges})
 
 
@@ -53,7 +47,8 @@ def _still_waiting(tx: Tx, card: Card, shifted: Collection[str]) -> stored.Waiti
     states: dict[str, stored.Standing] = dict.fromkeys(card.waits_on or (), "open")
     states |= dict.fromkeys(card.unknown_blockers or (), "unknown")
     return _columns(
-        card, {id: cards.standing(tx.cards[id]) if id in shifted else states.get(id, "landed") for id in _edges(card)}
+        card,
+        {id: cards.standing(tx.cards[id]) if id in shifted else states.get(id, "landed") for id in card.all_blockers},
     )
 
 
@@ -88,9 +83,9 @@ def _follow_edges(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
         if cards.standing(before) != cards.standing(card):
             shifted.add(id)
         if _causes(before) != _causes(card):
-            if _edges(before):
+            if before and before.all_blockers:
                 tx.store.run("blockers.unlink", card=id)
-            edges += [{"blocker": blocker, "card": id} for blocker in _edges(card)]
+            edges += [{"blocker": blocker, "card": id} for blocker in card.all_blockers]
             relinked[id] = card
     dependents = _dependents(tx, shifted)
     tx.store.insert("blockers", *edges)
@@ -122,7 +117,7 @@ def link_all(tx: Tx, drafts: list[Card]) -> None:
         from teamrpc.board.cards import family
 
         family.link_all(tx, drafts)
-    edges = [(card.id, blocker) for card in drafts for blocker in _edges(card)]
+    edges = [(card.id, blocker) for card in drafts for blocker in card.all_blockers]
     unfinished = {card.id: card for card in drafts if not card.is_finished}
     found = _find_cycles([*edges, *((card.parent, id) for id, card in unfinished.items() if card.parent in unfinished)])
     for id, card in unfinished.items():
@@ -139,7 +134,7 @@ def follow_or_refuse(tx: Tx, card: Card) -> None:
     cycle = None
     # A cycle can only lead through a blocker that waits for something itself.
     if blockers := [
-        id for id in _edges(card) if (each := cards.find(tx, id)) and (each.waits_on or each.open_children)
+        id for id in card.all_blockers if (each := cards.find(tx, id)) and (each.waits_on or each.open_children)
     ]:
         heirs = [card]
         if card.open_children:

@@ -33,10 +33,12 @@ OWN_POSITIONS = 2**50
 """Cards from `add` have positions from here on, after every source's."""
 
 _OF_A_SUBMISSION = ("commit", "at", "empty", "stacked_on", "carries", "waiting", "red_on", "landed", "lost")
-_BOOKKEEPING = frozenset(("rev", "inherited", "waits_on", "stage", "pool", "sort_key"))
+_BOOKKEEPING = frozenset(("rev", "inherited", "waits_on", "stage", "pool", "hurried", "sort_key"))
 """All that changes in a card when its blockers do. None of these is among its `_parts`."""
 _BLANK = {
-    **dict.fromkeys(("holder", "offered_at", "landed_at", "done_by", "came_back", "found_in", *Card.json_columns)),
+    **dict.fromkeys(
+        ("holder", "offered_at", "landed_at", "done_by", "came_back", "found_in", "hurried", *Card.json_columns)
+    ),
     **dict.fromkeys(("open_children", "landed_children", "orphan"), 0),
     **dict.fromkeys(("missing", "leased", "note_count", "lost_leases", "contract_rev"), 0),
     "lane": "backlog",
@@ -265,6 +267,8 @@ def _derive_columns(tx: Tx, card: Card) -> None:
     else:
         card.stage = "unlanded" if card.lane == "done" and card.landed_at is None else card.lane
     card.pool = ordering.pool(card.fields) if card.stage == "ready" else None
+    if card.is_finished:
+        card.hurried = None
     card.sort_key = ordering.sort_key(card, tx.settings)
     if parent := card.fields.get("parent"):
         tx.set_count("has parents", 1)

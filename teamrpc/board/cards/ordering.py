@@ -17,8 +17,10 @@ PRIORITY_WORDS = {
 
 
 @lru_cache(maxsize=256)
-def priority_rank(priority: str) -> str:
-    """A text that sorts numbers first, then the usual words by meaning, then other words."""
+def priority_rank(priority: str | None) -> str:
+    """A text that sorts numbers first, then the usual words by meaning, then other words, then no priority."""
+    if not priority:
+        return "4"
     word = priority.casefold()
     if word in PRIORITY_WORDS:
         return f"2{PRIORITY_WORDS[word]}"
@@ -35,7 +37,10 @@ def pool(fields: Stored) -> str:
 
 def sort_key(card: Card, settings: Settings) -> str:
     """A text by which cards sort in pull order: by priority, then by position, with done cards last."""
-    if priority := card.fields.get("priority"):
+    priority = card.fields.get("priority")
+    if card.hurried:
+        rank = f"{min(card.hurried, priority_rank(priority))} "  # The extra space sorts it before others of this rank.
+    elif priority:
         rank = priority_rank(priority)
     else:
         rank = "5" if card.source == "board" else f"4{card.id}" if settings.fallback == "id" else "4"

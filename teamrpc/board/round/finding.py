@@ -24,8 +24,7 @@ class Finding:
         """The first is the usual one."""
 
     def about(self, tx: Tx, card: Card) -> "Finding":
-        priority = card.fields.get("priority")
         self.card, self.title, self.member = card.id, card.title, members.name_of(tx, card.holder)
         self.rev = card.rev
-        self.priority = ordering.priority_rank(priority) if priority else "4"
+        self.priority = ordering.priority_rank(card.fields.get("priority"))
         return self

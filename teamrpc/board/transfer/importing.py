@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from teamrpc.board.cards import blockers, cards
+from teamrpc.board.cards import blockers, cards, hurrying
 from teamrpc.board.members import members
 from teamrpc.board.model import OWNER_ID
 from teamrpc.board.sessions import seats
@@ -114,7 +114,8 @@ def _store_cards(tx: Tx, rows: list[Row], notes: Counter[str]) -> None:
     drafts = [cards.draft(tx, row["id"], {**row, "note_count": notes[row["id"]]}) for row in rows]
     blockers.link_all(tx, drafts)
     cards.insert(tx, drafts)
-    tx.before.clear()  # These changes have no consequences to work out: the export holds them already.
+    hurrying.follow(tx, tx.before)
+    tx.before.clear()  # These changes have no further consequences to work out: the export holds them already.
     tx.unfollowed.clear()
     tx.set_count("position", max([0, *(card.position - cards.OWN_POSITIONS for card in drafts)]))
     plan_files.watch(tx, drafts)
