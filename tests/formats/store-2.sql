@@ -59,19 +59,19 @@ CREATE TABLE cards (
   pool TEXT,
   watched INTEGER NOT NULL,
   description TEXT -- last, so that reading the others never crosses a long one
-, unrecorded INTEGER, returned INTEGER, part_revs TEXT, blocked_on TEXT, came_back INTEGER, found_in TEXT, parent TEXT, inherited TEXT, orphan INTEGER NOT NULL DEFAULT 0, open_children INTEGER NOT NULL DEFAULT 0, landed_children INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562949953486848,0,'8e4f9bf71f475da68b475903','execute',2,1,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'execute','021 2000000010000',NULL,1,NULL,NULL,NULL,'{"holder":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0);
-INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,0,0);
+, unrecorded INTEGER, returned INTEGER, part_revs TEXT, blocked_on TEXT, came_back INTEGER, found_in TEXT, parent TEXT, inherited TEXT, orphan INTEGER NOT NULL DEFAULT 0, open_children INTEGER NOT NULL DEFAULT 0, landed_children INTEGER NOT NULL DEFAULT 0, hurried TEXT);
+INSERT INTO "cards" VALUES('m1','From the file','{"priority":"high"}','file',562949953486848,0,'8e4f9bf71f475da68b475903','execute',2,1,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'execute','021 2000000010000',NULL,1,NULL,NULL,NULL,'{"holder":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
+INSERT INTO "cards" VALUES('m2','A task','{"blocked_by":["m1"]}','file',562949953552384,0,'d03a25ea1f3802bf37041d6e','backlog',NULL,0,1,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,'["m1"]',NULL,NULL,'waiting','04 2000000020000',NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
 INSERT INTO "cards" VALUES('1','In review','{}','board',1125899906842625,0,NULL,'review',2,0,6,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,'{"goal":"Split it","acceptance":"Three jobs","scope_out":"The UI","verify":"true","rejected":null}',6,'{"member":1,"by":"lead","at":1800000000.0}',NULL,NULL,'{"worktree":"/srv/beacon","branch":"main","base":"main","by":2,"left":false,"home":true}',NULL,NULL,NULL,'review','05 4000000000001',NULL,1,'Déjà vu
-in two lines',NULL,NULL,'{"holder":2,"lane":6,"acceptance":3,"goal":3,"scope_out":3,"verify":3,"approval":4,"work":6}',NULL,NULL,NULL,NULL,NULL,0,0,0);
-INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"601ebbb4fedde0b921e01170e563d388f4d5b8cc","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"eda4223b06fc5f03e80793ce33fa64d614ecf1f6","tip":"eda4223b06fc5f03e80793ce33fa64d614ecf1f6"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'Déjà vu
-in two lines',NULL,NULL,'{"holder":3,"lane":3,"work":3}',NULL,NULL,NULL,NULL,NULL,0,0,0);
+in two lines',NULL,NULL,'{"holder":2,"lane":6,"acceptance":3,"goal":3,"scope_out":3,"verify":3,"approval":4,"work":6}',NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
+INSERT INTO "cards" VALUES('2','Not landed','{}','board',1125899906842626,0,NULL,'done',NULL,0,3,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,'billing-core',0,0,NULL,NULL,3,NULL,NULL,NULL,'{"worktree":"/srv/billing","branch":"billing","base":"main","by":3,"left":true,"home":false,"start":"2391683fa63b5b5925598cf89791fa224e85fa1f","at":1800000000.0,"returned":null,"stacked_on":[],"carries":[],"commit":"d011c203cc47f73aa57cecb769262584f34371ec","tip":"d011c203cc47f73aa57cecb769262584f34371ec"}',NULL,NULL,NULL,'unlanded','15 4000000000002',NULL,0,'Déjà vu
+in two lines',NULL,NULL,'{"holder":3,"lane":3,"work":3}',NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
 INSERT INTO "cards" VALUES('3','Handed over','{}','board',1125899906842627,0,NULL,'plan',3,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'plan','05 4000000000003',NULL,1,'Déjà vu
-in two lines',NULL,NULL,'{"holder":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0);
+in two lines',NULL,NULL,'{"holder":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
 INSERT INTO "cards" VALUES('4','Blocked','{}','board',1125899906842628,0,NULL,'blocked',NULL,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,1,0,NULL,NULL,0,NULL,NULL,'{"kind":"decision","note":"which currency?","by":"lead","lane":"backlog","parked":false}',NULL,NULL,NULL,NULL,'blocked','05 4000000000004',NULL,1,'Déjà vu
-in two lines',NULL,NULL,'{"block":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0);
+in two lines',NULL,NULL,'{"block":2,"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
 INSERT INTO "cards" VALUES('5','Dropped','{}','board',1125899906842629,0,NULL,'dropped',NULL,0,2,1800000000.0,1800000000.0,1800000000.0,NULL,NULL,NULL,0,0,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'hidden','05 4000000000005',NULL,0,'Déjà vu
-in two lines',NULL,NULL,'{"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0);
+in two lines',NULL,NULL,'{"lane":2}',NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
 CREATE TABLE chatter (
   sender INTEGER NOT NULL,
   recipient INTEGER NOT NULL,
@@ -81,7 +81,7 @@ CREATE TABLE chatter (
 );
 INSERT INTO "chatter" VALUES(2,3,1,1800000000.0);
 CREATE TABLE commits (id TEXT PRIMARY KEY, card TEXT NOT NULL, mark TEXT NOT NULL, state TEXT NOT NULL);
-INSERT INTO "commits" VALUES('eda4223b06fc5f03e80793ce33fa64d614ecf1f6','2','aba17dd7f14a709f03f5ab7f','open');
+INSERT INTO "commits" VALUES('d011c203cc47f73aa57cecb769262584f34371ec','2','580e103eafce076a1f7c1b7e','open');
 CREATE TABLE events (
   id INTEGER PRIMARY KEY,
   at DOUBLE PRECISION NOT NULL,
@@ -117,14 +117,14 @@ CREATE TABLE facts (id TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "facts" VALUES('format','2');
 INSERT INTO "facts" VALUES('home','{"path":"/srv/beacon","machine":"box","chosen":false,"clone":null}');
 INSERT INTO "facts" VALUES('settings','{"seats":{},"project":"beacon","session":"beacon","without_effect":[],"source":"file","path":".agents/tasks.yaml"}');
-INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2515476 102 1799074788439598302 1799074788439598302","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
+INSERT INTO "facts" VALUES('team file','{"fault":null,"branch":"main","stamp":"2195909 102 1799081039848690611 1799081039848690611","digest":"8fc5062e2e33b7a238d646e094ac6e7f533034a6ea15e6dcdc303253cc43cce0"}');
 INSERT INTO "facts" VALUES('counters','{"rev":23,"in ready":0,"in waiting":1,"event":23,"clock":1800000000,"member":3,"pruned at":1800000000,"card":5,"position":5,"in plan":1,"mail":6,"in execute":1,"note":3,"in review":1,"in unlanded":1,"in blocked":1,"in hidden":1}');
-INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false}');
-INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2515517 115 1799074788439726153 1799074788439726153","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
+INSERT INTO "facts" VALUES('task file','{"branch":"main","edited_on":[],"stash":"refs/stash [None, None, None, None]","numbered":false,"renamed":{}}');
+INSERT INTO "facts" VALUES('source','{"problems":[],"stamp":"2196016 115 1799081039848922848 1799081039848922848","digest":"6be0e3ff47acecd826a97c2faf6ff3116f6b81eb3d95f270c5f49b173d24dee0"}');
 INSERT INTO "facts" VALUES('cycles','[]');
 INSERT INTO "facts" VALUES('started','{"machine here":1799067733,"store":0}');
 INSERT INTO "facts" VALUES('base','"main"');
-INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''601ebbb4fedde0b921e01170e563d388f4d5b8cc'', None, None, None]","tip":"601ebbb4fedde0b921e01170e563d388f4d5b8cc"}},"branches":{"billing":"billing [''eda4223b06fc5f03e80793ce33fa64d614ecf1f6'', None, None, None]"},"setting":null}');
+INSERT INTO "facts" VALUES('landing','{"bases":{"main":{"stamp":"main [''2391683fa63b5b5925598cf89791fa224e85fa1f'', None, None, None]","tip":"2391683fa63b5b5925598cf89791fa224e85fa1f"}},"branches":{"billing":"billing [''d011c203cc47f73aa57cecb769262584f34371ec'', None, None, None]"},"setting":null}');
 CREATE TABLE holds (id TEXT PRIMARY KEY, member INTEGER NOT NULL, at DOUBLE PRECISION NOT NULL, path_key TEXT, any_case INTEGER, card TEXT);
 INSERT INTO "holds" VALUES('src/api',2,1800000000.0,'src/api',NULL,'m1');
 CREATE TABLE identities (id TEXT PRIMARY KEY, member INTEGER NOT NULL);
@@ -219,10 +219,10 @@ CREATE TABLE run_seats (
   activity TEXT NOT NULL
 );
 CREATE TABLE signs (sign TEXT NOT NULL, card TEXT NOT NULL, PRIMARY KEY (sign, card));
-INSERT INTO "signs" VALUES('asked "601ebbb4fedde0b921e01170e563d388f4d5b8cc eda4223b06fc5f03e80793ce33fa64d614ecf1f6 601ebbb4fedde0b921e01170e563d388f4d5b8cc billing [''eda4223b06fc5f03e80793ce33fa64d614ecf1f6'', None, None, None]"','2');
-INSERT INTO "signs" VALUES('path ''billing.py''','2');
 INSERT INTO "signs" VALUES('branch ''billing''','2');
-INSERT INTO "signs" VALUES('commit ''eda4223b06fc5f03e80793ce33fa64d614ecf1f6''','2');
+INSERT INTO "signs" VALUES('commit ''d011c203cc47f73aa57cecb769262584f34371ec''','2');
+INSERT INTO "signs" VALUES('asked "2391683fa63b5b5925598cf89791fa224e85fa1f d011c203cc47f73aa57cecb769262584f34371ec 2391683fa63b5b5925598cf89791fa224e85fa1f billing [''d011c203cc47f73aa57cecb769262584f34371ec'', None, None, None]"','2');
+INSERT INTO "signs" VALUES('path ''billing.py''','2');
 CREATE INDEX members_idle ON members (idle) WHERE idle IS NOT NULL;
 CREATE INDEX cards_by_stage ON cards (stage, sort_key);
 CREATE INDEX cards_by_pool ON cards (pool, sort_key) WHERE pool IS NOT NULL;
