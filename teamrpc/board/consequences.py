@@ -17,7 +17,7 @@ def follow(tx: Tx) -> None:
         from teamrpc.board.work import leftovers
 
         leftovers.follow(tx)
-    if any(_may_change_who_is_hurried(before, tx.cards[id]) for id, before in tx.before.items()):
+    if any(_may_hurry(tx.before.get(id), card) for id, card in tx.cards.items()):
         from teamrpc.board.cards import hurrying
 
         hurrying.follow(tx, tx.before)
@@ -52,7 +52,8 @@ def follow(tx: Tx) -> None:
         idle.share_out(tx, waiting, freed)
 
 
-def _may_change_who_is_hurried(before: Card | None, card: Card) -> bool:
+def _may_hurry(before: Card | None, card: Card) -> bool:
+    """Whether `hurrying` has anything to do on account of this card."""
     is_open_again = before and before.is_finished and not card.is_finished
     return bool(card.hurries_others or (before and before.hurries_others) or is_open_again)
 

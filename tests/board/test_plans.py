@@ -254,6 +254,15 @@ def test_the_parts_of_a_split_go_before_other_work_of_its_priority(team):
     assert [team.member(name).pull() for name in ("peer", "api-core")] == ["urgent", "step"]
 
 
+def test_a_blocker_that_begun_work_has_inherited_goes_first_even_if_it_is_added_later(team):
+    team.lead.add(id="epic")
+    team.member("api-core").claim(team.lead.add(parent="epic"))
+    team.lead.edit("epic", blocked_by=["late"])
+    team.lead.add(id="other")
+    team.lead.add(id="late")
+    assert pull_order(team) == "late other"
+
+
 def test_what_a_begun_card_waits_for_goes_first_for_as_long_as_it_waits(team):
     team.use_tasks([{"id": "a"}, {"id": "b"}])
     lead, api = team.lead, team.member("api-core")

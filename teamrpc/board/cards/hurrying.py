@@ -16,6 +16,9 @@ def follow(tx: Tx, changed: Mapping[str, Card | None]) -> None:
     stale: dict[str, Card] = {}
     awaited: dict[str, list[str]] = {}
     pending = [each for id, before in changed.items() for each in _affected(tx, before, tx.cards[id])]
+    # A new card may have been named as a blocker before it existed. `blockers.follow` has loaded those that name it.
+    named = {id for card in tx.cards.values() if card.hurries_others for id in card.waits_on or ()}
+    pending += [id for id in named if id in changed and not changed[id]]
     for id in pending:
         if id not in stale and (card := cards.find(tx, id)) and not card.is_finished:
             stale[id], awaited[id] = card, _awaited(tx, card)
@@ -51,9 +54,7 @@ def _awaited(tx: Tx, card: Card) -> list[str]:
 
 
 def _open_blockers(card: Card | None) -> set[str]:
-    if not card or not card.waits_on:
-        return set()
-    return set(card.waits_on).intersection(card.all_blockers).difference(card.unknown_blockers or ())
+    return set(card.waits_on).intersection(card.all_blockers) if card and card.waits_on else set()
 
 
 def _affected(tx: Tx, before: Card | None, card: Card) -> Iterator[str]:
