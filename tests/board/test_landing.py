@@ -140,3 +140,12 @@ def test_of_two_processes_that_close_a_cycle_at_once_one_is_refused(team):
         responses = [server.response(id) for server, id in zip(servers, begun, strict=True)]
         (error,) = [response["error"] for response in responses if "error" in response]
         assert error["data"]["id"] == "card.cycle" and f"#{ids[0]} → #{ids[1]}" in error["message"]
+
+
+def test_whoever_takes_a_child_is_told_if_its_branch_lacks_what_the_parent_waited_for(team, folder):
+    billing = team.member("billing-core", team.worktree("billing"))
+    team.lead.add("A part of the endpoint", parent="2")
+    team.member("api-core", folder).done(1)
+    team.git("merge", "--quiet", "api")
+    taken = billing.next()
+    assert taken["card"]["id"] == "3" and "your HEAD lacks the commits of #1" in taken["warnings"][0]

@@ -105,7 +105,7 @@ def _tell_trail(tx: Tx, card: Card, what: str) -> None:
 
 def warn_if_behind(tx: Tx, card: Card) -> None:
     """Its blockers have landed on the base, which the caller's branch may not have caught up with."""
-    blockers = filter(None, (cards.find(tx, id) for id in card.fields.get("blocked_by", ())))
+    blockers = filter(None, (cards.find(tx, id) for id in card.all_blockers))
     if commits := {commit: each.id for each in blockers if each.work and (commit := each.work.get("landed"))}:
         tx.afterwards.append(lambda: tx.connection.checkout.lacking(commits))
 
