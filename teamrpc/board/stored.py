@@ -301,6 +301,8 @@ class FollowedTasks(TypedDict):
     """The stamp of git's stash when the whole file last counted."""
     numbered: bool
     """Whether it has used a number as an id."""
+    renamed: dict[str, str]
+    """For each card whose record was refused under another id, that id. Half a save must not make the board forget."""
 
 
 class WatchedPlan(TypedDict):

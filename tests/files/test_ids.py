@@ -67,6 +67,16 @@ def test_a_new_id_does_not_free_a_task_from_its_history(team, state, others):
     assert (problems(team), {**team.owner.card("1"), "rev": before["rev"]}) == ([], before)
 
 
+def test_a_finished_task_under_a_new_id_stays_refused_after_a_save_that_empties_the_file_first(team):
+    team.use_tasks([{"id": "old"}])
+    api = team.member("api-core")
+    api.done(api.pull())
+    for tasks in ([{"id": "new"}], "", [{"id": "new"}]):
+        team.write_tasks(tasks)
+        assert api.list(ready=True)["cards"] == []
+    assert "it is #old (done) under another id" in api.refusal("next").message
+
+
 def test_a_renamed_task_is_served_once_its_holder_has_let_go(team):
     team.use_tasks([README])
     first, second = team.member("first"), team.member("second")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_PROBLEMS = 20
 _MOST_BRANCHES = 5
+_MOST_RENAMED = 100
 
 
 class Intake:
@@ -33,6 +34,7 @@ class Intake:
             connection, lambda tx: (mirror.outline(tx), tx.settings.base, tx.facts.task_file)
         )
         self._outline = outline
+        self._renamed = self._followed["renamed"] if self._followed else {}
         self._circumstances = Circumstances(folder, path, base, self._followed)
         self._parsed = reread(data, {row["digest"]: id for id, row in outline.items() if row["digest"]})
         changed, records, begun = transact(connection, self._compare)
@@ -69,7 +71,9 @@ class Intake:
         arrives = any(
             id not in staying or tx.cards[id].title != records[id]["title"] for id in changed if id in records
         )
-        return changed, records, cards.select(tx, "mirror.begun") if arrives else []
+        begun = cards.select(tx, "mirror.begun") if arrives else []
+        renamed = [cards.find(tx, old) for old, new in self._renamed.items() if new in changed]
+        return changed, records, [*begun, *(card for card in renamed if card and card.missing and card.lane == "done")]
 
     def _passing(
         self, changed: Mapping[str, Card | None], records: Mapping[str, Record], data: bytes
@@ -124,4 +128,5 @@ class Intake:
             "edited_on": [] if is_settled else self._edited_on,
             "stash": self._followed["stash"] if self._followed and self._held else self._circumstances.stash,
             "numbered": any(id.isdigit() for ids in (self._parsed.records, self._outline) for id in ids),
+            "renamed": dict([*(self._renamed | self._doubts.renamed).items()][-_MOST_RENAMED:]),
         }

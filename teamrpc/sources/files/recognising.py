@@ -22,8 +22,8 @@ class Doubts:
     ) -> None:
         self.refused: dict[str, str] = {}
         """Why, for each id."""
-        self.renamed: list[str] = []
-        """The cards whose records stand under other ids."""
+        self.renamed: dict[str, str] = {}
+        """For each card whose record stands under another id, that id."""
         arrived = {id: card for id, card in changed.items() if id in records}
         self._find_renamed(records, arrived, begun)
         for id, card in arrived.items():
@@ -49,7 +49,7 @@ class Doubts:
             if is_new_here and (candidates := left.get(_words(str(record["title"])))):
                 former = candidates.pop(0)
                 if former.lane != "done" or not record.get("status"):
-                    self.renamed.append(former.id)
+                    self.renamed[former.id] = id
                     self.refused[id] = (
                         f"it is #{former.id} ({former.lane}) under another id; put that id back, "
                         f"{'add `status: done`, ' * (former.lane == 'done')}or give a new task a title of its own"
