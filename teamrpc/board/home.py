@@ -141,6 +141,11 @@ def base_of(tx: Tx, card: Card) -> str | None:
     return tx.settings.base or (card.work and card.work.get("base")) or base(tx)
 
 
+def is_on_base(tx: Tx, checkout: Checkout, base: str | None) -> bool:
+    """Whether work done in this checkout goes straight onto the base, and so has nothing to land."""
+    return is_home(tx, checkout) and base in (checkout.branch(), None)
+
+
 def _is_a_cards(tx: Tx, branch: str) -> bool:
     from teamrpc.workspace import branches
 

@@ -5,7 +5,7 @@ import os
 from teamrpc.board import home
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import run, step
+from teamrpc.protocol.remedies import run, spell, step
 from teamrpc.workspace.checkout import TEAM_FILE
 from teamrpc.workspace.file_stamp import ABSENT, Reading
 
@@ -31,7 +31,7 @@ def problems(tx: Tx, command: str) -> list[str]:
         if state is None:
             raise Refusal(f"{command}.broker", "the broker is still reading the tracker", "try again in a moment")
     if state and (fault := state.get("fault")):
-        raise Refusal(f"{command}.{fault['id']}", fault["message"], *fault.get("remedies", [step(fault["repair"])]))
+        raise Refusal(f"{command}.{fault['id']}", fault["message"], *fault["remedies"])
     _warn_of_ignored_changes(tx)
     return state.get("problems", []) if state else []
 
@@ -44,7 +44,7 @@ def warn_of_problems(tx: Tx) -> None:
         tx.warn(lost.message, *lost.remedies)
     state = tx.facts.source or {}
     fault = state.get("fault")
-    for problem in [f"{fault['message']}; {fault['repair']}"] if fault else state.get("problems", []):
+    for problem in [f"{fault['message']}; {spell(fault['remedies'])}"] if fault else state.get("problems", []):
         tx.warn(problem)
     _warn_of_ignored_changes(tx)
 

@@ -267,9 +267,7 @@ class TeamFileState(FileVersion):
 class SourceFault(TypedDict):
     id: str
     message: str
-    repair: str
-    remedies: NotRequired[list[Remedy]]
-    """What `repair` spells. An earlier release did not store them."""
+    remedies: list[Remedy]
 
 
 class HeldBack(TypedDict):

@@ -24,7 +24,7 @@ def work_in(tx: Tx, checkout: Checkout, card: Card) -> stored.Work:
     here, branch, base = address(tx, checkout), checkout.branch(), home.base_of(tx, card)
     old: stored.Work = card.work or {"worktree": "", "branch": None}
     work: stored.Work = {**old, "worktree": here, "branch": branch, "base": base, "by": tx.me.id, "left": False}
-    work["home"] = home.is_home(tx, checkout) and base in (branch, None)
+    work["home"] = home.is_on_base(tx, checkout, base)
     if not work["home"] and (old["worktree"] != here or (old.get("left") and not old.get("tip"))):
         work["start"] = checkout.head()
     return work

@@ -12,7 +12,7 @@ from teamrpc.board.settings import Settings
 from teamrpc.board.transaction import transact
 from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import Remedy, run, spell, step
+from teamrpc.protocol.remedies import Remedy, run, step
 from teamrpc.sources.followed_file import Apply, FollowedFile
 from teamrpc.workspace import file_stamp
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout, inside
@@ -118,7 +118,7 @@ def held_back_may_count(tx: Tx, folder: str) -> bool:
 
 
 def _unreadable(id: str, message: str, *remedies: Remedy) -> Apply[stored.SourceState]:
-    return lambda tx: {"fault": {"id": id, "message": message, "repair": spell(remedies), "remedies": list(remedies)}}
+    return lambda tx: {"fault": {"id": id, "message": message, "remedies": list(remedies)}}
 
 
 def load_plans(connection: ConnectionState, plans: Mapping[str, tuple[stored.WatchedPlan, str]]) -> None:

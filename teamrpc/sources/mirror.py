@@ -10,7 +10,6 @@ from teamrpc.board.mail import mail
 from teamrpc.board.model import MAYBE_MISTYPED, Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields
-from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import counted, gist
 from teamrpc.protocol.vocabulary import BlockKind
 from teamrpc.store.base import encode
@@ -98,9 +97,7 @@ def apply(tx: Tx, changes: Changes) -> list[str]:
             _update(tx, card, changes[id])
             if bool(card.missing) != bool(was_missing):
                 listings.append(card)
-    for card in drafts:
-        vars(card).update(blockers.waiting(tx, card))
-    cards.insert(tx, drafts)
+    blockers.insert(tx, drafts)
     tx.edges_changed = True
     if len(listings) > _LOGGED_SINGLY:
         tx.log("synced", detail=f"{counted(len(listings), 'record')} changed in the source")
@@ -119,9 +116,7 @@ def _update(tx: Tx, card: Card, columns: CardChanges) -> None:
         # The old values are left out: a tracker's policy may just have withheld them.
         names = ", ".join(edited).replace("_", "-")
         tx.log("edited", card.id, f"in the source: {names}")
-        if card.holder is not None and {"title", "description", "parent", "blocked_by", "status"}.intersection(edited):
-            show = mention(call("show", card=card.id))
-            mail.tell(tx, card.holder, card, f"#{card.id} has changed in its source ({names}); {show} has it.")
+        mail.tell_holder_of_source_edit(tx, card, edited)
     cards.change(tx, card, **columns)
     if was_done and card.lane == "backlog":
         _restore_block(tx, card)

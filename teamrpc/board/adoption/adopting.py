@@ -8,22 +8,18 @@ from typing import TYPE_CHECKING
 from teamrpc.board.adoption import entries, writing
 from teamrpc.board.adoption.planning import Plan, Step
 from teamrpc.board.cards import cards, editing, ordering
+from teamrpc.board.members import members
 from teamrpc.board.transfer import buffer
 from teamrpc.board.tx import Tx
-from teamrpc.protocol import limits
-from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import call
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-    from teamrpc.protocol.backlogs import Backlog, Skipped
     from teamrpc.protocol.params.adoption import AdoptParams
 
 
 def adopt(tx: Tx, params: AdoptParams) -> results.Adopted:
     if not tx.leads:
-        message = f"only the lead ({tx.settings.lead}) or the owner may adopt a backlog"
-        raise Refusal("adopt.caller", message, call("ask", to=tx.settings.lead))
+        raise members.lead_only(tx, "adopt.caller", "adopt a backlog")
     return _take(tx, params, writes=True)
 
 
@@ -32,12 +28,10 @@ def preview(tx: Tx, params: AdoptParams) -> results.Adopted:
 
 
 def _take(tx: Tx, params: AdoptParams, writes: bool) -> results.Adopted:
-    with buffer.use(tx.connection, "adopt", limits.number("cursor", params.get("cursor", 0))) as file:
-        file.write(params["text"].encode())
-        size = file.truncate()
+    cursor = buffer.write(tx.connection, "adopt", params["text"], params.get("cursor", 0))
     if params.get("more"):
-        return {"cursor": str(size), "added": [], "updated": [], "skipped": [], "cards": []}
-    backlogs, unfit = tx.outside("adopt", lambda: _read(tx))
+        return {"cursor": cursor, "added": [], "updated": [], "skipped": [], "cards": []}
+    backlogs, unfit = tx.outside("adopt", lambda: entries.parse(buffer.rewound(tx.connection, "adopt").read()))
     plan = Plan(tx, backlogs)
     positions = _positions(tx, plan)
     changed = [line for step in plan.steps if (line := _line(step, positions[step.entry.id]))]
@@ -51,12 +45,6 @@ def _take(tx: Tx, params: AdoptParams, writes: bool) -> results.Adopted:
         "skipped": unfit + plan.skipped,
         "cards": changed,
     }
-
-
-def _read(tx: Tx) -> tuple[list[Backlog], list[Skipped]]:
-    file = tx.connection.buffers["adopt"]
-    file.seek(0)
-    return entries.parse(file.read())
 
 
 def _positions(tx: Tx, plan: Plan) -> dict[str, int]:

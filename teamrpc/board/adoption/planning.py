@@ -47,9 +47,7 @@ class Plan:
         origins = [(each["kind"], storable(each["path"]), storable(each["part"])) for each in backlogs]
         own = [self._earlier.pop(origin, []) for origin in origins]
         self._worktree = matching.digest(f"{tx.connection.checkout.machine} {tx.connection.checkout.root}")
-        # A tracker, or a task file that numbers its records, will go on to use the next numbers.
-        numbered = tx.settings.source == "file" and tx.facts.task_file and tx.facts.task_file["numbered"]
-        self._names = Names(self.board, bool(numbered) or tx.settings.source == "github")
+        self._names = Names(self.board, editing.task_file_uses_numbers(tx) or tx.settings.source == "github")
         self._above_work: set[str] = set()
         for card in [each for each in self.board.values() if each.is_under_way]:
             while card.parent in self.board and card.parent not in self._above_work:

@@ -11,7 +11,6 @@ from teamrpc.board.model import Card
 from teamrpc.board.transfer.export_format import Time
 from teamrpc.board.tx import Tx
 from teamrpc.protocol import card_fields, times
-from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import counted, gist
 from teamrpc.store.base import Row, encode
 
@@ -23,9 +22,7 @@ _LOGGED_SINGLY = 20
 
 def carry_out(tx: Tx, plan: Plan, positions: dict[str, int]) -> None:
     drafts = [_draft(tx, step, positions[step.entry.id]) for step in plan.steps if not step.entry.card]
-    for card in drafts:
-        vars(card).update(blockers.waiting(tx, card))
-    cards.insert(tx, drafts)
+    blockers.insert(tx, drafts)
     if len(drafts) > _LOGGED_SINGLY:
         tx.log("adopted", detail=counted(len(drafts), "card"))
     for card in drafts if len(drafts) <= _LOGGED_SINGLY else ():
@@ -69,9 +66,7 @@ def _update(tx: Tx, step: Step, card: Card, position: int) -> None:
         names = ", ".join(outcome.values).replace("_", "-")
         cards.change(tx, card, **card_fields.content({**editing.values(card), **outcome.values}))
         tx.log("edited", card.id, f"{there}: {names}")
-        if {"title", "description", "parent", "blocked_by"} & outcome.values.keys():
-            show = mention(call("show", card=card.id))
-            mail.tell(tx, card.holder, card, f"#{card.id} has changed in its source ({names}); {show} has it.")
+        mail.tell_holder_of_source_edit(tx, card, outcome.values)
     if outcome.lane:
         _move(tx, step, card, there)
 

@@ -42,6 +42,13 @@ def waiting(tx: Tx, card: Card) -> stored.Waiting:
     return _columns(card, {id: cards.standing(cards.find(tx, id)) for id in edges})
 
 
+def insert(tx: Tx, drafts: list[Card]) -> None:
+    """Store new cards with what they wait on. They must all be drafted first, since they may wait on each other."""
+    for card in drafts:
+        vars(card).update(waiting(tx, card))
+    cards.insert(tx, drafts)
+
+
 def _still_waiting(tx: Tx, card: Card, shifted: Collection[str]) -> stored.Waiting:
     """The same for a card whose blockers are as they were. Only those that have shifted are looked at."""
     states: dict[str, stored.Standing] = dict.fromkeys(card.waits_on or (), "open")

@@ -47,13 +47,17 @@ def _found_in(tx: Tx, parent: Card | None) -> str | None:
     return parent.id if parent and tx.is_caller(parent.holder) else None
 
 
+def task_file_uses_numbers(tx: Tx) -> bool:
+    """A task file that numbers its records will go on to use the next numbers, so the board must leave them free."""
+    return bool(tx.settings.source == "file" and tx.facts.task_file and tx.facts.task_file["numbered"])
+
+
 def add(tx: Tx, params: AddParams) -> results.CardResult:
     record = _clean(params)
     id = str(record.get("id", ""))
     if id and cards.find(tx, id):
         raise Refusal("add.id", f"the id {id} has been used", "leave id out, and the board picks one")
-    # A task file that numbers its records will go on to use the next numbers.
-    prefix = "a" if tx.settings.source == "file" and tx.facts.task_file and tx.facts.task_file["numbered"] else ""
+    prefix = "a" if task_file_uses_numbers(tx) else ""
     while not id or cards.find(tx, id):
         id = f"{prefix}{tx.advance('card')}"
     done = record.pop("status", None)
@@ -66,8 +70,7 @@ def add(tx: Tx, params: AddParams) -> results.CardResult:
     if done:
         columns |= {"lane": "done", "landed_at": tx.now, "done_by": tx.caller_name or ""}
     card = cards.draft(tx, id, columns)
-    vars(card).update(blockers.waiting(tx, card))
-    cards.insert(tx, [card])
+    blockers.insert(tx, [card])
     tx.written.add(id)
     tx.log("added", id, card.title)
     if parent or card.own_blockers or tx.count("has parents"):

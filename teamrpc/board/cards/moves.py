@@ -195,8 +195,7 @@ def _refusal(tx: Tx, card: Card, action: str) -> Refusal | None:
 
 def _wrong_caller(tx: Tx, card: Card, action: str, row: Move) -> Refusal | None:
     if row.who in ("lead", "signer") and not tx.leads:
-        message = f"only the lead ({tx.settings.lead}) or the owner may {action} a card"
-        return Refusal("card.lead-only", message, call("ask", to=tx.settings.lead))
+        return members.lead_only(tx, "card.lead-only", f"{action} a card")
     if row.who == "signer" and card.holder and tx.is_caller(card.holder):
         message = f"you hold #{card.id}, so your signature would not count"
         return Refusal("card.own-signature", message, {**call(action, card=card.id), "by": "owner"})

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from teamrpc.board.members import members, presence
 from teamrpc.board.model import OWNER_ID, Card, Mail, Member
 from teamrpc.board.tx import Tx
+from teamrpc.protocol.remedies import call, mention
+from teamrpc.protocol.text import gist
 from teamrpc.protocol.times import DAY, WEEK, rfc3339, span
 from teamrpc.store.base import Argument
 
@@ -133,6 +136,19 @@ def tell_lead(tx: Tx, card: Card | None, text: str, to_sign: bool = False) -> No
         lead and presence.of(tx, lead).state in ("live", "quiet") and not (to_sign and card and lead.id == card.holder)
     )
     tell(tx, lead.id if lead and able else OWNER_ID, card, text)
+
+
+def tell_lead_of_block(tx: Tx, card: Card, why: str) -> None:
+    """For a card that the board itself has blocked, because it keeps failing."""
+    unblock = mention(call("unblock", card=card.id))
+    tell_lead(tx, card, f"#{card.id} ({gist(card.title)}) is blocked: {why}. {unblock} frees it.")
+
+
+def tell_holder_of_source_edit(tx: Tx, card: Card, fields: Collection[str]) -> None:
+    """The holder hears only of changes to what the task is, and not of a new priority or label."""
+    if not {"title", "description", "parent", "blocked_by", "status"}.isdisjoint(fields):
+        names, show = ", ".join(fields).replace("_", "-"), mention(call("show", card=card.id))
+        tell(tx, card.holder, card, f"#{card.id} has changed in its source ({names}); {show} has it.")
 
 
 def mark_read(tx: Tx, mail: Mail, answered: bool = False, withdrawn: bool = False) -> None:

@@ -69,6 +69,11 @@ def require(tx: Tx, name: str) -> Member:
     raise Refusal("member.unknown", nobody_answers(tx, name), call("round"))
 
 
+def lead_only(tx: Tx, id: str, what: str) -> Refusal:
+    """For a caller that lacks the lead's powers, and so may not do `what`."""
+    return Refusal(id, f"only the lead ({tx.settings.lead}) or the owner may {what}", call("ask", to=tx.settings.lead))
+
+
 def nobody_answers(tx: Tx, name: str) -> str:
     names = [each.name for each in everyone(tx) if each.joined or tx.is_seat(each)] + ["owner"]
     near = nearest(name, names, 3)

@@ -1,4 +1,4 @@
-"""An export on its way in or out. It can be far larger than a frame, so it is kept in a temporary file."""
+"""The text of an export, import or adoption. It can be far larger than a frame, so it is kept in a temporary file."""
 
 import os
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from teamrpc.board.tx import ConnectionState
+from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Refusal
 
 _IN_MEMORY = 8 * 1024 * 1024
@@ -29,6 +30,19 @@ def use(connection: ConnectionState, command: str, offset: int) -> Iterator[IO[b
         discard(connection, command)
         message = f"the {command} does not fit in the temporary folder: {error.strerror}"
         raise Refusal(f"{command}.spool", message, "free some space, or set TMPDIR") from None
+
+
+def write(connection: ConnectionState, command: str, text: str, cursor: int | str) -> str:
+    """Take in one part of the text, and return the cursor for the next."""
+    with use(connection, command, limits.number("cursor", cursor)) as file:
+        file.write(text.encode())
+        return str(file.truncate())
+
+
+def rewound(connection: ConnectionState, command: str) -> IO[bytes]:
+    """The file that `write` has filled, ready to be read."""
+    connection.buffers[command].seek(0)
+    return connection.buffers[command]
 
 
 def discard(connection: ConnectionState, command: str) -> None:

@@ -13,9 +13,7 @@ from teamrpc.board.transfer import buffer, export_format, exporting
 from teamrpc.board.transfer.export_reader import Export
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import plan_files
-from teamrpc.protocol import limits
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import call
 from teamrpc.store.base import Row
 
 if TYPE_CHECKING:
@@ -29,26 +27,17 @@ _NUMBERED: tuple[stored.Counter, ...] = ("member", "attempt", "note", "event", "
 
 def restore(tx: Tx, params: RestoreParams) -> results.Restored:
     if not tx.leads:
-        message = f"only the lead ({tx.settings.lead}) or the owner may import"
-        raise Refusal("import.caller", message, call("ask", to=tx.settings.lead))
+        raise members.lead_only(tx, "import.caller", "import")
     if not params.get("replace") and tx.store.row("whole.first_own_act"):
         repair = "keep it with `team export FILE`, then add --replace"
         raise Refusal("import.history", "this board has a history of its own, which an import would erase", repair)
-    with buffer.use(tx.connection, "import", limits.number("cursor", params.get("cursor", 0))) as file:
-        file.write(params["text"].encode())
-        size = file.truncate()
+    cursor = buffer.write(tx.connection, "import", params["text"], params.get("cursor", 0))
     if params.get("more"):
-        return {"cursor": str(size), "counts": {}}
-    export = tx.outside("import", lambda: _read(tx))
+        return {"cursor": cursor, "counts": {}}
+    export = tx.outside("import", lambda: Export(buffer.rewound(tx.connection, "import")))
     _replace(tx, export)
     tx.afterwards.append(lambda: buffer.discard(tx.connection, "import"))
     return {"cursor": None, "counts": {kind: len(rows) for kind, rows in export.rows.items()}}
-
-
-def _read(tx: Tx) -> Export:
-    file = tx.connection.buffers["import"]
-    file.seek(0)
-    return Export(file)
 
 
 def _replace(tx: Tx, export: Export) -> None:

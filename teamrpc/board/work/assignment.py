@@ -82,9 +82,7 @@ def _require_own_attempt(tx: Tx, card: Card) -> None:
 
 
 def _make_way(tx: Tx, card: Card) -> None:
-    checkout = tx.connection.checkout
-    on_the_base = home.is_home(tx, checkout) and home.base_of(tx, card) in (checkout.branch(), None)
-    if card.unrecorded or not on_the_base:
+    if card.unrecorded or not home.is_on_base(tx, tx.connection.checkout, home.base_of(tx, card)):
         from teamrpc.board.work import trail
 
         trail.make_way(tx, card)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from teamrpc.board import home
 from teamrpc.board.cards import cards, views
 from teamrpc.board.mail import mail
+from teamrpc.board.members import members
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import base_watch, merge_queue, returning, submission
@@ -28,8 +29,7 @@ _LONGEST_OUTPUT = 1500
 
 def _require_lead(tx: Tx) -> stored.Lander:
     if not tx.leads:
-        message = f"only the lead ({tx.settings.lead}) or the owner lands cards"
-        raise Refusal("land.caller", message, call("ask", to=tx.settings.lead))
+        raise members.lead_only(tx, "land.caller", "land cards")
     return tx.facts.lander or {"member": tx.me.name, "link": "", "checks": {}, "told": None}
 
 

@@ -65,8 +65,7 @@ def landed(tx: Tx, params: LandedParams) -> results.CardResult:
             message = f"git does not show that the base has the work of #{card.id}"
             raise Refusal("landed.unproven", message, {**run("team land"), "by": "lead"}, {**by_reason, "by": "lead"})
         if not tx.leads:
-            message = f"only the lead ({tx.settings.lead}) or the owner may say so against git"
-            raise Refusal("card.lead-only", message, call("ask", to=tx.settings.lead))
+            raise members.lead_only(tx, "card.lead-only", "say so against git")
         detail = f"without git's word: {limits.filled('reason', params['reason'])}"
         base_watch.land(tx, card, None, detail, params.get("note"))
     return {"card": views.card(tx, card)}

@@ -13,8 +13,8 @@ from teamrpc.board.tx import Tx, nobody
 from teamrpc.board.work import assignment, takeable
 from teamrpc.protocol.params.pulling import NextParams, check_next
 from teamrpc.protocol.refusal import Invalid, Refusal
-from teamrpc.protocol.remedies import call, mention, run
-from teamrpc.protocol.text import card_list, counted, gist
+from teamrpc.protocol.remedies import call, run
+from teamrpc.protocol.text import card_list, counted
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
@@ -157,8 +157,7 @@ def _block_for_lead(tx: Tx, card: Card, former: Member) -> None:
     block: stored.Block = {"kind": "decision", "note": note, "by": None, "lane": "backlog"}
     moves.move(tx, card, "give up", note, holder=None, block=block, lost_leases=0)
     mail.tell(tx, former.id, card, f"Your lease on #{card.id} ran out, and the card is now blocked for the lead.")
-    unblock = mention(call("unblock", card=card.id))
-    mail.tell_lead(tx, card, f"#{card.id} ({gist(card.title)}) is blocked: {note}. {unblock} frees it.")
+    mail.tell_lead_of_block(tx, card, note)
 
 
 def _nothing(tx: Tx, params: NextParams) -> results.Pulled:

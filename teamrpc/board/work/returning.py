@@ -55,8 +55,7 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
         note = f"it came back {MOST_RETURNS} times, last for {detail}"
         changes["block"] = {"kind": "decision", "note": note, "by": None, "lane": "execute" if author else "backlog"}
         moves.move(tx, card, "return for good", detail, **changes)
-        unblock = mention(call("unblock", card=card.id))
-        mail.tell_lead(tx, card, f"#{card.id} ({gist(card.title)}) is blocked: {note}. {unblock} frees it.")
+        mail.tell_lead_of_block(tx, card, note)
         step = "it is now blocked for the lead"
     if author:
         # A check's output is nobody's word, least of all that of the owner whose lander ran it.

@@ -38,7 +38,7 @@ def of(tx: Tx, card: Card, may_be_empty: bool) -> stored.Work:
     if not checkout:
         checkout, work = caller, worktrees.work_in(tx, caller, card)
     base = home.base_of(tx, card)
-    if home.is_home(tx, checkout) and base in (checkout.branch(), None):
+    if home.is_on_base(tx, checkout, base):
         return {**work, "branch": checkout.branch(), "home": True, "returned": None}
     head = tx.outside(f"HEAD of {checkout.root}", partial(_committed_head, checkout))
     found = trail.history(tx, checkout, base, None if base else work.get("start"))

@@ -12,7 +12,8 @@ from hashlib import sha256
 from itertools import accumulate, repeat
 
 from teamrpc import __version__
-from teamrpc.sources.files.task_file import Record, TaskFile
+from teamrpc.protocol.card_fields import Record
+from teamrpc.sources.files.task_file import TaskFile
 from teamrpc.sources.files.yaml_nodes import Node, Problem
 
 _DOCUMENT_MARK = re.compile(rb"\n(?:---|\.\.\.|%)")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from teamrpc.protocol import card_fields
+from teamrpc.protocol.card_fields import Record
 from teamrpc.protocol.params.cards import Given
 from teamrpc.protocol.refusal import did_you_mean, nearest
 from teamrpc.protocol.text import gist, quoted
@@ -15,7 +16,6 @@ KEYS = [field.replace("_", "-") for field in card_fields.FIELDS if field in (*_R
 """A record's keys: an id, a title, and the fields that `add` takes."""
 _FIELDS = {fold(key): key.replace("-", "_") for key in KEYS}
 
-Record = card_fields.Record
 _MOST_PROBLEMS = 1000
 _MOST_NON_RECORDS = 100_000
 """Items that are blank or bad. A file of millions is some other kind of file, and would take minutes."""

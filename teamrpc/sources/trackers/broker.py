@@ -172,7 +172,7 @@ class Broker:
     def _read_failed(self, fault: Fault) -> None:
         def record(tx: Tx) -> None:
             message = f"the broker failed this read: {fault.message}"
-            _set_state(tx, {"fault": {"id": "read", "message": message, "repair": fault.repair}})
+            _set_state(tx, {"fault": {"id": "read", "message": message, "remedies": fault.remedies}})
 
         transact(self._connection, record)
         if self._reads.failed(fault, self._cadence):
