@@ -7,7 +7,8 @@ from typing import Literal, NotRequired, Required, TypedDict
 
 from teamrpc.protocol import card_fields
 from teamrpc.protocol.remedies import Remedy
-from teamrpc.protocol.vocabulary import BlockKind, Lane, ReturnCause
+from teamrpc.protocol.results import CheckReport, Returned
+from teamrpc.protocol.vocabulary import BlockKind, Lane
 
 Stage = Literal["ready", "waiting", "plan", "execute", "blocked", "review", "unlanded", "done", "hidden"]
 """A lane, split further where pulling needs it. Backlog is ready or waiting, and done is unlanded or done."""
@@ -68,11 +69,6 @@ class Block(TypedDict):
     """Where `unblock` returns the card to."""
     parked: NotRequired[bool | None]
     """It lifts by itself, once the card waits on nothing."""
-
-
-class Returned(TypedDict):
-    cause: ReturnCause
-    text: str
 
 
 class Trail(TypedDict):
@@ -326,12 +322,7 @@ class LandingCheck(TypedDict):
     """`workspace.base`, on which every card's base depends."""
 
 
-class Check(TypedDict):
-    state: Literal["running", "red-base", "setup-failed"]
-    base: str
-    commit: str
-    cards: list[str]
-    text: str
+class Check(CheckReport):
     since: float
 
 

@@ -273,12 +273,15 @@ class Queued(TypedDict):
     red_on: str | None
 
 
-class Check(TypedDict):
+class CheckReport(TypedDict):
     state: Literal["running", "red-base", "setup-failed"]
     base: str
     commit: str
     cards: list[str]
     text: str
+
+
+class Check(CheckReport):
     since: str
 
 
