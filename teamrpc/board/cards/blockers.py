@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING
 from teamrpc.board.cards import cards
 from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
-from teamrpc.protocol import cycles
-from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
@@ -74,7 +72,9 @@ def follow(tx: Tx) -> None:
                 family.land(tx, parents)
                 parents = set()
     if relinked and (tx.edges_changed or tx.facts.cycles):
-        _mark_cycles(tx)
+        from teamrpc.board.cards import cycle_search
+
+        cycle_search.mark_all(tx)
 
 
 def _inherit(tx: Tx, card: Card, columns: stored.FromAbove) -> None:
@@ -120,13 +120,15 @@ def _dependents(tx: Tx, ids: Collection[str]) -> Iterable[Card]:
 
 def link_all(tx: Tx, drafts: list[Card]) -> None:
     """For an import: store every card's edges, and work out what each waits on."""
-    if tx.count("has parents"):
-        from teamrpc.board.cards import family
+    from teamrpc.board.cards import cycle_search, family
 
+    if tx.count("has parents"):
         family.link_all(tx, drafts)
     edges = [(card.id, blocker) for card in drafts for blocker in card.all_blockers]
     unfinished = {card.id: card for card in drafts if not card.is_finished}
-    found = _find_cycles([*edges, *((card.parent, id) for id, card in unfinished.items() if card.parent in unfinished)])
+    found = cycle_search.find(
+        [*edges, *((card.parent, id) for id, card in unfinished.items() if card.parent in unfinished)]
+    )
     for id, card in unfinished.items():
         vars(card).update(waiting(tx, card), cycle=found.get(id))
     tx.store.insert("blockers", *({"blocker": blocker, "card": id} for id, blocker in edges))
@@ -136,73 +138,7 @@ def link_all(tx: Tx, drafts: list[Card]) -> None:
 def follow_or_refuse(tx: Tx, card: Card) -> None:
     """Follow a change to the card's blockers or parent, unless it has closed a cycle."""
     follow(tx)
-    if card.is_finished:
-        return
-    cycle = None
-    # A cycle can only lead through a blocker that waits for something itself.
-    if blockers := [
-        id for id in card.all_blockers if (each := cards.find(tx, id)) and (each.waits_on or each.open_children)
-    ]:
-        heirs = [card]
-        if card.open_children:
-            from teamrpc.board.cards import family
+    if not card.is_finished and (card.waits_on or card.parent):
+        from teamrpc.board.cards import cycle_search
 
-            heirs = family.heirs(tx, card)
-        cycle = _cycle(tx, [each.id for each in heirs], set(blockers))
-    if not cycle and (parent := _waiting_parent(tx, card.id)):
-        cycle = _cycle(tx, [parent], {card.id})
-    if cycle:
-        message = f"that would close a cycle: {cycles.describe(cycle)}"
-        if any(cards.require(tx, id).parent for id in cycle):
-            message += " (a card waits on its children, and on whatever blocks its parent)"
-        raise Refusal("card.cycle", message, "leave one of these links out")
-
-
-def _waiting_parent(tx: Tx, id: str) -> str | None:
-    name = cards.require(tx, id).parent if tx.count("has parents") else None
-    parent = cards.find(tx, name) if name else None
-    return parent.id if parent and not parent.is_finished else None
-
-
-def _cycle(tx: Tx, starts: list[str], blockers: Collection[str]) -> list[str] | None:
-    """A cycle through one of `starts`, which all wait on `blockers`.
-
-    The search goes towards the cards that wait: a new card has none, however deep its own chain is.
-    """
-    waits_for: dict[str, str | None] = dict.fromkeys(starts)
-    reached_last = starts
-    while reached_last:
-        if reached := next((each for each in reached_last if each in blockers), None):
-            path = [reached]
-            while step := waits_for[path[-1]]:
-                path.append(step)
-            return [path[-1], *path]
-        found = tx.store.rows_of_each(
-            "blockers.dependent_ids", [{"blocker": each, "limit": 2**31} for each in reached_last]
-        )
-        steps = [(row["card"], blocker) for blocker, rows in zip(reached_last, found, strict=True) for row in rows]
-        cards.prefetch(tx, reached_last if tx.count("has parents") else ())
-        steps += [(parent, child) for child in reached_last if (parent := _waiting_parent(tx, child))]
-        reached_last = []
-        for dependent, blocker in steps:
-            if dependent not in waits_for:
-                waits_for[dependent] = blocker
-                reached_last.append(dependent)
-    return None
-
-
-def _find_cycles(edges: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    graph: dict[str, list[str]] = {}
-    for id, awaited in edges:
-        graph.setdefault(id, []).append(awaited)
-    return cycles.find(graph)
-
-
-def _mark_cycles(tx: Tx) -> None:
-    rows = [*tx.store.rows("blockers.all"), *(tx.store.rows("family.edges") if tx.count("has parents") else ())]
-    found = _find_cycles((row["card"], row["blocker"]) for row in rows)
-    marked = {*found, *(tx.facts.cycles or ())}
-    cards.prefetch(tx, marked)
-    for id in marked:
-        cards.change(tx, cards.require(tx, id, even_hidden=True), cycle=found.get(id))
-    tx.facts.cycles = sorted(found)
+        cycle_search.refuse_if_closed_by(tx, card)

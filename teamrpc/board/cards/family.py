@@ -1,6 +1,6 @@
 """Parents and children. A parent counts its children, and each child stores what it inherits.
 
-So a child's landing changes its parent's row and reads no sibling. This is imported only on a board that has a parent.
+So a child's landing changes its parent's row and reads no sibling. It is imported only when it is needed.
 """
 
 from __future__ import annotations
