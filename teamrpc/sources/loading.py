@@ -32,7 +32,7 @@ class FollowedTeamFile(FollowedFile["stored.TeamFileState"]):
         known, base = transact(self.connection, lambda tx: (self.state(tx), tx.settings.base))
         branch, own = Checkout.require(self.folder).branch(), known.get("branch") if known else None
         if own and branch not in (own, base or own):
-            from teamrpc.sources.files.passing import is_inherited
+            from teamrpc.sources.files.circumstances import is_inherited
 
             if is_inherited(self.folder, TEAM_FILE, branch, own):
                 return lambda tx: {"fault": None, "branch": own}
@@ -109,12 +109,11 @@ def held_back_may_count(tx: Tx, folder: str) -> bool:
     """Whether git or time has moved on since a change in the task file was held back."""
     if not (held := (tx.facts.source or {}).get("held_back")):
         return False
-    from teamrpc.sources.files.passing import Circumstances
+    from teamrpc.sources.files.circumstances import Circumstances
 
-    followed = tx.facts.task_file
-    return not followed or held["stamp"] != Circumstances(folder, tx.settings.path, tx.settings.base, followed).stamp(
-        followed
-    )
+    if not (followed := tx.facts.task_file):
+        return True
+    return held["stamp"] != Circumstances(folder, tx.settings.path, tx.settings.base, followed).stamp(followed)
 
 
 def _unreadable(id: str, message: str, *remedies: Remedy) -> Apply[stored.SourceState]:

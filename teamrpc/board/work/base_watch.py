@@ -22,6 +22,7 @@ _WATCHED_BRANCHES = 8
 _FEW = 50
 """With more unlanded cards than this, git is asked only about those that its changes bear on."""
 _SIGNS_TO_A_CARD = 20
+"""Looking up this many commits and paths costs about as much as asking git about one card."""
 _UNSEEN = {"HEAD": ""}
 """With these stamps, the next call that can see the home checkout asks about every card."""
 
@@ -37,7 +38,7 @@ def land(tx: Tx, card: Card, finding: landed.Finding | None, detail: str, note: 
 
 
 def look(tx: Tx, at_every_card: bool = False) -> None:
-    """Ask git about every base, and about the unlanded cards."""
+    """Ask git how the bases have moved and which cards that lands, loses or sends back. Then remember their stamps."""
     if not (checkout := home.checkout(tx)):
         return
     known = _known(tx)
@@ -68,22 +69,22 @@ def look(tx: Tx, at_every_card: bool = False) -> None:
         _take_in(tx, checkout, base, bases[base]["tip"], waiting)
         if base in moved and gains[base] is None:
             _find_lost(tx, checkout, base, *moved[base])
-        if (
-            not bases[base]["tip"] and base in known["bases"]
-        ):  # If the base comes back, it is compared with what it was.
+        if not bases[base]["tip"] and base in known["bases"]:
+            # The branch is gone. Its last tip is kept, to compare with if it comes back.
             bases[base] = {**bases[base], "tip": known["bases"][base]["tip"]}
     still = {card.work["branch"] for card in asked if card.work and card.stage == "unlanded"}
     over = {card.work["branch"] for card in asked if card.work} - still
     branches = {name: stamp for name, stamp in branches.items() if name not in over}
     tx.facts.landing = {"bases": bases, "branches": branches, "setting": tx.settings.base}
-    if lander := tx.facts.lander:  # What was wrong with a base may not be so at its new tip.
-        stale = {
-            base for base, check in lander["checks"].items() if base in bases and bases[base]["tip"] != check["commit"]
-        }
-        tx.facts.lander = {
-            **lander,
-            "checks": {base: check for base, check in lander["checks"].items() if base not in stale},
-        }
+    _forget_outdated_checks(tx, bases)
+
+
+def _forget_outdated_checks(tx: Tx, bases: dict[str, stored.WatchedBase]) -> None:
+    """What was wrong with a base may not be so at its new tip."""
+    if lander := tx.facts.lander:
+        checks = lander["checks"].items()
+        current = {base: each for base, each in checks if base not in bases or bases[base]["tip"] == each["commit"]}
+        tx.facts.lander = {**lander, "checks": current}
 
 
 def _known(tx: Tx) -> stored.LandingCheck:
@@ -106,6 +107,7 @@ def _suspects(
 
 
 def sent_back(tx: Tx) -> list[str]:
+    """The cards that this transaction has taken out of done."""
     return [id for id, before in tx.before.items() if before and before.lane == "done" != tx.cards[id].lane]
 
 
@@ -123,7 +125,7 @@ def look_at(tx: Tx, card: Card) -> None:
 
 
 def _stand(tx: Tx, checkout: Checkout, base: str) -> stored.WatchedBase:
-    """The stamp is part of the key, so git is asked again if the base moves before the answer is stored."""
+    """The base's stamp and tip. The stamp is in the key, so git is asked again if the base has moved meanwhile."""
     stamp = checkout.ref_stamp(base)
     return {"stamp": stamp, "tip": tx.outside(f"tip of {stamp}", partial(checkout.base_tip, base))}
 
@@ -150,12 +152,13 @@ def _find(tx: Tx, checkout: Checkout, tip: str, asked: list[Card], questions: di
 
 
 def _question(tx: Tx, checkout: Checkout, tip: str, card: Card) -> str:
-    """All that git's answer about the card depends on."""
+    """A text of all that git's answer about the card depends on. While it stays the same, git is not asked again."""
     branch = _branch(tx, card)
     return f"{tip} {card.commit} {card.work and card.work.get('start')} {branch and checkout.ref_stamp(branch)}"
 
 
 def _take_in(tx: Tx, checkout: Checkout, base: str, tip: str | None, waiting: list[Card]) -> None:
+    """Land the waiting cards that the base has, and send back those whose commits were rewritten."""
     if not tip:
         for card in waiting:
             landing_signs.record(tx, card)
@@ -175,7 +178,7 @@ def _take_in(tx: Tx, checkout: Checkout, base: str, tip: str | None, waiting: li
 
 
 def _find_lost(tx: Tx, checkout: Checkout, base: str, old: str, tip: str) -> None:
-    """A base that was rebased still has the work. Otherwise the card has not landed after all."""
+    """After a base was rewritten, mark as unlanded the cards whose work it lacks now. A rebase keeps their work."""
     gone = tx.outside(f"lost from {old} to {tip}", partial(landed.lost, checkout.root, old, tip))
     if gone is not None and not gone:
         return

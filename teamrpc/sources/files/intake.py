@@ -12,7 +12,7 @@ from teamrpc.board.tx import ConnectionState, Tx
 from teamrpc.protocol.card_fields import Record
 from teamrpc.protocol.text import card_list
 from teamrpc.sources import mirror
-from teamrpc.sources.files.passing import Circumstances, record_of
+from teamrpc.sources.files.circumstances import Circumstances, record_of
 from teamrpc.sources.files.recognising import Doubts
 from teamrpc.sources.files.rereading import reread
 from teamrpc.sources.files.task_file import said
@@ -39,7 +39,7 @@ class Intake:
         self._parsed = reread(data, {row["digest"]: id for id, row in outline.items() if row["digest"]})
         changed, records, begun = transact(connection, self._compare)
         self._branch = self._circumstances.own_branch()
-        self._held, self._why_held = self._passing(changed, records, data) if changed else ([], "")
+        self._held, self._why_held = self._held_back(changed, records, data) if changed else ([], "")
         held = set(self._held)
         counted = {id: card for id, card in changed.items() if id not in held}
         self._edited_on = self._followed["edited_on"] if self._followed else []
@@ -75,7 +75,7 @@ class Intake:
         renamed = [cards.find(tx, old) for old, new in self._renamed.items() if new in changed]
         return changed, records, [*begun, *(card for card in renamed if card and card.missing and card.lane == "done")]
 
-    def _passing(
+    def _held_back(
         self, changed: Mapping[str, Card | None], records: Mapping[str, Record], data: bytes
     ) -> tuple[list[str], str]:
         """The ids whose changes do not count yet, and why."""

@@ -26,7 +26,7 @@ _RESTRAINTS = ("status", "parent", "blocked_by", "assignee", "needs", "repos")
 
 
 class _Unreadable(Exception):
-    """A committed copy of the file, so an edit cannot be told from what git has brought."""
+    """A committed copy of the file cannot be parsed, so an edit cannot be told from what git has brought."""
 
 
 class Circumstances:
@@ -91,9 +91,7 @@ class Circumstances:
         self, own_branch: str, changed: Mapping[str, Card | None], records: Mapping[str, Record]
     ) -> list[str]:
         """Uncommitted edits count on any branch, and so does an open task that the branch itself has added."""
-        from teamrpc.workspace import git
-
-        fork = git.run(self._checkout.root, "merge-base", "HEAD", f"refs/heads/{own_branch}").stdout.strip()
+        fork = _fork(self._checkout.root, own_branch)
         committed = self._records_at("HEAD")
         inherited = self._records_at(fork) if fork and self.branch else committed
         return [
@@ -112,12 +110,9 @@ class Circumstances:
 
     def _left_on(self, branch: str, changed: Mapping[str, Card | None], records: Mapping[str, Record]) -> list[str]:
         """Coming back from a branch does not undo what was edited there."""
-        from teamrpc.workspace import git
-
-        tip = f"refs/heads/{branch}"
-        if not (fork := git.run(self._checkout.root, "merge-base", "HEAD", tip).stdout.strip()):
+        if not (fork := _fork(self._checkout.root, branch)):
             return []
-        old, new = self._records_at(fork), self._records_at(tip)
+        old, new = self._records_at(fork), self._records_at(f"refs/heads/{branch}")
         return [
             id
             for id, card in changed.items()
@@ -165,13 +160,18 @@ class Circumstances:
         return None
 
 
+def _fork(folder: str, branch: str) -> str:
+    """The last commit that HEAD has in common with the branch; empty if there is none."""
+    from teamrpc.workspace import git
+
+    return git.run(folder, "merge-base", "HEAD", f"refs/heads/{branch}").stdout.strip()
+
+
 def is_inherited(folder: str, path: str, branch: str | None, own_branch: str) -> bool:
     """Whether the file is only the copy that this branch had when it left `own_branch`, or a detached HEAD's."""
     from teamrpc.workspace import git
 
-    if branch in _TRUNKS or not (
-        fork := git.run(folder, "merge-base", "HEAD", f"refs/heads/{own_branch}").stdout.strip()
-    ):
+    if branch in _TRUNKS or not (fork := _fork(folder, own_branch)):
         return False
     commit = fork if branch else "HEAD"
     if not git.output(folder, "ls-tree", commit, "--", path):
