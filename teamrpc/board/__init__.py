@@ -1,1 +1,1 @@
-"""The rules, a file for each subject. Every function runs inside one transaction: a `Turn`."""
+"""The rules, a file for each subject. Every function runs inside one transaction: a `Tx`."""

@@ -10,7 +10,7 @@ _MOST_MACHINES = 32
 
 
 def keep_up(tx: Tx) -> None:
-    """Remember roughly what time it is. If it has jumped, move whatever was running along with it."""
+    """Record roughly what time it is. After a jump, shift leases, pauses and wakes so that the jump does not count."""
     behind = tx.count("clock") - tx.now
     if behind > _SLACK:
         for query in ("clock.rewind_members", "clock.rewind_links", "clock.rewind_wakes"):
@@ -27,7 +27,7 @@ def keep_up(tx: Tx) -> None:
 def _time_stopped(tx: Tx) -> float:
     """How long this machine or the database may have been asleep or down, since the board last looked.
 
-    The monotonic clock stands still in sleep, so the moment at which it began seems to move forward.
+    The monotonic clock stands still in sleep. So the wall clock less the monotonic one grows by the time slept.
     """
     machine = tx.connection.own.machine if tx.connection.store_is_shared else "here"
     found = {f"machine {machine}": int(time.time() - time.monotonic()), "store": int(tx.store.up_since)}

@@ -59,6 +59,6 @@ def _may_hurry(before: Card | None, card: Card) -> bool:
 
 
 def _has_let_go(card: Card) -> bool:
-    """Whether the paths that were held for the card are free again. The card that it waits on may need them."""
+    """Whether the card's path holds end: it is over, or it waits on another card, which may need those paths."""
     waits = card.waits_on or card.is_parked or (card.block and card.block["kind"] == "dependency")
     return card.landed_at is not None or card.lane == "dropped" or bool(waits)

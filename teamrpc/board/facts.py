@@ -36,7 +36,7 @@ class _Fact(Generic[T]):
 class Facts:
     counters: _Fact[dict[str, int]] = _Fact("counters")
     started: _Fact[dict[str, int]] = _Fact("started")
-    """When each machine, and the database, would have started had it never stopped; see `clock.py`."""
+    """For each machine and the database, a moment that moves forward when it sleeps or restarts; see `clock.py`."""
     settings: _Fact[dict[str, object]] = _Fact("settings")
     home: _Fact[stored.Home] = _Fact("home")
     repository: _Fact[list[str]] = _Fact("repository")
@@ -53,7 +53,7 @@ class Facts:
     run: _Fact[stored.Run] = _Fact("run")
     """The last `team run`."""
     base: _Fact[str] = _Fact("base")
-    """The home checkout's last branch that could be a base."""
+    """The home checkout's last branch that was not a card's. It is the base if the team file names none."""
     broker: _Fact[stored.Broker] = _Fact("broker")
     outbox: _Fact[stored.Outbox] = _Fact("outbox")
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def folder(tx: Tx) -> str | None:
-    """Where it is, or None when this call cannot see it."""
+    """The home checkout's path, or None when this call cannot see it."""
     recorded, own = tx.facts.home, tx.connection.own
     if not recorded:
         return own.main or (None if own.has_team_file() else own.root)
@@ -32,7 +32,7 @@ def folder(tx: Tx) -> str | None:
 
 
 def circumstances(tx: Tx) -> object:
-    """It changes when the home does, or is moved or replaced. Looking afresh would add a third to every call."""
+    """A value that changes when the home is changed, moved or replaced. While it does not, `folder` need not look."""
     recorded = tx.facts.home
     try:
         return recorded, recorded and os.stat(f"{recorded['path']}/.git").st_ino
@@ -108,7 +108,7 @@ def record(tx: Tx, path: str, chosen: bool = False) -> None:
 
 
 def keep(tx: Tx, path: str) -> None:
-    """Record the home checkout where this call has found it, which is news if it is the first or has moved."""
+    """Record where this call has found the home checkout, if none is recorded yet or it has moved."""
     recorded = tx.facts.home
     lacks_clone = not tx.connection.store_in_repository and not (recorded and recorded.get("clone"))
     if not recorded or recorded["path"] != path or lacks_clone:
@@ -147,6 +147,7 @@ def is_on_base(tx: Tx, checkout: Checkout, base: str | None) -> bool:
 
 
 def _is_a_cards(tx: Tx, branch: str) -> bool:
+    """Whether the branch is a card's, and so must not become the base when the home checkout visits it."""
     from teamrpc.workspace import branches
 
     if tx.store.row("cards.by_id", id=storable(branches.card_of(tx.settings.branch, branch))):

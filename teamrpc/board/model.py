@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
 OWNER_ID = 0
 BY_CHILDREN = "its children"
-"""Who has done a parent that landed by itself. No member can have this name."""
+"""The `done_by` of a parent that landed with its children. No member can have this name."""
 MAYBE_MISTYPED = 2
-"""A card's `missing` while its source has a faulty record, which may be its own. Its parent still waits for it."""
+"""A value of `missing`: the card has left a source that has a faulty record, which may be this card's, mistyped."""
 
 _decode = json.JSONDecoder().raw_decode
 
@@ -60,7 +60,7 @@ class Member(Model):
     reminded: int | None
     """Whether this turn has had its reminder of an unfinished card."""
     end_known: int | None
-    """Whether the end of the seat's launch is no news to the lead: it has been told, or `team down` did it."""
+    """Set if the lead need not be told that the seat's agent has ended: it knows, or `team down` ended it."""
 
     @property
     def is_run_seat(self) -> bool:
@@ -77,7 +77,9 @@ class Link(Model):
     listening: Listening
     wake_rank: int
     rings: int
+    """Whether its bell is rung for its member's mail."""
     changes: int
+    """Whether its bell is rung for every change to the board."""
     busy: int
     """Its host has said that a turn is under way."""
     beat_at: float
@@ -105,6 +107,7 @@ class CardLine(Model):
     title: str
     fields: card_fields.Stored
     missing: int
+    """Not 0 while its record is gone from its source."""
     lane: Lane
     holder: int | None
     waits_on: list[str] | None
@@ -147,9 +150,9 @@ class Card(CardLine):
     blocked_on: list[str] | None
     """The unlanded cards that `block on` has made it wait for."""
     came_back: int | None
-    """Set from the end of its parking until its holder resumes it."""
+    """Set when it stops being parked, until its holder resumes it."""
     found_in: str | None
-    """The card that its author was working on."""
+    """The card that the member who added it was working on."""
     parent: str | None
     inherited: stored.Inherited | None
     orphan: int
@@ -161,11 +164,11 @@ class Card(CardLine):
     stage: stored.Stage
     pool: str | None
     watched: int
-    """Whether the round must look at it."""
+    """Whether the round reads it: it is under way, or something is wrong with it."""
     unrecorded: int | None
     """Set while its worktree may have commits of its own that the board has not recorded."""
     returned: int | None
-    """Set while it has come back to its author, who has yet to resume it."""
+    """Set while it is back from the lander or from being parked, and not resumed. It can be retaken like a lease."""
 
     @property
     def commit(self) -> str | None:
@@ -229,14 +232,14 @@ class Mail(Model):
     at: float
     shown_at: float | None
     in_context: int
-    """It has been shown since its reader last started afresh."""
+    """Its recipient's model has been shown it since its context was last cleared."""
     read_at: float | None
     withdrawn: int | None
     """It stopped mattering before it was read. `read_at` then says when."""
     open: int
     """It is a question with no answer yet."""
     passing: int
-    """It stops mattering when its card moves on."""
+    """It is withdrawn if its card moves on before it is read; see `mail/withdrawing.py`."""
     wakes: int
     """How many more wakes it may cause. The next is due at `wake_at`."""
     wake_at: float | None
@@ -253,7 +256,7 @@ class Hold(Model):
     """Set if the holder's checkout may take another letter case for the same path."""
     member: int
     card: str | None
-    """The card with whose end it ends."""
+    """The card for which it was taken. It ends when that lands, is dropped or has to wait."""
     at: float
 
 
@@ -281,9 +284,9 @@ class RunSeat(Model):
     id: int
     agent: str
     outages: int
-    """How many its agent has had in a row."""
+    """How many outages its agent has had in a row."""
     outage: stored.Setback | None
-    """The last of those."""
+    """The last outage."""
     stopped: stored.Setback | None
     """Why it takes no more cards."""
     refused: list[stored.Refused]

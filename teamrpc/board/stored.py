@@ -68,7 +68,7 @@ class Block(TypedDict):
     lane: Lane
     """Where `unblock` returns the card to."""
     parked: NotRequired[bool | None]
-    """It lifts by itself, once the card waits on nothing."""
+    """The block ends by itself once the card waits on nothing."""
 
 
 class Trail(TypedDict):
@@ -78,7 +78,7 @@ class Trail(TypedDict):
     branch: str | None
     base: NotRequired[str | None]
     by: NotRequired[int | None]
-    """The member whose worktree it is. For any other holder, this is only a trail."""
+    """The member whose worktree it is. Any other holder is told of this work, but does not go on in that worktree."""
     home: NotRequired[bool]
     """It is done on the base in the home checkout, and so has no commit of its own to land."""
     seat_branch: NotRequired[str | None]
@@ -88,7 +88,7 @@ class Trail(TypedDict):
     tip: NotRequired[str | None]
     """Its last known commit."""
     left: NotRequired[bool]
-    """Its commits are recorded, and any later one in that worktree may be another card's."""
+    """The worktree has left this card: its commits are recorded, and a later one there may be another card's."""
     returns: NotRequired[int]
     """How often the lander has sent it back."""
     returned: NotRequired[Returned | None]
@@ -109,11 +109,11 @@ class Work(Trail, total=False):
     waiting: str | None
     """Why the lander could not land it when it last tried."""
     red_on: str | None
-    """The commit of a red base that it waits to see mended."""
+    """The commit at which the base failed its check. The card waits until the base has moved."""
     landed: str | None
-    """The base's commit that took it."""
+    """The commit by which the base took it."""
     lost: str | None
-    """The same, once the base has lost that commit."""
+    """What `landed` was, once the base has lost that commit."""
 
 
 CommitState = Literal["open", "landed", "abandoned"]
@@ -271,7 +271,7 @@ class HeldBack(TypedDict):
 
     notice: str
     stamp: str
-    """Of the circumstances that they wait on."""
+    """From `Circumstances.stamp`. When that changes, the file is read again."""
 
 
 class SourceState(FileVersion, total=False):
@@ -280,12 +280,12 @@ class SourceState(FileVersion, total=False):
     problems: list[str]
     """What is wrong with single records."""
     in_doubt: bool
-    """A record is refused for its card's history, so the file is read anew when one of its cards moves."""
+    """A record was refused because of a card's history, so the file is read again when any of its cards moves."""
     held_back: HeldBack
 
 
 class FollowedTasks(TypedDict):
-    """What outlasts each reading of the task file."""
+    """What the board remembers of the task file from one reading to the next."""
 
     branch: str | None
     """The branch whose file counts."""
@@ -319,7 +319,7 @@ class LandingCheck(TypedDict):
     branches: dict[str, str]
     """The stamps of the last few submitted branches, by which a rewritten commit is noticed before the base moves."""
     setting: str | None
-    """`workspace.base`, on which every card's base depends."""
+    """What `workspace.base` was. If it changes, git is asked about every card."""
 
 
 class Check(CheckReport):

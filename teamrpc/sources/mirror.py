@@ -31,7 +31,7 @@ class Mirrored(TypedDict):
     position: int
     missing: int
     digest: str | None
-    """Of the text that it was read from."""
+    """The digest of the text that it was read from."""
 
 
 Outline = dict[str, Mirrored]
@@ -123,7 +123,7 @@ def _update(tx: Tx, card: Card, columns: CardChanges) -> None:
 
 
 def _restore_block(tx: Tx, card: Card) -> None:
-    """A block that the source's `done` overtook still stands if the source takes that back."""
+    """If the card was blocked when its source marked it done, block it again now that the source has reopened it."""
     last = tx.store.row("mirror.last_block", card=card.id)
     if last and last["kind"] == "blocked":
         kind = next((each for each in get_args(BlockKind) if last["detail"].startswith(each)), "decision")

@@ -54,7 +54,7 @@ def refresh(tx: Tx) -> None:
 
 
 def _take_in(tx: Tx, what: str, load: Callable[[], T]) -> T:
-    """A write must act on what is current. A read makes do with the last good board if the store takes no writes."""
+    """Run `load` outside the lock. If the store takes no writes, a read goes on with the board as it was."""
     if tx.store.writing:
         return tx.outside(what, load)
     loaded = tx.outside(f"{what}, for a read", partial(_try_to_load, tx.store, load))

@@ -1,4 +1,4 @@
-"""The methods: take backlogs in parts, and after the last, carry out the plan or only tell it."""
+"""`adopt` and its preview. The backlogs come in parts, and nothing is planned or written until the last."""
 
 from __future__ import annotations
 

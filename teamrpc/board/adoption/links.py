@@ -11,7 +11,7 @@ class Link(NamedTuple):
 
 
 _Moment = tuple[str, bool]
-"""A card, and whether this is its end and not its start."""
+"""A node of the graph: a card's start (False) or its end (True)."""
 _Step = tuple[_Moment, Link | None]
 
 

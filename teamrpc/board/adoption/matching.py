@@ -14,7 +14,7 @@ _CANDIDATES = 5
 
 
 class Look(NamedTuple):
-    """What a record is known by."""
+    """What a record looks like, by which it is recognised in a later run."""
 
     id: str
     title: str

@@ -72,7 +72,7 @@ def _update(tx: Tx, step: Step, card: Card, position: int) -> None:
 
 
 def _move(tx: Tx, step: Step, card: Card, there: str) -> None:
-    """By way of backlog."""
+    """Take the card to the lane that the source gives, by way of backlog."""
     outcome = step.outcome
     if card.lane in ("done", "dropped"):
         moves.move(tx, card, "reopen", there, landed_at=None, done_by=None)
@@ -89,7 +89,7 @@ def _move(tx: Tx, step: Step, card: Card, there: str) -> None:
 
 
 def _notes(tx: Tx, step: Step) -> list[Row]:
-    """Each names the tool with its author, so that nobody there is taken for a member here."""
+    """The record's new comments as notes. The tool is named with each author, who is then not taken for a member."""
     notes, tool = [], step.origin[0]
     for comment in step.outcome.comments:
         try:

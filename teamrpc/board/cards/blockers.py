@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def _causes(card: Card | None) -> object:
-    """All that a card's own row has to say about what it waits on."""
+    """The columns that decide which blockers a card has. Its edges are stored anew when these change."""
     if not card or card.is_finished:
         return None
     found = card.fields.get("blocked_by"), card.blocked_on, card.inherited
@@ -35,7 +35,7 @@ def _columns(card: Card, states: Mapping[str, stored.Standing]) -> stored.Waitin
 
 
 def waiting(tx: Tx, card: Card) -> stored.Waiting:
-    """The card's columns, from a look at each of its blockers."""
+    """The columns that say what the card waits on, from a look at each of its blockers."""
     cards.prefetch(tx, edges := card.all_blockers)
     return _columns(card, {id: cards.standing(cards.find(tx, id)) for id in edges})
 
@@ -48,7 +48,7 @@ def insert(tx: Tx, drafts: list[Card]) -> None:
 
 
 def _still_waiting(tx: Tx, card: Card, shifted: Collection[str]) -> stored.Waiting:
-    """The same for a card whose blockers are as they were. Only those that have shifted are looked at."""
+    """Like `waiting`, but it reads only the blockers in `shifted`: those that have just landed, gone or come back."""
     states: dict[str, stored.Standing] = dict.fromkeys(card.waits_on or (), "open")
     states |= dict.fromkeys(card.unknown_blockers or (), "unknown")
     return _columns(
@@ -83,7 +83,7 @@ def _inherit(tx: Tx, card: Card, columns: stored.FromAbove) -> None:
 
 
 def _follow_edges(tx: Tx, changed: Mapping[str, Card | None]) -> bool:
-    """Returns whether any card's blockers have changed."""
+    """Store the changed cards' edges, and update their dependents. Returns whether any card's blockers changed."""
     edges, shifted, relinked = [], set(), {}
     for id, before in changed.items():
         card = tx.cards[id]

@@ -47,7 +47,8 @@ def follow(tx: Tx, changed: Mapping[str, Card | None], inherit: Callable[[Tx, Ca
 def _follow_own_landing(tx: Tx, card: Card) -> None:
     """A parent that landed by itself opens again when its children no longer bear that out.
 
-    Its landing may have closed its issue. It then keeps its `done_by`, which keeps the source from closing it anew.
+    Its landing may have closed its issue, and a closed issue normally makes a card done. So it then keeps its
+    `done_by`, which tells `cards.change` to leave it open.
     """
     if card.lane == "done" and (card.open_children or not card.landed_children):
         moves.move(tx, card, "open again", "its children have changed", landed_at=None)
@@ -57,16 +58,18 @@ def _follow_own_landing(tx: Tx, card: Card) -> None:
 
 
 def _standing(child: Card) -> stored.Standing:
+    """How the child counts for its parent. One whose record may only be mistyped is still waited for."""
     in_doubt = child.missing == MAYBE_MISTYPED and child.landed_at is None and child.lane != "dropped"
     return "open" if in_doubt else cards.standing(child)
 
 
 def _place(card: Card | None) -> object:
+    """Where an unfinished card stands in a family; None if it is in none."""
     return (card.parent,) if card and not card.is_finished and (card.parent or card.open_children) else None
 
 
 def _bequest(card: Card | None) -> object:
-    """All that a parent's children depend on."""
+    """What of a parent its children inherit from. They are looked at again when it changes."""
     if not card or card.stage == "hidden":
         return None
     return card.own_blockers, card.needs_unblock, None if card.is_finished else card.inherited
@@ -147,7 +150,7 @@ def land(tx: Tx, ids: Collection[str]) -> None:
 
 
 def heirs(tx: Tx, card: Card) -> list[Card]:
-    """The card, and all that inherit its blockers."""
+    """The card and its unfinished descendants, which all inherit its blockers."""
     found = [card]
     for each in found:
         if each.open_children:

@@ -194,6 +194,7 @@ def _refusal(tx: Tx, card: Card, action: str) -> Refusal | None:
 
 
 def _wrong_caller(tx: Tx, card: Card, action: str, row: Move) -> Refusal | None:
+    """The refusal, if the move's `who` does not allow this caller."""
     if row.who in ("lead", "signer") and not tx.leads:
         return members.lead_only(tx, "card.lead-only", f"{action} a card")
     if row.who == "signer" and card.holder and tx.is_caller(card.holder):

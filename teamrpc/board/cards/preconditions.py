@@ -36,6 +36,7 @@ def parked(tx: Tx, card: Card) -> Refusal | None:
 
 
 def not_only_split(tx: Tx, card: Card) -> Refusal | None:
+    """`unblock` cannot free a card that waits only for its own children."""
     return waits(card) if card.is_parked and card.open_children and not card.blocked_on else None
 
 
@@ -47,7 +48,7 @@ def done_by_a_member(tx: Tx, card: Card) -> Refusal | None:
 
 
 def may_finish(tx: Tx, card: Card) -> Refusal | None:
-    """A card can gain a blocker after it was taken."""
+    """Refuse a card that has gained a blocker since it was taken."""
     if not card.waits_on:
         return None
     if card.waits_on[0] not in card.own_blockers:

@@ -1,4 +1,4 @@
-"""Acting on what was seen: an action with a `rev` is refused if a part of the card that it minds has changed since.
+"""An action that gives the `rev` at which its caller saw the card is refused if a part that matters has changed since.
 
 A card's rev rises with every change, even a note or a renewed lease, so it cannot tell that alone. `cards.change` also
 records the rev at which each part last changed, and the method table's column `minds` names the parts for each action.

@@ -56,7 +56,10 @@ def post(
     passing: bool = False,
     from_board: bool = False,
 ) -> Mail:
-    """Even unread, mail that `expires` goes after a day, and a notice after a week. `Mail` explains `passing`."""
+    """Store one message, and ring its recipient's bells after the commit.
+
+    Mail that `expires` is deleted after a day even if unread, and a notice after a week. `Mail` explains `passing`.
+    """
     sender = None if from_board else tx.caller
     if sender and kind in ("message", "ask", "answer"):
         wakes = wakes and _may_wake(tx, sender, to)
@@ -95,7 +98,7 @@ def prefetch_to_wake(tx: Tx, to: Member) -> None:
 
 
 def _may_wake(tx: Tx, sender: Member, to: Member) -> bool:
-    """Count this wake against the limit. Mail that joins a wake which is still owed costs nothing."""
+    """Count this wake against the pair's limit. Mail does not count while the sender's last wake is still to come."""
     limit, pair = tx.settings.wake_limit, {"sender": sender.id, "recipient": to.id}
     if not limit or OWNER_ID in (sender.id, to.id) or tx.store.row("mail.owed_from", **pair):
         return True
@@ -110,6 +113,7 @@ def _may_wake(tx: Tx, sender: Member, to: Member) -> bool:
 
 
 def forget_chatter(tx: Tx, member: Member) -> None:
+    """Reset the counts of wakes between this member and all others, which the wake limit goes by."""
     tx.store.run("mail.forget_chatter", member=member.id)
 
 
@@ -130,7 +134,7 @@ def tell(tx: Tx, member_id: int | None, card: Card | None, text: str) -> None:
 
 
 def tell_lead(tx: Tx, card: Card | None, text: str, to_sign: bool = False) -> None:
-    """The owner stands in when there is no lead, or when the lead could not sign because it holds the card."""
+    """Mail the lead; or the owner, if no lead is there or the lead holds the card that is to be signed."""
     lead = members.named(tx, tx.settings.lead)
     able = (
         lead and presence.of(tx, lead).state in ("live", "quiet") and not (to_sign and card and lead.id == card.holder)
@@ -172,7 +176,7 @@ def mark_read(tx: Tx, mail: Mail, answered: bool = False, withdrawn: bool = Fals
 
 
 def set_idle(tx: Tx, member: Member, wants: stored.Wanted | None) -> None:
-    """Record which cards a member waits for, if any. Any earlier notice that it can take a card is done with."""
+    """Record which cards a member waits for, if any. An earlier notice that it can take a card is withdrawn."""
     for notice in select(tx, "mail.passing", card=member.nudged) if member.nudged else ():
         if notice.kind == "event" and notice.recipient == member.id:
             mark_read(tx, notice, withdrawn=not tx.is_caller(member.id))

@@ -124,7 +124,7 @@ def inbox(tx: Tx, params: InboxParams) -> results.Inbox:
 
 
 def _owner_of_inbox(tx: Tx) -> Member | None:
-    """A session that has not joined has no mail. A name that nobody has is more likely a slip than a new member."""
+    """None for a session that has not joined. An unknown `TEAM_ID` is refused, since it is probably mistyped."""
     me = admission.reader(tx)
     if not me and (name := admission.chosen_name(tx)):
         raise Refusal("caller.unknown", members.nobody_answers(tx, name), run("export TEAM_ID=NAME"), call("join"))

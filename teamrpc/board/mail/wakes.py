@@ -19,7 +19,7 @@ _LARGEST_PROMPT = 6000
 
 
 def is_the_one_to_wake(tx: Tx, member: Member) -> bool:
-    """The newest connection that listens for wakes, unless a `wait`, whose rank is 0, is there to take the mail."""
+    """Whether this is the member's newest connection that listens for wakes. None is, while a `wait` (rank 0) runs."""
     ranks = [link.wake_rank for link in presence.of(tx, member).open if link.listening == "wake"]
     return all(ranks) and not presence.is_busy(tx, member) and tx.connection.wake_rank == max(ranks, default=0)
 
@@ -44,7 +44,7 @@ def owed(tx: Tx, member: Member) -> results.Wake | None:
 
 
 def show_in_turn(tx: Tx, due: list[Mail]) -> str:
-    """The prompt for a host that reports the end of its turns, at which what was shown is marked read."""
+    """The prompt for a host whose hooks mark this mail read at the end of the turn, so that it asks for no `ack`."""
     listed = _fitting(tx, due)
     for each in due[: len(listed)]:
         show(tx, each)
@@ -64,7 +64,7 @@ def _fitting(tx: Tx, due: list[Mail]) -> list[results.Mail]:
 
 
 def mark_woken(tx: Tx, member: Member, wake: results.Wake, last_mail: int) -> None:
-    """One wake stands for all that was owed up to `last_mail`, listed or not."""
+    """Record that the wake was sent. It counts for all the mail up to `last_mail`, even what did not fit in it."""
     for each in wake["mail"]:
         tx.store.run("mail.mark_shown", id=each["id"], now=tx.now)
     _postpone(tx, member.id, 0, last_mail)
@@ -78,7 +78,7 @@ def _postpone(tx: Tx, member: int, first: int, last: int) -> None:
 
 
 def show(tx: Tx, shown: Mail) -> results.Mail:
-    """Mail that a result carries to its receiver needs no wake of its own. Its `shown_at` is an earlier showing's."""
+    """Mark mail as shown by this call's result, which counts as its wake. The view has the earlier `shown_at`."""
     tx.store.run("mail.mark_shown", id=shown.id, now=tx.now)
     _postpone(tx, shown.recipient, shown.id, shown.id)
     return mail.view(tx, shown)

@@ -1,4 +1,4 @@
-"""Mail about a card that stops mattering when the card moves on."""
+"""Withdrawing unread mail about a card once the card has moved on, so that nobody acts on old news."""
 
 from teamrpc.board.cards import signatures
 from teamrpc.board.mail import mail
@@ -47,7 +47,7 @@ def _take_up(tx: Tx, handoff: Mail) -> None:
 
 
 def _is_overtaken(tx: Tx, notice: Mail, before: Card, card: Card) -> bool:
-    """A notice to a former holder, such as "stop working on it", stays true whatever others do with the card."""
+    """Whether the change outdates a notice. One to a former holder, such as "stop working on it", stays true."""
     leads = notice.recipient == OWNER_ID or tx.is_lead(members.get(tx, notice.recipient))
     asked_of_lead = leads and (before.stage in ("review", "blocked", "unlanded") or signatures.awaits_approval(before))
     return _phase(before) != _phase(card) and (asked_of_lead or notice.recipient in (before.holder, card.holder))

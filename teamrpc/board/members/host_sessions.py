@@ -1,7 +1,7 @@
 """A member is one agent host session at a time. Any other session under its identity is somebody else.
 
-Both halves are rows of `identities`: each identity under which the session calls, and one binding, which says where the
-session runs. The binding lasts until the session ends or its process dies, and the next session then carries on.
+The table `identities` has a row for each identity under which the session calls, and one *binding*, which says where
+the session runs. The binding lasts until the session ends or its process dies, and the next session then carries on.
 """
 
 import json
@@ -52,7 +52,7 @@ def _is_same_process(tx: Tx, binding: _Binding, session: Session) -> bool:
 
 
 def _sees_processes(tx: Tx, session: Session) -> bool:
-    """A sandbox or a remote server cannot see the caller's host, and so would take every other host for dead too."""
+    """Whether this process can tell which hosts are running. In a sandbox or over ssh, all would seem dead."""
     return bool(session.pid) and not tx.connection.checkout.is_remote and processes.is_running(session.pid)
 
 
@@ -117,7 +117,7 @@ def is_current(tx: Tx, session: Session) -> bool:
 
 
 def unbind(tx: Tx, session: Session | None) -> None:
-    """A session that was somebody else keeps its identities, which are all that leads it back when it is resumed."""
+    """End the binding. A session that could not have its `TEAM_ID` keeps its identities, to be found if resumed."""
     displaced = session and session.given and members.identified(tx, session.given) is not tx.me
     _forget(tx, tx.me, sessions=not displaced)
 

@@ -1,4 +1,4 @@
-"""Pausing a member. Each pause is kept with its reason, so that the morning can see where the night went."""
+"""Pausing a member. Each pause is kept with its reason, for the timeline of a run."""
 
 from teamrpc.board.members import members
 from teamrpc.board.model import Member

@@ -65,7 +65,7 @@ def live_peers(tx: Tx) -> list[Member]:
 
 
 def is_around(tx: Tx, member: Member) -> bool:
-    """Sessions come and go. One that has been away for a day no longer counts, or for a week if mail waits for it."""
+    """Whether overviews list the member. One that is no seat or lead goes after a day away, or a week with mail."""
     recent = tx.now - of(tx, member).seen_at < (WEEK if member.unread else DAY) or is_paused(tx, member)
     return tx.is_seat(member) or tx.is_lead(member) or bool(member.joined and recent)
 

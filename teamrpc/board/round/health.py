@@ -22,7 +22,7 @@ def health(tx: Tx, params: NoParams) -> results.Health:
     faults: list[results.Fault] = []
     if unwritable := tx.outside("write lock", lambda: _try_the_lock(tx.store)):
         faults.append(_fault(unwritable))
-    else:  # Only a change that could not be taken in has given a warning so far.
+    else:  # Any warning so far is about a changed file that could not be stored.
         faults += [_fault(Refusal("store.stale", warning)) for warning in tx.warnings]
     has_file = bool(tx.facts.team_file)
     try:

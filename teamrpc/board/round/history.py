@@ -33,7 +33,7 @@ def _view(row: Row, whole: bool = False) -> results.Event:
 
 
 def _first_since(tx: Tx, since: float) -> int:
-    """Events are numbered in order of time, so their ids serve as the index."""
+    """The id of the first event since then. Events are numbered in order of time, so a binary search finds it."""
 
     def moment(id: int) -> float:
         return float(next(iter(tx.store.values("events.at", id=id)), tx.now))

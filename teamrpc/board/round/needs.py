@@ -166,7 +166,7 @@ def _wake_limits(tx: Tx) -> list[Finding]:
 
 
 def _of_seats(tx: Tx) -> list[Finding]:
-    """The round has loaded every member already."""
+    """The rows for seats in trouble. It needs no query, since the round has loaded every member."""
     if not (troubled := [each for each in tx.members.values() if each.trouble]):
         return []
     from teamrpc.board.round import seat_needs

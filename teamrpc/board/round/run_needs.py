@@ -17,7 +17,7 @@ _OUTAGES_FOR_A_ROW = 3
 
 
 def of_card(tx: Tx, card: Card, holder: Member) -> Finding | None:
-    """A running runner sees to stalls and leases itself. A question to the lead or owner has a row of its own."""
+    """The row for a card that a run's seat holds: the run is over, or the card awaits a peer's answer."""
     reclaim, found = call("reclaim", card=card.id), presence.of(tx, holder)
     if question := leftovers.unanswered(tx).get(card.id):
         asked = members.get(tx, question.recipient)
@@ -32,13 +32,13 @@ def of_card(tx: Tx, card: Card, holder: Member) -> Finding | None:
 
 
 def _run_again(tx: Tx, seat: Member) -> Remedy:
-    """A run's own seats are named after their agent, or else `seat`."""
+    """The command that starts the seat again. A seat that a run made is named after its agent, or else `seat-N`."""
     agent = seat.name.rpartition("-")[0]
     return run("team run" if tx.is_seat(seat) else f"team run --agent {'COMMAND' if agent == 'seat' else agent}")
 
 
 def of_seats(tx: Tx) -> list[Finding]:
-    """The next run clears these rows, and so does a week."""
+    """The rows for the last run's stopped seats, outages and refusals. They last until the next run, or a week."""
     seats = records.seats(tx)
     findings = [*_stops(tx, seats), *_outages(tx, seats), *_refusals(tx, [seat for _, seat in seats])]
     return [each for each in findings if tx.now - each.since < WEEK]

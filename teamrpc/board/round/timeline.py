@@ -78,7 +78,7 @@ def timeline(tx: Tx, params: SinceParams) -> results.Timeline:
 
 
 def attempts_since(tx: Tx, since: float) -> list[Attempt]:
-    """A run that was killed leaves its attempts open until the next one starts. They are given as what they are."""
+    """The attempts since then. Those that a killed run has left open are given as interrupted."""
     found = [Attempt(row) for row in tx.store.rows("timeline.attempts", since=since)]
     for each in found:
         if each.ended_at is None and (seat := members.named(tx, each.seat)) and not presence.of(tx, seat).connected:

@@ -77,7 +77,7 @@ def _replace(tx: Tx, export: Export) -> None:
 
 
 def _keep_those_present(tx: Tx, rows: dict[str, list[Row]]) -> None:
-    """A name that is in use here stays with the process that uses it, and with that process's connections."""
+    """Give each imported member the identities and connections of the present member with its name, if any."""
     by_name = {each["name_key"]: each for each in rows["member"]}
     heirs = {OWNER_ID: by_name["owner"]}
     for present in members.everyone(tx):

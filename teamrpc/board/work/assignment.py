@@ -89,6 +89,7 @@ def _make_way(tx: Tx, card: Card) -> None:
 
 
 def _tell_past(tx: Tx, card: Card) -> None:
+    """Tell the caller where another member worked on the card, and why it came back if it did."""
     if card.work and card.work.get("by") != tx.me.id and not card.work.get("home"):
         _tell_trail(tx, card, "was begun before")
     if card.work and (returned := card.work.get("returned")):
@@ -102,7 +103,7 @@ def _tell_trail(tx: Tx, card: Card, what: str) -> None:
 
 
 def warn_if_behind(tx: Tx, card: Card) -> None:
-    """Its blockers have landed on the base, which the caller's branch may not have caught up with."""
+    """Warn if the caller's branch lacks the commits by which the card's blockers landed."""
     blockers = filter(None, (cards.find(tx, id) for id in card.all_blockers))
     if commits := {commit: each.id for each in blockers if each.work and (commit := each.work.get("landed"))}:
         tx.afterwards.append(lambda: tx.connection.checkout.lacking(commits))

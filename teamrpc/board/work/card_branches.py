@@ -23,7 +23,10 @@ if TYPE_CHECKING:
 
 
 def put_on(tx: Tx, id: str) -> results.Card | Refusal:
-    """The refusal is returned and not raised, so that giving the card back is committed."""
+    """Switch the caller's worktree to the card's branch, or else give the card back.
+
+    The refusal is returned and not raised, so that giving the card back is committed.
+    """
     card, checkout = cards.require(tx, id, even_hidden=True), tx.connection.checkout
     here, known = worktrees.address(tx, checkout), _branch_of(card.work)
     old: stored.Work = card.work or {"worktree": "", "branch": None}
@@ -65,7 +68,7 @@ def no_base() -> Refusal:
 
 
 def _branch_of(work: stored.Work | None) -> str | None:
-    """Format 1 had one branch for each seat, and a card that is under way on one finishes there."""
+    """The branch that a seat has begun the card on. On a board upgraded from format 1, that may be `team/SEAT`."""
     if not work:
         return None
     folder, seat = os.path.split(work["worktree"])

@@ -10,7 +10,7 @@ from teamrpc.protocol.remedies import call, mention
 from teamrpc.protocol.text import gist
 
 _PROMISE = 120
-"""Seconds after which another member is told of the card too, since the first may be stuck."""
+"""Seconds for which only one member is told of a card. Then another is too, since the first may be stuck."""
 
 
 def _can_answer(tx: Tx, member: Member) -> bool:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from teamrpc.protocol.params.landing import CheckParams, LanderParams, VerdictParams
 
 _LONGEST_OUTPUT = 1500
-"""Of a red base. It is kept in a fact, which every call reads."""
+"""How much of a failed check's output is kept. It is stored in a fact, which every call reads."""
 
 
 def _require_lead(tx: Tx) -> stored.Lander:
@@ -65,6 +65,7 @@ def _carries_dead_work(tx: Tx, card: Card) -> str | None:
 
 
 def _is_spent(tx: Tx, branch: str) -> bool:
+    """Whether the lander may delete the branch: a seat's worktree was put on it for a card that has landed."""
     card = cards.find(tx, branches.card_of(tx.settings.branch, branch))
     return bool(card and card.landed_at is not None and card.work and card.work.get("seat_branch"))
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def verify_run(tx: Tx, command: str, worktree: str | None, commit: str | None) -> results.Run:
-    """The board never runs a command. It refuses with this, and the shell runs it inside its own sandbox."""
+    """What the shell is to run. The board runs no command itself: it refuses the call, and gives this in the error."""
     return {
         "command": command,
         "worktree": worktree and worktrees.for_caller(tx, worktree),
@@ -54,7 +54,7 @@ def close(tx: Tx, card: Card, move: str, work: stored.Work | None, note: str | N
 
 
 def landed(tx: Tx, params: LandedParams) -> results.CardResult:
-    """The board has looked at the base before this runs, so git does not show that an unlanded card has landed."""
+    """Mark a card as landed against git's word. Had git shown it, the refresh before this call would have landed it."""
     from teamrpc.board.work import base_watch
 
     card = cards.require(tx, params["card"])

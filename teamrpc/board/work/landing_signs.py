@@ -11,11 +11,11 @@ from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 
 _ALWAYS = "always"
-"""The sign of a card whose changes git could not show. A fetch may mend that, and no stamp shows a fetch."""
+"""The sign of a card whose changes git could not show. It is asked about each time, since a fetch may mend that."""
 
 
 def _signs(kind: str, texts: Iterable[str | None]) -> set[str]:
-    """They fit an index of either store. Two long paths may share one, which only costs a question."""
+    """Signs are cut to fit an index of either store. If two long paths then share one, git is asked once too often."""
     return {f"{kind} {text!a}"[:2000] for text in texts}
 
 

@@ -16,7 +16,7 @@ def unanswered(tx: Tx) -> dict[str, Mail]:
 
 
 def hand_back(tx: Tx, card: Card, seat: Member) -> None:
-    """A card that waits for an answer or a signature stays with its seat, so that nobody goes on without it."""
+    """Return a begun card to backlog, unless it waits for an answer or a signature that nobody may go on without."""
     is_begun = card.work and card.work.get("by") == seat.id and card.lane in ("plan", "execute")
     if is_begun and not signatures.awaits_approval(card) and card.id not in unanswered(tx):
         assignment.return_to_backlog(tx, card, "release", f"from {seat.name}")
@@ -24,7 +24,7 @@ def hand_back(tx: Tx, card: Card, seat: Member) -> None:
 
 
 def follow(tx: Tx) -> None:
-    """Once such a card has what it waited for, anybody may take it."""
+    """Hand back each such card that has just got its answer or signature."""
     for card in [tx.cards[id] for id in tx.before]:
         seat = None if card.leased else cards.holder_of(tx, card)
         if seat and seat.is_run_seat and not presence.of(tx, seat).connected:

@@ -57,7 +57,7 @@ def must_follow(tx: Tx, card: Card) -> list[Card]:
 
 
 def _lands_with(other: Card, card: Card) -> bool:
-    """Two cards on one branch can be stacked on each other. The one that has all of the other then lands both."""
+    """Whether landing `card` lands `other` too. That breaks the tie when two cards are stacked on each other."""
     if other.stage != "unlanded" or not (other.work and card.work) or card.id not in other.work.get("stacked_on", ()):
         return False
     return other.commit in (card.commit, *card.work.get("carries", ())) or _submitted_at(other) < _submitted_at(card)

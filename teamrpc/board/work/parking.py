@@ -1,4 +1,4 @@
-"""Telling of a card that the board has parked, or has let go on. `cards.change` does the parking itself."""
+"""The log entry and the mail when a card is parked or stops being parked. `cards.change` does the parking itself."""
 
 from teamrpc.board import home
 from teamrpc.board.mail import mail

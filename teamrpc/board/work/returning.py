@@ -30,7 +30,7 @@ _WHY: dict[ReturnCause, str] = {
 
 
 def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
-    """A gated card needs its review again. Only a conflict or a red check counts towards `MOST_RETURNS`."""
+    """Return the card to its author, less its review. After `MOST_RETURNS` conflicts or red checks it is blocked."""
     assert card.work
     author, why = moves.author(tx, card), _WHY[cause].format(base=quote(home.base_of(tx, card) or "HEAD"))
     text = f"{why}\n{evidence[-_LONGEST_EVIDENCE:].strip()}"

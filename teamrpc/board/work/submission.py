@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 
 
 def of(tx: Tx, card: Card, may_be_empty: bool) -> stored.Work:
-    """The work is in the caller's worktree, unless the caller is in the home checkout or finishes a peer's card."""
+    """The card's work as `done` submits it.
+
+    It is taken from the caller's worktree, unless the caller is in the home checkout or finishes a peer's card. Then
+    it is taken from the worktree that the card was begun in.
+    """
     caller, holds = tx.connection.checkout, tx.is_caller(card.holder)
     work = card.work if card.work and card.work.get("by", card.holder) == card.holder else None
     if not work or (holds and not home.is_home(tx, caller) and not worktrees.is_callers(tx, work["worktree"])):
@@ -46,7 +50,7 @@ def of(tx: Tx, card: Card, may_be_empty: bool) -> stored.Work:
         found = [each for each in trail.history(tx, checkout, None, work.get("start")) if each["made_here"]]
     elif found[0]["id"] != head:
         raise Refusal("done.uncommitted", f"{checkout.root} got a new commit just now", call("done", card=card.id))
-    # Only beside the home checkout is a card without a commit likely to have been done in the wrong folder.
+    # The refusal catches work that was done in the wrong worktree, which is unlikely in another clone's main one.
     may_be_empty |= checkout.root == checkout.main and not home.is_home(tx, checkout)
     return _with_commit(tx, card, trail.on_branch(tx, work, checkout), head, found, may_be_empty)
 
@@ -94,7 +98,8 @@ def _with_commit(
 def record_others(tx: Tx, card: Card | None, under_way: bool) -> None:
     """Record other cards' commits first, so that they are not taken for this one's.
 
-    Those of cards under way matter only if it has merged something. Format 1 recorded none, even of submitted work.
+    With `under_way`, cards that are not submitted yet count too; that is needed only if this card has merged something.
+    Submitted cards are unrecorded only on a board that was upgraded from format 1.
     """
     for other in sorted(cards.select(tx, "cards.unrecorded"), key=lambda each: each.moved_at):
         if other is card or not (work := other.work):

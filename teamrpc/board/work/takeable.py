@@ -10,6 +10,7 @@ from teamrpc.board.tx import Tx
 
 
 def suits(tx: Tx, member: Member, pool: str, mine: bool) -> bool:
+    """Whether the member may pull cards of this pool, going by their assignee and what they require."""
     assignee, *required = pool.split("\n")
     seat = tx.settings.seats.get(member.name_key)
     is_assignee = assignee == member.name_key or (seat and assignee in seat["accounts"])

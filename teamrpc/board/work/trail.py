@@ -63,7 +63,7 @@ def on_branch(tx: Tx, work: stored.Work, checkout: Checkout) -> stored.Work:
 
 
 def describe(tx: Tx, card: Card) -> str:
-    """For the card's next holder."""
+    """Where the card was worked on and its last note, in words for its next holder."""
     work = card.work
     parts = [f"worktree {worktrees.for_caller(tx, work['worktree']) if work else 'unknown'}"]
     parts.append(f"branch {(work and work['branch']) or 'unknown'}")

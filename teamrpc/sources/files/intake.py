@@ -26,7 +26,7 @@ _MOST_RENAMED = 100
 
 
 class Intake:
-    """It is worked out with no lock held, and `apply` then writes it. Raises `Problem` if the file cannot be read."""
+    """The changes that count, worked out with no lock held for `apply` to write. Raises `Problem` for a bad file."""
 
     def __init__(self, connection: ConnectionState, folder: str, path: str, data: bytes) -> None:
         self._path = path

@@ -21,7 +21,7 @@ class Doubts:
         self, records: Mapping[str, Record], changed: Mapping[str, Card | None], begun: Iterable[Card]
     ) -> None:
         self.refused: dict[str, str] = {}
-        """Why, for each id."""
+        """For each id whose record is refused, the reason."""
         self.renamed: dict[str, str] = {}
         """For each card whose record stands under another id, that id."""
         arrived = {id: card for id, card in changed.items() if id in records}

@@ -18,7 +18,7 @@ _FIELDS = {fold(key): key.replace("-", "_") for key in KEYS}
 
 _MOST_PROBLEMS = 1000
 _MOST_NON_RECORDS = 100_000
-"""Items that are blank or bad. A file of millions is some other kind of file, and would take minutes."""
+"""How many items may be blank or bad. With more it is not a task file, and reading on could take minutes."""
 
 
 def said(record: Record) -> Record:

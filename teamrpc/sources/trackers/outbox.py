@@ -49,7 +49,7 @@ class Event(TypedDict):
     work: str | None
     """As JSON."""
     lands: int
-    """1 if the card stands landed, and by this entry: its last `landed`, or a `done` that landed at once."""
+    """1 if the card is landed now, and this entry landed it: its last `landed`, or a `done` that landed at once."""
     note: str | None
 
 

@@ -100,7 +100,7 @@ class Policy:
         return seats[0] if seats else WITHHELD_ASSIGNEE
 
     def _labels(self, issue: Issue) -> list[str]:
-        """A comma would part one label into two wherever it is typed."""
+        """Commas become spaces, since a comma separates labels wherever they are typed."""
         return list(dict.fromkeys(filter(None, (_text("label", name.replace(",", " ")) for name in issue.labels))))
 
     def _is_open_elsewhere(self, other: Blocker) -> bool:
