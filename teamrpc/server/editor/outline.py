@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from teamrpc.protocol import card_fields
+from teamrpc.protocol.card_fields import Record
 from teamrpc.server.editor.text import Point, Span, Text
-from teamrpc.sources.files.task_file import Record, TaskFile
+from teamrpc.sources.files.task_file import TaskFile
 from teamrpc.sources.files.team_file import TeamFile
 from teamrpc.sources.files.yaml_nodes import Node, Problem, fold
 
