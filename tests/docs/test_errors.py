@@ -39,7 +39,7 @@ class Scan:
     def stored_faults(self):
         for node, *around in self.nodes:
             keys = [getattr(key, "value", None) for key in node.keys] if isinstance(node, ast.Dict) else []
-            if keys[:3] == ["id", "message", "repair"]:
+            if keys[:3] == ["id", "message", "remedies"]:
                 yield from self.values(node.values[0], *around)
 
     def passed_to(self, name, position, keyword):
