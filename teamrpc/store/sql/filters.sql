@@ -1,4 +1,5 @@
--- SQL folds only ASCII letters alike on both stores. So a text with any other character comes back, to be compared.
+-- The two databases agree on letter case only for ASCII. So SQL matches the texts that are all ASCII, and returns
+-- every other text for Python to match. Such a text has more bytes than characters.
 
 -- name: held_by
 SELECT id, stage, sort_key FROM cards WHERE holder = :holder;
@@ -14,7 +15,7 @@ SELECT id, stage, sort_key, fields FROM cards
 WHERE fields LIKE '%"labels"%' AND (lower(fields) LIKE :pattern ESCAPE '!' OR length(fields) <> octet_length(fields));
 
 -- name: worded
--- The text is null where it is known to match.
+-- The text is null in the rows that SQL has matched.
 WITH texts (id, stage, sort_key, text) AS (
   SELECT id, stage, sort_key, id || ' ' || title FROM cards WHERE stage = :stage
   UNION ALL SELECT id, stage, sort_key, description FROM cards WHERE stage = :stage AND description IS NOT NULL
