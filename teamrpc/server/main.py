@@ -42,5 +42,6 @@ def main() -> None:
     from teamrpc.server.stdio import serve
 
     gc.freeze()
+    gc.set_threshold(50_000)  # A call on a large board makes many objects, and nearly no cycles.
     gc.enable()
     os._exit(serve(arguments.root, arguments.editor))
