@@ -64,6 +64,7 @@ def await_live(page):
 
 
 def check_layout(page):
+    page.wait_for_load_state()  # The text is there before its styles are.
     too_wide = """[document.documentElement, ...document.querySelectorAll("dialog[open]")]
         .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.nodeName)"""
     assert page.evaluate(too_wide) == []

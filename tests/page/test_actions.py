@@ -1,10 +1,11 @@
 """An action lands on what the user saw, and happens once."""
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from browsing import Board, act, await_live, press, row
-from harness import CONTRACT, Team
+from harness import CONTRACT, Team, eventually
 
 
 def send(page):
@@ -18,6 +19,11 @@ def alert(page):
 def open_card(visit, board, id):
     page = visit(f"{board.link}&card={id}")
     return page, page.locator("#card")
+
+
+def release(page, held):
+    """Let a request go on that was held back. Playwright hears of one only during a call."""
+    eventually(lambda: page.evaluate("true") and held)[0].continue_()
 
 
 def send_and_lose_the_answer(page):
@@ -184,5 +190,16 @@ def test_a_refusal_shows_though_its_form_was_closed_meanwhile(team, visit):
     send(page)
     page.keyboard.press("Escape")
     expect(page.locator("form.action")).to_have_count(0)
-    held[0].continue_()
+    release(page, held)
     expect(page.locator("#toasts")).to_contain_text("the limit is")
+
+
+def test_no_button_can_be_pressed_before_the_scripts_have_run(team, visit):
+    page, held = visit(Board(team).link), []
+    page.route("**/static/forms.js", lambda route: held.append(route))
+    page.reload(wait_until="commit")
+    page.wait_for_function("document.readyState === 'interactive'", polling=20)
+    with pytest.raises(PlaywrightTimeout):
+        page.get_by_role("button", name="New card").click(timeout=1000)
+    release(page, held)
+    act(page.locator(".bar"), "New card", title="Early")

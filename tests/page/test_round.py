@@ -78,6 +78,7 @@ def test_a_leads_round(team, visit, axe, width, theme):
     eventually(lambda: not team.owner.round()["agents"][0]["unread"])
 
     page.get_by_role("link", name="Board", exact=True).click()
+    await_live(page)
     expect(page.locator(".tile")).to_have_count(9)
     audit(page, axe)
     page.get_by_role("searchbox").press_sequentially("approve")
