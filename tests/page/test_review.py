@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from browsing import Board, act, audit, await_live, press, row
 from harness import CONTRACT, eventually
 from landing import Landing
+from teampage import syntax
 
 JOB = '"""The job.\n\nif it\nfails,\nit is\nrun again.\n"""\n\ndef price(rows):\n    return sum(rows)\n'
 
@@ -161,3 +162,10 @@ def test_work_that_this_clone_lacks_gets_a_line(team):
     (team.root / ".git/objects" / commit[:2] / commit[2:]).unlink()
     assert f"this clone does not have {commit[:12]}" in board.get(f"/review?of={card}").text
     assert 'class="refusal"' in board.get("/review?of=99").text
+
+
+def test_a_long_file_is_lexed_only_as_far_as_it_is_shown():
+    text = 'a = """\nif\n"""\n' + "pass\n" * 1000
+    shown, unshown = syntax.colours([("long.py", text, 2), ("long.py", text, 0)])
+    assert [2, "string"] in shown[1]
+    assert len(shown) < 10 and unshown == []

@@ -33,8 +33,11 @@ class File:
     is_coloured: bool = False
 
     @property
-    def last_line(self) -> int:
-        return max((max(line.old or 0, line.new or 0) for hunk in self.hunks[-1:] for line in hunk.lines), default=0)
+    def last_lines(self) -> tuple[int, int]:
+        """How far down the old and the new version lines are shown. An unchanged line counts as the new version's."""
+        lines = [line for hunk in self.hunks for line in hunk.lines]
+        old = max((line.old or 0 for line in lines if not line.new), default=0)
+        return old, max((line.new or 0 for line in lines), default=0)
 
 
 @dataclass
@@ -89,7 +92,7 @@ def listed(root: str, edits: Sequence[Edit]) -> list[Listed]:
         if _has_long_lines(each.file):
             each.folded, each.file.hunks = "It has very long lines", []
     files = [each.file for each in opened if each.file.hunks]
-    _render(root, files, with_colour=sum(file.last_line for file in files) <= _MOST_LINES_COLOURED_AT_ONCE)
+    _render(root, files, with_colour=sum(max(file.last_lines) for file in files) <= _MOST_LINES_COLOURED_AT_ONCE)
     return found
 
 
@@ -135,5 +138,5 @@ def _render(root: str, files: Sequence[File], with_colour: bool) -> None:
 def _colours(root: str, files: Sequence[File]) -> list[list[syntax.Spans]]:
     """Of each file's old and new version. A lexer starts at the top, since a hunk may begin inside a string."""
     texts = clone.texts(root, {id for file in files for id in file.blobs})
-    sides = [(file, texts.get(id, "")) for file in files for id in file.blobs]
-    return syntax.colours([(file.path, text) for file, text in sides])
+    sides = [(file.path, id, last) for file in files for id, last in zip(file.blobs, file.last_lines, strict=True)]
+    return syntax.colours([(path, texts.get(id, ""), last) for path, id, last in sides])

@@ -34,8 +34,8 @@ Spans = list[tuple[int, str]]
 """A line's colours, as lengths with their classes. They hold no text, so no lexer can change what is shown."""
 
 
-def colours(files: Sequence[tuple[str, str]]) -> list[list[Spans]]:
-    """For each name and text, the spans of its lines. None has any if it takes too long."""
+def colours(files: Sequence[tuple[str, str, int]]) -> list[list[Spans]]:
+    """For each name, text and line number, the spans of the lines down to there; or none, if it takes too long."""
     command = [sys.executable, "-P", "-m", __name__]
     try:
         done = subprocess.run(command, input=json.dumps(files), text=True, capture_output=True, check=True)
@@ -45,13 +45,15 @@ def colours(files: Sequence[tuple[str, str]]) -> list[list[Spans]]:
     return found
 
 
-def _lex(name: str, text: str) -> list[Spans]:
+def _lex(name: str, text: str, last_line: int) -> list[Spans]:
     from pygments.lexers import find_lexer_class_for_filename
 
-    if not (lexer := find_lexer_class_for_filename(name)):
+    if not (last_line and (lexer := find_lexer_class_for_filename(name))):
         return []
     lines: list[Spans] = [[]]
     for _, token, value in lexer().get_tokens_unprocessed(text + "\n"):
+        if len(lines) > last_line:
+            break
         kinds = (".".join(token[:length]) for length in range(len(token), 0, -1))
         colour = next((_CLASSES[kind] for kind in kinds if kind in _CLASSES), "")
         for number, part in enumerate(value.split("\n")):
@@ -64,4 +66,4 @@ def _lex(name: str, text: str) -> list[Spans]:
 
 if __name__ == "__main__":
     signal.setitimer(signal.ITIMER_VIRTUAL, _MOST_CPU)  # Its signal ends the process.
-    print(json.dumps([_lex(name, text) for name, text in json.load(sys.stdin)]))
+    print(json.dumps([_lex(*file) for file in json.load(sys.stdin)]))
