@@ -261,6 +261,19 @@ def test_nothing_that_needs_the_lead_is_hidden_and_a_lost_answer_acts_once(team,
     nvim.shows("● api-core")
 
 
+def test_escape_keeps_a_prompts_text_until_it_is_sent(team, tasks):
+    nvim = Neovim(team, "README")
+    nvim.keys(":Team note 1<CR>Half a<Esc>")
+    nvim.keys(":Team note 2<CR>Another<CR>")
+    nvim.notice("note: #2")
+    nvim.keys(":Team note 1<CR> thought<CR>")
+    nvim.notice("note: #1")
+    nvim.keys(":Team note 1<CR>The next<CR>")
+    eventually(lambda: len(team.owner.card(1)["notes"]) == 2)
+    notes = [note["text"] for id in (1, 2) for note in team.owner.card(id)["notes"]]
+    assert notes == ["Half a thought", "The next", "Another"]
+
+
 def test_commands_follow_the_working_folder(team, tasks):
     other, nvim = Team(team.folder, "other"), Neovim(team, "README")
     nvim.keys(f":cd {other.root}<CR>:Team add Elsewhere<CR>")

@@ -8,8 +8,8 @@ local words = require("team.words")
 
 local M = {}
 
--- By action and what it is aimed at, what a refusal or a lost answer left: the typed `texts`, and the `key` and
--- `rev` of the next try, so that the action is carried out only once.
+-- By action and what it is aimed at, what Esc, a refusal or a lost answer left: the typed `texts`, and the `key`
+-- and `rev` of the next try, so that the action is carried out only once.
 local drafts = {}
 
 local function aim(connection, name, params)
@@ -107,7 +107,8 @@ end
 local function complete(connection, name, params, form)
   local method = connection:methods()[name]
   local param = first_missing(method, params, form)
-  local draft = drafts[aim(connection, name, params)] or { texts = {} }
+  local target = aim(connection, name, params)
+  local draft = drafts[target] or { texts = {} }
   if method.is_move and params.card and not form.card then
     local shown, failure = connection:fetch("team/card", { card = params.card })
     if not shown then
@@ -127,7 +128,10 @@ local function complete(connection, name, params, form)
   if not param then
     return send(connection, name, params, form)
   end
-  local options = { text = draft.texts[param.name], about = about(connection, params, form.card) }
+  local function keep(text)
+    draft.texts[param.name], drafts[target] = text, draft
+  end
+  local options = { text = draft.texts[param.name], about = about(connection, params, form.card), keep = keep }
   prompts.ask(connection, method, param, options, function(text, was_chosen)
     form.texts[param.name] = not was_chosen and text or nil
     params[param.name] = text ~= "" and words.value(param, text) or nil

@@ -51,7 +51,8 @@ function M.choices(connection, method, param, typed)
   return param.schema.enum, labels
 end
 
---- Calls `given(text)` unless the user backs out. `about` has lines that stay in sight meanwhile, such as a question.
+--- Calls `given(text, was_chosen)` unless the user backs out. Options: the `text` to start with; `about`, lines that
+--- stay in sight meanwhile, such as a question; and `keep`, which gets what was typed even if Esc ends the prompt.
 function M.ask(connection, method, param, options, given)
   local prompt = ("%s (%s): "):format(param.name, param.description)
   local choices, labels = M.choices(connection, method, param, "")
@@ -65,7 +66,17 @@ function M.ask(connection, method, param, options, given)
   end
   local window = options.about and pane.show(connection.root, options.about, { enter = false, tall = true })
   vim.cmd.redraw()
+  -- After Esc, `vim.ui.input` gives no text, so it is read from the command line as that closes.
+  local leaving = vim.api.nvim_create_autocmd("CmdlineLeave", {
+    pattern = "@",
+    callback = function()
+      if options.keep then
+        options.keep(vim.fn.getcmdline())
+      end
+    end,
+  })
   vim.ui.input({ prompt = prompt, default = options.text }, function(text)
+    vim.api.nvim_del_autocmd(leaving)
     if window and vim.api.nvim_win_is_valid(window) then
       vim.api.nvim_win_close(window, true)
     end
