@@ -135,6 +135,24 @@ def test_a_move_is_refused_once_its_cause_has_changed(team, visit, card):
     assert (live.card(card)["lane"], bool(live.card(card)["approval"])) == ("execute", True)
 
 
+def test_a_reclaim_is_refused_once_its_holder_is_back_and_can_still_be_made(team, visit):
+    api = team.member("api-core")
+    api.claim(card := api.add("Split"))
+    api.leave()
+    page = visit(Board(team, id="owner").link)
+    press(row(page, "Split"), "Reclaim")
+    expect(page.locator("form.action")).to_be_visible()
+    api.join()
+    send(page)
+    expect(alert(page)).to_contain_text("api-core is back")
+    assert api.card(card)["holder"] == "api-core"
+    press(alert(page), "Reclaim")
+    expect(alert(page)).to_have_count(0)
+    send(page)
+    expect(page.locator("form.action")).to_have_count(0)
+    assert api.card(card)["holder"] is None
+
+
 def test_a_tab_does_nothing_to_another_board_on_its_port(team, visit, tmp_path_factory):
     team.owner.add("Ours")
     first = Board(team, id="owner")

@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple
 from teamrpc.protocol.refusal import Invalid
 from teamrpc.protocol.remedies import Value, run
 
+NOT_PARAMS = ("as", "stuck_holder")
+"""Hidden fields that are for the page, and not for the method: whom to act as, and whose row a reclaim came from."""
+
 
 class Field(NamedTuple):
     name: str
@@ -106,7 +109,7 @@ def params(method: str, given: object) -> dict[str, Value]:
     form = named(method)
     if not isinstance(given, Mapping) or not all(isinstance(value, str) for value in given.values()):
         raise Invalid("page.invocation", "a form is sent as an object of texts", "reload the page")
-    if strays := sorted(set(given) - form.params - {"as"}):
+    if strays := sorted(set(given) - form.params - set(NOT_PARAMS)):
         raise Invalid(
             "page.invocation", f"the page's {method} does not take {strays[0][:40]!a}", run(f"team {method} --help")
         )

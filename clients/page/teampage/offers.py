@@ -8,7 +8,7 @@ from teampage.connections import Connections
 from teampage.forms import FORMS
 from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.remedies import Remedy
+from teamrpc.protocol.remedies import Remedy, call
 from teamrpc.protocol.results import Need, Round
 
 _FOR_LEADS = ("landed", "pause", "resume")
@@ -56,6 +56,14 @@ async def for_remedies(connections: Connections, remedies: Iterable[Remedy]) -> 
             cards = [str(params["card"]) for params in calls if "card" in params]
             return await read(connections, await connections.reader.glance(), cards)
     return Offers(connections)
+
+
+async def refuse_if_holder_is_back(connections: Connections, card: str, holder: str) -> None:
+    """For a reclaim from a row of NEEDS YOU. A holder's return changes no card, so the form's `rev` cannot show it."""
+    reader, reclaim = connections.reader, call("reclaim", card=card)
+    is_stuck = any(reclaim in row["remedies"] for row in (await reader.round())["needs_you"])
+    if not is_stuck and (await reader.card(card=card))["card"]["holder"] == holder:
+        raise Refusal("reclaim.holder-live", f"{holder} is back, and #{card} no longer needs you", reclaim)
 
 
 async def _may_answer(connections: Connections, question: int) -> bool:

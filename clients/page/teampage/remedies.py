@@ -29,9 +29,9 @@ class Notice(NamedTuple):
     remedies: list[Remedy]
 
 
-def choices(remedies: list[Remedy], offers: Offers, rev: int | None = None) -> list[Choice]:
-    """Those that can work. `rev` is the card's, in the row that has these remedies."""
-    return [choice for remedy in remedies if (choice := _choice(remedy, offers, rev))]
+def choices(remedies: list[Remedy], offers: Offers, row: Need | None = None) -> list[Choice]:
+    """Those that can work. If they are a row's, their forms act on the card as that row showed it."""
+    return [choice for remedy in remedies if (choice := _choice(remedy, offers, row))]
 
 
 def of_row(row: Need, offers: Offers) -> list[Choice]:
@@ -40,10 +40,10 @@ def of_row(row: Need, offers: Offers) -> list[Choice]:
     # Only mail from the owner lifts a wake limit, and no other member signs a card that it holds.
     if row["cause"] == "wake-limit" or (is_own_card and offers.connections.acts_as("lead")):
         remedies = [{**remedy, "by": "owner"} for remedy in remedies]
-    return choices(remedies, offers, row["rev"])
+    return choices(remedies, offers, row)
 
 
-def _choice(remedy: Remedy, offers: Offers, rev: int | None) -> Choice | None:
+def _choice(remedy: Remedy, offers: Offers, row: Need | None) -> Choice | None:
     method, params, text = remedy.get("method", ""), remedy.get("params", {}), remedy.get("text", "")
     connections, by = offers.connections, remedy.get("by")
     if by and not (connections.user_is_owner or connections.acts_as(by)):
@@ -55,8 +55,10 @@ def _choice(remedy: Remedy, offers: Offers, rev: int | None) -> Choice | None:
     if not offers.allows(method, params):
         return None
     query = {name: " ".join(value) if isinstance(value, list) else value for name, value in params.items()}
-    if rev and "card" in params:
-        query["rev"] = rev
+    if row and row["rev"] and "card" in params:
+        query["rev"] = row["rev"]
+    if row and row["member"] and method == "reclaim":
+        query["stuck_holder"] = row["member"]
     if by == "owner":
         query["as"] = OWNER
     command = command_of(remedy) if remedy.get("shell_only") else None

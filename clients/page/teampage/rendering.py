@@ -75,6 +75,7 @@ _templates.filters |= {
 }
 _templates.globals |= {
     "FORMS": forms.FORMS,
+    "NOT_PARAMS": forms.NOT_PARAMS,
     "TABS": TABS,
     "TABS_IN_BAR": {name: tab for name, tab in TABS.items() if tab.shortcut},
     "LONGEST_IN_ROUND": limits.LONGEST_IN_ROUND,

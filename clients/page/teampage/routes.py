@@ -125,6 +125,8 @@ async def _act(request: Request) -> dict[str, str]:
     except (ValueError, RecursionError):
         raise Invalid("page.invocation", "the request is not JSON", "reload the page") from None
     as_owner = params.pop("as", None) == OWNER
+    if holder := params.pop("stuck_holder", None):
+        await offers.refuse_if_holder_is_back(connections, str(params.get("card", "")), str(holder))
     method = forms.named(method).calls or method
     result = await connections.act(method, params, as_owner)
     lines = map(wording.plain, wording.lines(method, params, result))
