@@ -214,7 +214,7 @@ def test_a_refusal_shows_though_its_form_was_closed_meanwhile(team, visit):
 
 def test_no_button_can_be_pressed_before_the_scripts_have_run(team, visit):
     page, held = visit(Board(team).link), []
-    page.route("**/static/forms.js", lambda route: held.append(route))
+    page.route("**/forms.js", lambda route: held.append(route))
     page.reload(wait_until="commit")
     page.wait_for_function("document.readyState === 'interactive'", polling=20)
     with pytest.raises(PlaywrightTimeout):

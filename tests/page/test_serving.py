@@ -21,6 +21,10 @@ def acting_as(board):
     return re.search(r'class="who">as <b>(.*?)</b>', board.get().text)[1]
 
 
+def static_folder(board):
+    return re.search(r"/static/\w+", board.get().text)[0]
+
+
 def awaiting_approval(team, holder="api-core"):
     member = team.member(holder)
     card = member.add("Split the job")
@@ -40,6 +44,13 @@ def test_the_first_response_holds_the_round_and_sets_a_cookie(team, both_transpo
     assert not re.search(r'(src|href)="(https?:)?//', response.text)
 
 
+def test_a_browser_may_keep_this_runs_scripts_and_nothing_of_the_board(team):
+    board = Board(team)
+    assert "immutable" in board.get(f"{static_folder(board)}/page.js").headers["cache-control"]
+    assert {board.get(path).headers["cache-control"] for path in ("/", "/forms/add")} == {"no-store"}
+    assert static_folder(Board(team)) != static_folder(board)
+
+
 def test_only_a_local_browser_with_the_link_gets_in(team):
     team.owner.add("A secret title")
     board = Board(team)
@@ -57,7 +68,7 @@ def test_only_a_local_browser_with_the_link_gets_in(team):
     ]
     assert [each.status_code for each in refused] == [403] * len(refused)
     assert not any("secret" in each.text or "set-cookie" in each.headers for each in refused)
-    assert board.request("GET", "/static/%2e%2e/guard.py").status_code == 404
+    assert board.request("GET", f"{static_folder(board)}/%2e%2e/guard.py").status_code == 404
     assert team.owner.list()["total"] == 1
     assert "done" in board.act("add", title="Wanted")
 

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from teampage.local_user import is_another_user
-from teampage.rendering import render
+from teampage.rendering import STATIC, render
 
 # Any port, since a tunnel may change it. A rebound DNS name cannot pass for one of these names.
 _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:[0-9]{1,5})?")
@@ -22,12 +22,16 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",
 }
 
 
 def _matches(given: str | None, secret: str) -> bool:
     return compare_digest((given or "").encode(), secret.encode())
+
+
+def _is_static(request: Request) -> bool:
+    path: str = request.scope["path"]
+    return path.startswith(f"{STATIC}/")
 
 
 class Guard:
@@ -52,6 +56,8 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
+                may_keep = _is_static(request) and not refusal
+                headers["Cache-Control"] = "max-age=86400, immutable" if may_keep else "no-store"
                 if has_link and not refusal:
                     cookie = f"{self._cookie_name}={self._cookie_value}"
                     headers.append("Set-Cookie", f"{cookie}; HttpOnly; Path={self._base}/; SameSite=Strict")
@@ -73,7 +79,7 @@ class Guard:
             return PlainTextResponse("The request did not come from this page.", 403)
         if has_link or _matches(request.cookies.get(self._cookie_name), self._cookie_value):
             return None
-        if request.scope["path"].startswith("/static/"):
+        if _is_static(request):
             return None
         # A browser that knows the base goes on from here by itself, so for a browser this is no error.
         return HTMLResponse(render("locked.html"), 200 if request.headers.get("sec-fetch-dest") == "document" else 403)

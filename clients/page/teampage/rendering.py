@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Mapping
 from functools import lru_cache
+from secrets import token_hex
 from typing import get_args
 from urllib.parse import urlencode
 
@@ -16,6 +17,8 @@ from teampage.tabs import TABS
 from teamrpc.protocol import card_fields, limits, text, times
 from teamrpc.protocol.vocabulary import LANES, BlockKind
 
+STATIC = f"/static/{token_hex(4)}"
+"""Where scripts and styles are. Each run has an address of its own, so a browser may keep them without asking again."""
 _HUES = 8
 
 
@@ -76,6 +79,7 @@ _templates.filters |= {
 _templates.globals |= {
     "FORMS": forms.FORMS,
     "NOT_PARAMS": forms.NOT_PARAMS,
+    "STATIC": STATIC,
     "TABS": TABS,
     "TABS_IN_BAR": {name: tab for name, tab in TABS.items() if tab.shortcut},
     "LONGEST_IN_ROUND": limits.LONGEST_IN_ROUND,

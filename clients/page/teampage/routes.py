@@ -15,7 +15,7 @@ from starlette.staticfiles import StaticFiles
 
 from teampage import form_views, forms, offers, review, views
 from teampage.connections import Connections
-from teampage.rendering import render
+from teampage.rendering import STATIC, render
 from teampage.row_cache import RowCache
 from teampage.tabs import TABS
 from teamrpc.protocol import frames
@@ -32,7 +32,7 @@ def application(connections: Connections) -> Starlette:
         Route("/mail/{id}", _answering(_mail)),
         Route("/lines", _answering(_lines)),
         Route("/actions/{method}", _answering(_act), methods=["POST"]),
-        Mount("/static", StaticFiles(packages=[("teampage", "static")])),
+        Mount(STATIC, StaticFiles(packages=[("teampage", "static")])),
     ]
     app = Starlette(routes=routes, max_body_size=frames.LARGEST_REQUEST)
     app.state.connections = connections
