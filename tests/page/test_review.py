@@ -47,6 +47,8 @@ def test_work_is_read_quoted_and_signed_only_as_it_was_shown(team, visit, axe, c
     row(page, "Split").get_by_role("link", name="See the work").click()
     await_live(page)
     expect(page.locator("aside")).to_contain_text("Three jobs")
+    in_a_new_tab = page.context.request.get(page.locator("h2 .card-link").evaluate("(link) => link.href"))
+    assert "HISTORY" in in_a_new_tab.text()
     number(page.locator(".line.removed"))
     number(added.first, modifiers=["Shift"])
     audit(page, axe)

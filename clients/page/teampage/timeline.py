@@ -45,21 +45,15 @@ def clock(at: str) -> str:
 
 def _kind(attempt: Attempt) -> str:
     outcome = attempt["outcome"]
-    return (
-        "running"
-        if not outcome
-        else "submitted"
-        if outcome == "submitted"
-        else "failed"
-        if outcome in _FAILURES
-        else "other"
-    )
+    if not outcome:
+        return "running"
+    return "submitted" if outcome == "submitted" else "failed" if outcome in _FAILURES else "other"
 
 
 def chart(night: Timeline) -> Chart:
     """The axis spans only the time in which something happened, so a quiet morning does not squeeze the night."""
     since, now = times.moment(night["since"]), times.moment(night["now"])
-    spans = [
+    attempts = [
         (each["seat"], _kind(each), each["began_at"], each["ended_at"], each["card"], _attempt_in_words(each))
         for each in night["attempts"]
     ]
@@ -77,7 +71,7 @@ def chart(night: Timeline) -> Chart:
 
     # A parent lands by "its children", which is no member's name.
     marks = [(name, kind, at, id, words) for name, kind, at, id, words in points if name and " " not in name]
-    moments = [moment(at) for each in (*spans, *pauses) for at in each[2:4]] + [moment(each[2]) for each in marks]
+    moments = [moment(at) for each in (*attempts, *pauses) for at in each[2:4]] + [moment(each[2]) for each in marks]
     if not moments:
         return Chart([], {})
     start, end, step = _axis(min(moments), max(moments))
@@ -86,7 +80,7 @@ def chart(night: Timeline) -> Chart:
         return round(100 * (at - start) / (end - start), 1)
 
     rows: dict[str, Row] = defaultdict(lambda: Row([], []))
-    for name, kind, began, ended, card, words in (*pauses, *spans):
+    for name, kind, began, ended, card, words in (*pauses, *attempts):
         left = place(moment(began))
         width = round(max(place(moment(ended)) - left, _THINNEST), 2)
         rows[name].bars.append(Bar(kind, left, width, card, f"{clock(began)} {words}"))
@@ -112,5 +106,5 @@ def _axis(first: float, last: float) -> tuple[int, int, int]:
 
 
 def _floor(moment: float, step: int) -> int:
-    """The last round local time."""
+    """The latest local time, up to the moment, that is a whole number of steps."""
     return int(moment) - (int(moment) + time.localtime(moment).tm_gmtoff) % step
