@@ -1,5 +1,6 @@
 """`team board` over plain HTTP: whom it acts as, and whom it lets in."""
 
+import asyncio
 import json
 import os
 import re
@@ -8,9 +9,13 @@ import socket
 import sys
 
 import pytest
+from starlette.requests import Request
 
 from browsing import Board
 from harness import CONTRACT, PATIENCE, SERVER, TEAM, eventually
+from teamclient import Refusal
+from teampage import routes, views
+from teampage.connections import Connections
 
 
 def agents(team):
@@ -282,3 +287,25 @@ def test_the_demo_serves_a_busy_team_and_leaves_nothing_behind(team):
     eventually(lambda: "it heard you" in board.get().text)
     assert board.stop() == 0
     assert list(scratch.iterdir()) == [] and not team.store.exists()
+
+
+def test_rows_of_an_update_that_was_refused_halfway_are_sent_with_the_next(team, monkeypatch):
+    team.owner.add("Split the job")
+    refusals = [Refusal("store.busy", "the store is busy", "try again")]
+
+    async def read_card(*_):
+        if refusals:
+            raise refusals.pop()
+        return ""
+
+    async def two_updates():
+        async with Connections(str(team.root), "owner", team.env) as connections:
+            request = Request({"type": "http", "app": routes.application(connections), "query_string": b"card=1"})
+            updates = routes._updates(request)
+            first = await anext(updates)
+            connections.announce()
+            return first, await anext(updates)
+
+    monkeypatch.setattr(views, "_card", read_card)
+    refused, whole = asyncio.run(two_updates())
+    assert "the store is busy" in refused and "nobody holds it" in whole

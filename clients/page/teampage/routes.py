@@ -84,6 +84,7 @@ async def _updates(request: Request) -> AsyncIterator[str]:
             parts = {**await views.view(connections, tab, query, cache), "refusal": ""}
         except Refusal as refusal:
             parts = {"refusal": await _refused(connections, refusal)}
+            cache = RowCache()  # It may have counted rows of this update, which the browser never gets.
         cost = time.process_time() - began
         yield f"data: {json.dumps({name: part for name, part in parts.items() if sent.get(name) != part})}\n\n"
         sent |= parts
