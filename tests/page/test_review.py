@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from browsing import Board, act, audit, await_live, press, row
 from harness import CONTRACT, eventually
 from landing import Landing
-from teampage import syntax
+from teampage.diff import syntax
 
 JOB = '"""The job.\n\nif it\nfails,\nit is\nrun again.\n"""\n\ndef price(rows):\n    return sum(rows)\n'
 

@@ -12,7 +12,8 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from teampage import code_html, forms, remedies
+from teampage import forms, remedies
+from teampage.diff import code_html
 from teampage.tabs import TABS
 from teamrpc.protocol import card_fields, limits, text, times
 from teamrpc.protocol.vocabulary import LANES, BlockKind

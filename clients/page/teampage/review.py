@@ -7,8 +7,9 @@ from urllib.parse import urlencode
 
 from markupsafe import Markup
 
-from teampage import changed_files, clone, offers
+from teampage import offers
 from teampage.connections import Connections
+from teampage.diff import changed_files, clone
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.results import Card, Note
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from starlette.datastructures import QueryParams
 
-from teampage import crew, landing, night, plan, review
+from teampage import agents, landing, night, plan, review
 from teampage.connections import Connections
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.vocabulary import LANES
@@ -62,6 +62,6 @@ TABS = {
     ),
     "plan": Tab("plan", "Plan", "p", plan.read, stylesheet="plan.css", script="plan.js"),
     # A run stores its agents' words once a second, and announces none of them.
-    "crew": Tab("agents", "Agents", "w", crew.read, stylesheet="crew.css", reread=1.0),
+    "agents": Tab("agents", "Agents", "w", agents.read, stylesheet="agents.css", reread=1.0),
     "night": Tab("night", "Night", "s", night.read, stylesheet="night.css", script="night.js"),
 }

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup
 
-from teampage import clone, code_html, hunks, syntax
-from teampage.hunks import Hunk
+from teampage.diff import clone, code_html, hunks, syntax
+from teampage.diff.hunks import Hunk
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import git
 from teamrpc.workspace.commits.diffs import KINDS, Edit

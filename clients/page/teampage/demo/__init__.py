@@ -23,7 +23,7 @@ def demo(shell: Shell, params: DemoParams) -> None:
     import asyncio
 
     from teampage.connections import Connections
-    from teampage.demo_team import DemoTeam
+    from teampage.demo.team import DemoTeam
     from teampage.serving import serve
     from teamrpc.protocol.identity import OWNER
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from teampage import demo_code
+from teampage.demo import project
 from teamrpc.workspace import git
 from teamrpc.workspace.unfinished import snapshot
 
@@ -15,14 +15,14 @@ class DemoRepository:
         self._root = root
         self._environ = {**snapshot.IDENTITY, "GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1", **environ}
         self._git(root, "symbolic-ref", "HEAD", f"refs/heads/{BASE}")
-        self._write(root, [demo_code.Edit(path, "", text) for path, text in demo_code.PROJECT.items()])
+        self._write(root, [project.Edit(path, "", text) for path, text in project.PROJECT.items()])
         self.commit(root, "Begin")
 
     def _git(self, folder: Path, *arguments: str) -> str:
         return git.output(str(folder), *arguments, env=self._environ)
 
     @staticmethod
-    def _write(folder: Path, edits: list[demo_code.Edit]) -> None:
+    def _write(folder: Path, edits: list[project.Edit]) -> None:
         for path, old, new in edits:
             (file := folder / path).parent.mkdir(parents=True, exist_ok=True)
             file.write_text(file.read_text().replace(old, new) if old else new)
@@ -39,7 +39,7 @@ class DemoRepository:
         self._git(worktree, "switch", "--force-create", f"cards/{card}", BASE)
 
     def edit(self, worktree: Path, card: int) -> None:
-        self._write(worktree, demo_code.EDITS.get(card, []))
+        self._write(worktree, project.EDITS.get(card, []))
 
     def commit(self, worktree: Path, subject: str) -> None:
         self._git(worktree, "add", "--all")

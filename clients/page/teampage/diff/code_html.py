@@ -6,8 +6,8 @@ from html import escape
 
 from markupsafe import Markup
 
-from teampage.hunks import Hunk, Line
-from teampage.syntax import Spans
+from teampage.diff.hunks import Hunk, Line
+from teampage.diff.syntax import Spans
 from teamrpc.protocol.text import UNSEEN
 
 # Also what passes for a space, and bytes that are not UTF-8.

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Self
 
 from teamclient import AsyncClient, Refusal
-from teampage import demo_night
-from teampage.demo_repository import BASE, DemoRepository
+from teampage.demo import night_before
+from teampage.demo.repository import BASE, DemoRepository
 
 _TEAM = "format: 1\nproject: beacon\nboard: {stall: 45m}\n"
 _CHECK = 120
@@ -141,7 +141,7 @@ class DemoTeam:
         return await self._cleanup.enter_async_context(client)
 
     async def __aenter__(self) -> Self:
-        await demo_night.play(self._connect, self._set_clock)
+        await night_before.play(self._connect, self._set_clock)
         self._set_clock(210)
         self._owner = await self._connect("owner")
         for name in _MEMBERS:

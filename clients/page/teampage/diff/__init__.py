@@ -1,0 +1,1 @@
+"""A card's changes, from git to HTML."""
