@@ -1,15 +1,23 @@
-"""Editor features on long task files: how soon diagnostics come, and what typing does to other traffic."""
+"""Editor features on long task files: how soon diagnostics come, and what typing does to other traffic.
+
+Also how long Neovim takes to show a card's changes.
+"""
 
 import re
 import sys
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from timing import Timing, at_most, heading, row
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
+sys.path.insert(0, str(Path(__file__).parent.parent / "editors"))
+from test_neovim import Neovim
+
 from harness import Team
+from landing import Landing
 from lsp_client import EditorClient
 
 RUNS = 20
@@ -64,12 +72,24 @@ def measure(team, count):
     row(f"{count:,}", "peak memory", f"{int(re.search(r'VmHWM:[^0-9]+([0-9]+)', status)[1]) / 1024:.0f} MiB", "none")
 
 
+def measure_diffs(team):
+    landing, nvim = Landing(team), Neovim(team, "README")
+    for files, lines in ((1, 50), (1, 20_000), (2000, 50)):
+        card = landing.submit({f"jobs/{number}.py": f"job = {number}\n" * lines for number in range(files)})
+        opening = f"vim.cmd('Team diff {card}'); vim.cmd.redraw()"
+        timed = f"(function(began) {opening}; return (vim.uv.hrtime() - began) / 1e6 end)(vim.uv.hrtime())"
+        times = []
+        for _ in range(5):
+            times.append(nvim.lua(timed))
+            nvim.lua("vim.cmd.tabclose()")
+        row(f"{files:,}", f"{lines:,}", Timing(times))
+
+
 if __name__ == "__main__":
     heading("Editor features", "Records", "Work", "Median ms (p99)", "Target")
     for count in (1000, 10_000):
-        with tempfile.TemporaryDirectory() as scratch:
-            team = Team(scratch)
-            try:
-                measure(team, count)
-            finally:
-                team.close()
+        with tempfile.TemporaryDirectory() as scratch, closing(Team(scratch)) as team:
+            measure(team, count)
+    heading("`:Team diff` in Neovim", "Files", "Lines in each", "Median ms (p99)")
+    with tempfile.TemporaryDirectory() as scratch, closing(Team(scratch)) as team:
+        measure_diffs(team)
