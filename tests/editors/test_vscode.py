@@ -8,8 +8,9 @@ import signal
 import subprocess
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from browsing import chromium
 from harness import CONTRACT, PROJECT, SERVER, eventually, program
 
 PACKAGE = PROJECT / "clients/vscode/teamrpc.vsix"
@@ -62,15 +63,12 @@ def page(team, tasks):
         server = team.spawn([*command, *listening, *quiet], env=offline, stdout=output, stderr=output, process_group=0)
     try:
         address = eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()), patience=120)[0]
-        with sync_playwright() as playwright:
-            only_loopback = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-            browser = playwright.chromium.launch(executable_path=program("chromium"), args=only_loopback, env=team.env)
+        with chromium() as browser:
             page = browser.new_page(viewport={"width": 1300, "height": 800})
             page.set_default_timeout(PATIENCE_MS)
             page.goto(f"{address}/?folder={team.root}")
             yield page
             page.screenshot(path=team.folder / "last.png")
-            browser.close()
     finally:
         os.killpg(server.pid, signal.SIGKILL)
 
@@ -243,11 +241,7 @@ def double_click_is_one_action(team, page, peer):
         leaver.claim(team.owner.add(id=id))
     leaver.leave()
     row(page, re.compile("#second.*is gone"))
-    button(page, re.compile("#first.*is gone"), "Reclaim").hover()
-    for _ in range(2):
-        page.mouse.down()
-        page.mouse.up()
-        page.wait_for_timeout(300)  # The next row moves up meanwhile.
+    button(page, re.compile("#first.*is gone"), "Reclaim").dblclick()
     row(page, re.compile("#first.*nobody holds it"))
 
     peer.hold(["README"])
@@ -309,7 +303,7 @@ def trouble_shows(team, page):
     os.kill(int((team.folder / "pid").read_text()), signal.SIGKILL)
     row(page, "the server has stopped")
     expect(page.get_by_role("treeitem").filter(has_text="AGENTS")).to_have_count(0)
-    page.wait_for_timeout(1000)  # The language client has used up its own restarts by then.
+    notice(page, "will not be restarted")  # The language client has used up its own tries.
     server_runs(team, SERVER)
     row(page, "the server has stopped").click()
     row(page, "AGENTS")
