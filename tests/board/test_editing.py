@@ -30,7 +30,7 @@ def test_a_dropped_card_is_hidden_keeps_its_id_and_can_be_reopened(team):
     lead, api = team.lead, team.member("api-core")
     api.claim(lead.add())
     lead.add(blocked_by=[1])
-    assert "#2 still name #1" in lead.drop(1, note="not wanted")["warnings"][0]
+    assert "#1 is still a blocker of #2" in lead.drop(1, note="not wanted")["warnings"][0]
     assert "Stop working on it" in api.mail()[0]["text"]
     assert (api.refused("done", 1), api.me()["cards"], lead.list()["total"]) == ("card.dropped", [], 1)
     assert (lead.add()["id"], lead.refused("add", "Again", id=1)) == ("3", "add.id")

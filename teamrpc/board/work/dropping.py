@@ -21,7 +21,7 @@ def drop(tx: Tx, params: MoveParams) -> results.CardResult:
     moves.move(tx, card, "drop", note=params.get("note"), holder=None, block=None, blocked_on=None)
     blockers.follow(tx)
     if card.landed_at is None and (waiting := tx.store.values("blockers.dependent_ids", blocker=card.id, limit=9)):
-        tx.warn(f"{card_list(waiting)} still name #{card.id} as a blocker, and wait until that is changed")
+        tx.warn(f"#{card.id} is still a blocker of {card_list(waiting)}, which will wait until that is changed")
     if card.open_children:
         tx.warn(f"the children of #{card.id} stay on the board", call("list", parent=card.id))
     parent = cards.find(tx, card.parent) if card.parent else None
