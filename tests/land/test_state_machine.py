@@ -208,7 +208,7 @@ class Night(RuleBasedStateMachine):
     @rule(commits=st.booleans(), is_shared=st.booleans())
     def owner_works(self, commits, is_shared):
         root = self.team.root
-        if (root / ".git/index.lock").is_symlink() or (is_shared and self.is_half_landed):
+        if (root / ".git/index.lock").exists() or (is_shared and self.is_half_landed):
             return
         self.new_file(root, None)
         paths = [list(self.written)[-1], "shared" if is_shared else "notes"]

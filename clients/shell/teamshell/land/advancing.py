@@ -25,6 +25,8 @@ from teamshell.worktrees import notes
 
 _JOURNAL = "team-land.json"
 _DRAFT = "team-land.index"
+_LOCK_DRAFT = "team-land.index-lock"
+_OUR_LOCK = "team land\n"
 _LOCK_PATIENCE = 2
 
 
@@ -154,21 +156,27 @@ def _is_cut_short(root: str, path: str, blob: str) -> bool:
 
 
 def _is_ours(lock: str) -> bool:
-    return os.path.islink(lock) and os.path.basename(os.readlink(lock)) == _JOURNAL
+    return text_of(lock) == _OUR_LOCK
 
 
 @contextmanager
 def _index_lock(worktree: Checkout) -> Iterator[None]:
-    """Git's lock, but as a link to the journal: that is made in one step, and cannot be mistaken for another's."""
+    """Git's lock, with a text that shows whose it is. A hard link makes the file and its text in one step.
+
+    A symbolic link would not last: Claude Code's sandbox renames any that it finds in `.git`.
+    """
     lock, deadline = f"{worktree.git_dir}/index.lock", time.monotonic() + _LOCK_PATIENCE
     while not _is_ours(lock):
+        notes.write(worktree.git_dir, _LOCK_DRAFT, _OUR_LOCK)
         try:
-            os.symlink(f"{worktree.common_dir}/{_JOURNAL}", lock)
+            os.link(f"{worktree.git_dir}/{_LOCK_DRAFT}", lock)
         except FileExistsError:
             if time.monotonic() > deadline:
                 message = f"another git command holds {lock}"
                 raise Refusal("land.busy", message, "let it finish, or remove the file if none is running") from None
             time.sleep(0.02)
+        finally:
+            notes.remove(worktree.git_dir, _LOCK_DRAFT)
     try:
         yield
     finally:
