@@ -200,3 +200,12 @@ def test_a_seat_that_cannot_be_set_up_blames_no_card_and_another_lander_is_used(
     assert sorted(night.run(seats=3)["landed"]) == ["1", "2"]
     stopped = {each["name"]: each["stopped"] for each in team.owner.crew()["seats"]}
     assert "cannot be set up" in stopped["seat-1"] and "not a worktree" in stopped["seat-3"]
+
+
+def test_a_card_that_is_left_with_a_stopped_seat_says_why_it_stopped(team, night):
+    night.agent(turns=[[["unauthorized"]]])
+    night.configure(seats=[{"name": "api", "agent": night.command}])
+    for id in night.add("One", "Two"):
+        team.owner.assign(id, to="api")
+    left = night.run(seats=0)["left"]
+    assert len(left) == 2 and all("credentials or billing" in reason for reason in left.values())

@@ -49,7 +49,8 @@ def why_left(tx: Tx, card: Card, question: Mail | None, crew: list[Member]) -> s
         answer = mention(call("answer", re=question.id, text=...))
         return f"it awaits an answer from {members.name_of(tx, question.recipient)} ({answer}): {gist(question.text)}"
     if holder:
-        return f"{holder.name} holds it"
+        stop = next((seat.stopped for member, seat in records.seats(tx) if member.id == holder.id), None)
+        return f"{holder.name} holds it" + (f", and has stopped: {stop['reason']}" if stop else "")
     if crew and not any(takeable.suits(tx, seat, ordering.pool(card.fields), mine=False) for seat in crew):
         return "no seat of this run may take it (assignee, needs or repos)"
     return ""
