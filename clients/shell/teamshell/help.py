@@ -4,10 +4,17 @@ import textwrap
 from collections.abc import Mapping
 from typing import Literal, get_args
 
-from teamrpc.protocol.methods import METHODS
 from teamrpc.protocol.params import origin
 from teamshell import grammar
 from teamshell.command import Command
+
+_EVERYDAY = ("init", "adopt", "run", "round", "answer", "board")
+FIRST_STEPS = {
+    "team init --verify 'npm test'": "the command that runs your tests",
+    "team adopt plan.md": "a Markdown checklist; or: team add 'A first task'",
+    "team run --agent claude --seats 4": "or codex, gemini, opencode, qwen, …",
+    "team round since 12h": "in the morning",
+}
 
 
 def _spelled(field: str, kind: object, bare: bool = False) -> str:
@@ -40,6 +47,8 @@ def of_command(command: Command) -> None:
 def overview(groups: Mapping[str, list[Command]]) -> None:
     print("usage: team [COMMAND] [FIELD VALUE]… [--json]\n\nOne board for the coding agents on a repository.")
     print("With no command, `team` prints the round. `team COMMAND --help` has the fields and an example.")
-    for heading, group in groups.items():
+    by_name = {command.name: command for group in groups.values() for command in group}
+    others = {heading: [each for each in group if each.name not in _EVERYDAY] for heading, group in groups.items()}
+    for heading, group in {"Every day": [by_name[name] for name in _EVERYDAY], **others}.items():
         print(f"\n{heading}", *(f"  {command.name:<11} {command.summary}" for command in group), sep="\n")
-    print("\nexamples:", *(f"  team {METHODS[name].example}" for name in ("next", "assign", "ask")), sep="\n")
+    print("\nTo begin:", *(f"  {command:<35} # {hint}" for command, hint in FIRST_STEPS.items()), sep="\n")

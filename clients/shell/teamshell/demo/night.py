@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamshell.demo import project
 from teamshell.demo.stage import Stage, staged
+from teamshell.help import FIRST_STEPS
 from teamshell.shell import Line, Shell
 
 _PYTHON = os.path.basename(sys.executable)
@@ -22,12 +23,6 @@ run: {{back-off: 1s}}
 """
 _CARDS_LEFT = 4
 _SECONDS_TO_READ = 1.5
-_FOR_REAL = {
-    "team init": "then set tasks.verify in .agents/team.yaml",
-    "team adopt plan.md": "or: team add 'A first task'",
-    "team run --agent claude --seats 4": "or codex, gemini, opencode, qwen, …",
-    "team round since 12h": "in the morning",
-}
 
 
 class Performer:
@@ -116,11 +111,11 @@ def show(shell: Shell) -> None:
     began, performer = time.monotonic(), Performer(shell)
     with staged() as stage:
         _play(stage, performer)
-    took, width = time.monotonic() - began, max(map(len, _FOR_REAL))
+    took, width = time.monotonic() - began, max(map(len, FIRST_STEPS))
     closing: list[Line] = [
         "",
         [(f"# That took {took:.0f}s, and the scratch repository is gone. In one of your own:", "cyan")],
     ]
-    for command, hint in _FOR_REAL.items():
+    for command, hint in FIRST_STEPS.items():
         closing.append([(f"{command:<{width}}", "bold"), (f"  # {hint}", "dim")])
     shell.report({"steps": performer.transcript}, lambda: closing)
