@@ -13,8 +13,11 @@ if TYPE_CHECKING:
 Line = str | list[str | tuple[str, str]]
 """Plain text, or pieces of which some have a Rich style."""
 
-
 _FIELDS = tuple(Shown.__annotations__)
+
+
+def heading(title: str, count: int | None = None, style: str = "bold") -> Line:
+    return [(title, style), (f"  {count:,}" if count is not None else "", "dim")]
 
 
 def field(name: str, text: str) -> Iterator[str]:
@@ -42,6 +45,19 @@ def facts(card: "results.CardLine") -> str:
         "no longer in its source" if card["missing"] else None,
     ]
     return f"  ({', '.join(filter(None, found))})" if any(found) else ""
+
+
+def came_back(card: "results.Card") -> Iterator[str]:
+    if card["work"] and (returned := card["work"]["returned"]):
+        yield from field("came back", returned["text"])
+
+
+def taken(result: "results.Pulled") -> Iterator[str]:
+    """The card that `next` has taken, with what its holder needs to begin."""
+    if (card := result["card"]) and result["status"] == "claimed":
+        yield from record(card)
+        yield from ancestors(result["ancestors"])
+        yield from came_back(card)
 
 
 def ancestors(ancestors: "list[results.Ancestor]") -> Iterator[str]:

@@ -44,6 +44,7 @@ def card(card: "results.Card") -> Iterator[str]:
         yield f"  reviewed: by {review['by']}, " + (f"without a run: {review['reason']}" if review["reason"] else run)
     if (work := card["work"]) and not work["home"]:
         yield from _work(work)
+    yield from blocks.came_back(card)
     if earlier := card["note_count"] - len(card["notes"]):
         yield f"  ({counted(earlier, 'earlier note')}: team show {card['id']})"
     for note in card["notes"]:
@@ -56,8 +57,6 @@ def _work(work: "results.Work") -> Iterator[str]:
     yield f"  work: {work['branch'] or 'detached'}{at}{base if work['base'] else ''}"
     if work["stacked_on"] and not work["landed"]:
         yield f"  stacked on: {card_list(work['stacked_on'], 100)}"
-    if work["returned"]:
-        yield from blocks.field("came back", work["returned"]["text"])
 
 
 def show(result: "results.Shown") -> Iterator[str]:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class _Call:
+    """What a wording may need besides the result."""
+
     def __init__(self, params: Mapping[str, object], line_of: LineOf) -> None:
         self.params, self.line_of = params, line_of
 
@@ -43,9 +45,7 @@ def _told(names: list[str]) -> str:
 
 
 def _pulled(result: results.Pulled, call: _Call) -> Iterator[str]:
-    if result["card"] and result["status"] == "claimed":
-        yield from blocks.record(result["card"])
-        yield from blocks.ancestors(result["ancestors"])
+    yield from blocks.taken(result)
     yield result["summary"]
 
 
