@@ -12,7 +12,7 @@ from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.remedies import call
-from teamrpc.protocol.text import counted, quoted
+from teamrpc.protocol.text import counted
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
@@ -92,8 +92,8 @@ def _tell_past(tx: Tx, card: Card) -> None:
     """Tell the caller where another member worked on the card, and why it came back if it did."""
     if card.work and card.work.get("by") != tx.me.id and not card.work.get("home"):
         _tell_trail(tx, card, "was begun before")
-    if card.work and (returned := card.work.get("returned")):
-        tx.warn(f"#{card.id} came back: {quoted(returned['text'], 5000)}")
+    if card.work and card.work.get("returned"):
+        tx.warn(f"#{card.id} was submitted before, and came back; its card says why", call("show", card=card.id))
 
 
 def _tell_trail(tx: Tx, card: Card, what: str) -> None:

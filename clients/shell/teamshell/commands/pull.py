@@ -43,9 +43,7 @@ def next_card(shell: Shell, params: NextParams) -> None:
         team = {"project": result["project"], "session": result["session"]}
         shell.document({"format": 1, "dry_run": False, **outcome, **team, "task": task, **above})
         return
-    claimed = card if result["status"] == "claimed" else None
-    block = [*blocks.record(claimed), *blocks.ancestors(result["ancestors"])] if claimed else []
-    shell.say([*([] if began else [_context(result)]), *block, closing])
+    shell.say([*([] if began else [_context(result)]), *blocks.taken(result), closing])
     shell.warn(result.get("warnings", ()) if card or not began else ())
 
 
