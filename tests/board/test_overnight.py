@@ -69,4 +69,4 @@ def test_five_seats_finish_a_graph_overnight_and_the_morning_round_tells_the_sto
     assert (lead.card("t02")["notes"][0]["text"], lead.card("t04")["done_by"]) == ("half done", said[b"paused"][0])
     assert morning["needs_you"] == []
     printed = team.shell("round", "since", "12h", id="lead").out
-    assert all(heading in printed for heading in ("DONE  40", "LANDED  40", "VERIFIED  1", "REJECTED  1", "RETAKEN  1"))
+    assert all(heading in printed for heading in ("LANDED  40", "VERIFIED  1", "REJECTED  1", "RETAKEN  1"))

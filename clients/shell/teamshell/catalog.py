@@ -20,7 +20,7 @@ _PLAN_TO_MAIN = [
     Command("demo", "teampage.demo:demo",
         "Watch scripted agents take a plan to main, or see the page.", "demo --board"),
     Command("init", "teamshell.commands.init:init",
-        "Write a team file and a task file for this repository.", "init api-core billing-core", acts=True),
+        "Write a team file and a task file for this repository.", "init --verify 'npm test'", acts=True),
     Command("adopt", "teamshell.adopt.command:adopt",
         "Bring in a Markdown plan, or another tool's backlog.", "adopt plan.md --dry-run"),
     Command("run", "teamagents.run.command:run",
