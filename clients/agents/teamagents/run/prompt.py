@@ -5,7 +5,7 @@ from shlex import quote
 from typing import TYPE_CHECKING, NamedTuple
 
 from teamrpc.protocol.identity import OWNER
-from teamrpc.protocol.text import clip, for_model, lines
+from teamrpc.protocol.text import card_list, clip, for_model, lines
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Begun, Card
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _LONGEST_DESCRIPTION = 20_000
 _LONGEST_TEXT = 4500
 _MOST_ANCESTORS = 4
+_MOST_BLOCKERS = 20
 _NO_WORK = ("unstarted", "contracted")
 _TERMS = "goal '…' acceptance '…' scope-out '…' verify 'COMMAND'"
 
@@ -82,6 +83,8 @@ def _card(begun: "Begun") -> Iterator[str]:
     for each in begun["ancestors"][:_MOST_ANCESTORS]:
         yield f"It is a part of #{each['id']}, whose other parts are not yours:"
         yield from _quoted(f"{each['title']}\n\n{each['description'] or ''}", each["id"])
+    if earlier_cards := card.get("blocked_by"):
+        yield f"It follows {card_list(earlier_cards, _MOST_BLOCKERS)}. `team show ID` says what was done there."
     if contract := card["contract"]:
         terms = [f"{name.replace('_', '-')}: {text}" for name, text in contract.items() if text and name != "rejected"]
         yield (
@@ -139,21 +142,23 @@ def _work_steps(begun: "Begun", setting: Setting) -> Iterator[str]:
     cause = work["returned"]["cause"] if work and work["returned"] else None
     steps = ["Mend whatever made the card come back." if cause else "Do what the card asks, and no more."]
     if cause in ("conflict", "red") or any(each["outcome"] in ("waits", "contracted") for each in begun["earlier"]):
-        keep_both = "In a conflict, keep what both sides meant: the other is a teammate's finished work."
-        steps.insert(0, f"Commit anything uncommitted, then run {merge}. {keep_both}")
+        steps.insert(0, f"Commit anything uncommitted, then run {merge}.")
     check = (
         f" It runs `{setting.verify}`, so give it a long timeout and wait for it. If that fails, mend the cause, "
         "commit, and run it again."
     )
     steps += [
         "Commit everything: `git add -A`, then `git commit -m '…'`.",
+        # A conflict that is left to the lander costs a new agent, and a third one blocks the card.
+        f"Run {merge} for what teammates have landed meanwhile. If that conflicts, mend the files and commit.",
         f"Run `team done {id} note 'what you did'` in the shell.{check if setting.verify else ''} If the card needs no "
         "change, add `--empty`.",
         "End your turn. The card is finished only when `team done` has accepted it; the team then merges it.",
     ]
     yield "# What to do"
     yield from (f"{number}. {step}" for number, step in enumerate(steps, 1))
-    yield f"Never rebase, amend a submitted commit, push, or weaken a test to pass. For newer work, use {merge}."
+    yield "In a conflict, keep what both sides meant: the other is a teammate's finished work."
+    yield "Never rebase, amend a submitted commit, push, or weaken a test to pass."
 
 
 def _contract_steps(card: "Card") -> Iterator[str]:
