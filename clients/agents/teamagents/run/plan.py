@@ -94,7 +94,8 @@ def try_base(shell: Shell, home: str, commit: str, workspace: "results.Workspace
     base, verify = workspace["base"], None if may_be_red else workspace["verify"]
     if not verify and not workspace["setup"]:
         return
-    shell.say([] if shell.as_json else [f"trying {'set-up and verify' if verify else 'set-up'} on {base}"])
+    steps = " and ".join(name for name, given in (("set-up", workspace["setup"]), ("verify", verify)) if given)
+    shell.say([] if shell.as_json else [f"trying {steps} on a fresh checkout of {base}"])
     with reviews.borrowed(home, commit) as worktree:
         if failed := setup.prepare(worktree, workspace):
             raise Refusal("run.setup", f"{base} cannot be set up{_shown(shell, failed.tail)}", "mend workspace.setup")
@@ -102,8 +103,13 @@ def try_base(shell: Shell, home: str, commit: str, workspace: "results.Workspace
             return
         run = partial(commands.run, verify, worktree.path, worktree.environ(workspace), workspace["limit"])
         if run().code and (failed := run()).code:
-            message = f"tasks.verify fails on {base} itself, with exit {failed.code}{_shown(shell, failed.tail)}"
-            raise Refusal("run.red-base", message, "mend that", "add --red-base if a card is to mend it")
+            message = f"tasks.verify fails on a fresh checkout of {base}, with exit {failed.code}"
+            raise Refusal(
+                "run.red-base",
+                message + _shown(shell, failed.tail),
+                "if it passes in your own, commit what is missing, or have workspace.setup install it",
+                "add --red-base if a card is to mend it",
+            )
 
 
 def _shown(shell: Shell, output: str) -> str:
