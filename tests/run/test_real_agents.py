@@ -46,7 +46,7 @@ def test_an_agent_takes_a_card_to_main_with_no_setup_and_no_person(hosts, name):
     model = night.model
     if searches := name in ("claude", "codex", "pi"):  # They have no tool for it, so the prompt allows them this.
         model.script += [Shell("grep -Hn beacon README")]
-    model.script += [night.write("held.txt")] * agent.keeps_holds
+    model.script += [night.write("held.txt")] * (name != "pi")  # It asks about nothing.
     model.script += [Act("note", {"card": "1", "text": "by the tool"})] * has_tools + night.finishing()
     if name == "codex":  # Left to itself, it uses a login shell.
         model.script[-1] = Tool("exec_command", {"cmd": "team done 1", "yield_time_ms": 30_000})

@@ -167,7 +167,6 @@ def test_a_turn_is_cancelled_whether_or_not_the_agent_listens(script, step, next
             turn = asyncio.create_task(session.prompt("Go on."))
             while len(script.events) < 2:
                 await asyncio.sleep(0.02)
-            assert session.last_sign_of_life > session.last_tool_call
             session.cancel()
             return (await turn).end, (await session.prompt("Go on.")).end
 

@@ -28,8 +28,6 @@ class Agent(NamedTuple):
     """What the counts that it reports are of. None if they add up to nothing."""
     trouble: str | None = None
     """How a message begins by which it shows that the model's API has failed. It may still end its turn as usual."""
-    keeps_holds: bool = True
-    """Whether its edit of a held path is refused, with no `team setup`."""
 
     @property
     def counts_tokens(self) -> bool:
@@ -50,7 +48,7 @@ AGENTS = {each.name: each for each in (
     Agent("gemini", ("gemini", "--acp", "--skip-trust"), "@google/gemini-cli",  # Untrusted, it starts no MCP server.
         mode="default", trouble=r"\[Retry \d+/"),
     Agent("pi", ("pi-acp",), "pi-acp @earendil-works/pi-coding-agent",
-        also_runs=("pi",), takes_mcp=False, tokens=None, keeps_holds=False,
+        also_runs=("pi",), takes_mcp=False, tokens=None,
         trouble=r"Retrying \(attempt|Retry finished"),
     Agent("opencode", ("opencode", "acp"), "opencode-ai",
         prepare=settings.opencode, tokens=None),

@@ -65,16 +65,6 @@ class Session:
         """When a tool call last began or ended, or else the turn began; by `time.monotonic`."""
         return self._listener.tool_call_at
 
-    @property
-    def last_sign_of_life(self) -> float:
-        """When the agent last sent any message; by `time.monotonic`."""
-        return max(self._wire.heard_at if self._wire else 0, self.last_tool_call)
-
-    @property
-    def tool_calls(self) -> int:
-        """How many the present turn has made so far."""
-        return self._listener.tool_calls
-
     async def prompt(self, text: str) -> Turn:
         """Run one turn. It may be called again, unless the turn has crashed or the session is closed."""
         listener = self._listener

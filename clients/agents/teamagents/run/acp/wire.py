@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Mapping
 
 from teamrpc.protocol.text import gist
@@ -36,7 +35,6 @@ class Wire:
         """A line that has only `mark` and a number gives the agent's exit code."""
         self._output, self._input, self._exit = output, input, f"{mark} ".encode()
         self._open_requests = 0
-        self.heard_at = time.monotonic()
         self.garbage = ""
         """The last line that was no message."""
         self.why_ended = "closed its output"
@@ -55,7 +53,6 @@ class Wire:
                 if b'"id"' in line[:200]:  # One side would wait for ever.
                     return self._end(f"sent a message of over {LONGEST_LINE >> 20} MiB")
             elif message := _message(line):
-                self.heard_at = time.monotonic()
                 self._open_requests += "method" in message and "id" in message
                 if self._open_requests > _MOST_OPEN_REQUESTS or self._input.get_write_buffer_size() > LONGEST_LINE:
                     return self._end("sent requests faster than it read the answers")
