@@ -1,5 +1,6 @@
 """`team demo`, for a user whose settings would get in its way."""
 
+import re
 import signal
 
 import psutil
@@ -41,16 +42,17 @@ def scratch(team):
 def test_a_plan_reaches_main_through_a_conflict_a_red_check_and_a_crash(team, scratch):
     *_, run, round, log = (step["output"] for step in team.shell("demo", "--json").json["steps"])
     assert "6 cards landed, 1 left" in run and "crashed    #plan-4" in run
-    for text in ("conflict: README.md", "has no attribute 'total'", "kept export.py from the crash", "Which bank?"):
-        assert text in round
-    # Of two cards that clash, either may be the one that came back, but each has one row as done or landed.
-    finished = round[round.index("\nDONE") : round.index("\nRETURNED")]
-    assert [finished.count(f"#plan-{card} ") for card in ("1", "1.1", "1.2", "2", "3", "4")] == [1] * 6
-    assert "by owner" not in round[round.index("\nDONE") : round.index("\nUSED")] and round.count("cost unknown") == 1
+    # Of two cards that clash, either may be the one that comes back.
+    assert [run.count(text) for text in ("it conflicts with the base", "it fails the check")] == [1, 1]
+    for card in ("1.1", "1.2", "2", "3", "4"):
+        assert re.search(rf"(submitted|returned|landed) .*#plan-{re.escape(card)}\b", run)[1] == "submitted"
+    assert [round.count(f"#plan-{card} ") for card in ("1", "1.1", "1.2", "2", "3", "4")] == [1] * 6
+    told = ("came back once", "kept export.py from the crash", "Which bank?", "YOUR ANSWER", "YOUR SIGNATURE")
+    assert [round.count(text) for text in told] == [2, 1, 1, 1, 0]
     assert log.count("Land #plan-") == 5
 
 
-@pytest.mark.parametrize("moment", [b"trying set-up", b" began "])
+@pytest.mark.parametrize("moment", [b"trying verify", b" began "])
 def test_ctrl_c_leaves_no_file_and_no_process(team, scratch, moment):
     demo = team.spawn([TEAM, "demo"])
     assert any(moment in line for line in demo.stdout)

@@ -49,11 +49,20 @@ class Tools:
         subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True)
 
 
+def _meet(title: str, other: str) -> None:
+    """Wait until the other card has begun too. The demo's agents share a scratch home."""
+    (Path.home() / title).touch()
+    while not (Path.home() / other).exists():
+        time.sleep(0.05)
+
+
 def work(prompt: str, tools: Tools) -> None:
     title = next(each for each in CHANGES if f"> {each}\n" in prompt)
     change, readme = CHANGES[title], Path("README.md")
     if change.question:
         return tools.run("team", "ask", "to", "owner", "question", change.question)
+    if change.clashes_with:
+        _meet(title, change.clashes_with)
     if came_back := "came back" in prompt:
         tools.run("git", "merge", "main")
         if _CONFLICT_MARKER.search(text := readme.read_text()):

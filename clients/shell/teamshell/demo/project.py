@@ -46,24 +46,29 @@ class Change(NamedTuple):
     crashes: bool = False
     """After the first file, unless that was there already."""
     question: str = ""
+    clashes_with: str = ""
+    """The title of another card. Both must begin before either lands, or there would be no clash to show."""
 
 
 CHANGES = {
     "Add VAT": Change(
         {"vat.py": "def gross(net):\n    return net * 120 // 100\n", **_test("vat", "gross(50)", 60)},
         readme="- Adds VAT\n",
+        clashes_with="Add discounts",
     ),
     "Add discounts": Change(
         {"sale.py": "def half(price):\n    return price // 2\n", **_test("sale", "half(50)", 25)},
         readme="- Gives discounts\n",
+        clashes_with="Add VAT",
     ),
     # Each of these two passes the tests alone, and they merge cleanly. Together they fail.
-    "Rename total to subtotal": Change(renames=True),
+    "Rename total to subtotal": Change(renames=True, clashes_with="Print receipts"),
     "Print receipts": Change(
         {
             "receipt.py": "import basket\n\n\ndef text(prices):\n    return f'To pay: {basket.total(prices)}'\n",
             **_test("receipt", "text([2, 3])", "To pay: 5"),
-        }
+        },
+        clashes_with="Rename total to subtotal",
     ),
     "Export to CSV": Change(
         {
