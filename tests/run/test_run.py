@@ -189,6 +189,7 @@ def test_it_refuses_before_any_agent_starts(team, night):
         ({"verify": None}, "run.unchecked"),
         ({"verify": "echo why; false"}, "run.red-base"),
         ({"workspace": {"setup": ["false"]}}, "run.setup"),
+        ({"workspace": {"setup": ["mkdir .venv && touch .venv/python"]}}, "run.litter"),
         ({"workspace": {"base": "unborn"}}, "run.base"),
     ):
         night.configure(**keys)

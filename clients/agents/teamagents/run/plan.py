@@ -1,9 +1,8 @@
-"""What a run is to do, settled before it spends a token: its seats and their agents, and whether the base is sound."""
+"""What a run is to do, settled before it spends a token: its seats, their agents, and the commands to approve."""
 
 import os
 import zlib
 from collections.abc import Sequence
-from functools import partial
 from itertools import count, islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,15 +11,12 @@ from teamagents.run.acp.agents import Agent
 from teamagents.run.decisions import Limits
 from teamagents.seats import launches
 from teamrpc.protocol.refusal import Refusal
-from teamrpc.protocol.text import gist, lines
+from teamrpc.protocol.text import gist
 from teamrpc.workspace.checkout import inside
-from teamshell.shell import Shell
-from teamshell.worktrees import commands, consent, making, reviews, setup
+from teamshell.worktrees import consent, making
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
-
-_SHOWN_OUTPUT = 15
 
 
 class Plan(NamedTuple):
@@ -87,32 +83,3 @@ def team_commands(workspace: "results.Workspace", settings: "results.RunSettings
 def agent_commands(given: dict[str, str]) -> list[consent.Commands]:
     """The team file's agents that are more than a known name. Each is approved once, whichever seats it has."""
     return consent.setting("the seats' agents", sorted({each for each in given.values() if each not in agents.AGENTS}))
-
-
-def try_base(shell: Shell, home: str, commit: str, workspace: "results.Workspace", may_be_red: bool) -> None:
-    """Agents cannot finish a card while verify fails. One red run may be a flake, so it takes two."""
-    base, verify = workspace["base"], None if may_be_red else workspace["verify"]
-    if not verify and not workspace["setup"]:
-        return
-    steps = " and ".join(name for name, given in (("set-up", workspace["setup"]), ("verify", verify)) if given)
-    shell.say([] if shell.as_json else [f"trying {steps} on a fresh checkout of {base}"])
-    with reviews.borrowed(home, commit) as worktree:
-        if failed := setup.prepare(worktree, workspace):
-            raise Refusal("run.setup", f"{base} cannot be set up{_shown(shell, failed.tail)}", "mend workspace.setup")
-        if not verify:
-            return
-        run = partial(commands.run, verify, worktree.path, worktree.environ(workspace), workspace["limit"])
-        if run().code and (failed := run()).code:
-            message = f"tasks.verify fails on a fresh checkout of {base}, with exit {failed.code}"
-            raise Refusal(
-                "run.red-base",
-                message + _shown(shell, failed.tail),
-                "if it passes in your own, commit what is missing, or have workspace.setup install it",
-                "add --red-base if a card is to mend it",
-            )
-
-
-def _shown(shell: Shell, output: str) -> str:
-    """Print the end of the output; or for --json, return it as the end of a message."""
-    shell.warn(lines(output)[-_SHOWN_OUTPUT:] if output.strip() else [])
-    return f": {gist(output[-400:], 400)}" if shell.as_json and output.strip() else ""
