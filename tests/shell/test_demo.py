@@ -1,6 +1,5 @@
 """`team demo`, for a user whose settings would get in its way."""
 
-import re
 import signal
 
 import psutil
@@ -44,8 +43,6 @@ def test_a_plan_reaches_main_through_a_conflict_a_red_check_and_a_crash(team, sc
     assert "6 cards landed, 1 left" in run and "crashed    #plan-4" in run
     # Of two cards that clash, either may be the one that comes back.
     assert [run.count(text) for text in ("it conflicts with the base", "it fails the check")] == [1, 1]
-    for card in ("1.1", "1.2", "2", "3", "4"):
-        assert re.search(rf"(submitted|returned|landed) .*#plan-{re.escape(card)}\b", run)[1] == "submitted"
     assert [round.count(f"#plan-{card} ") for card in ("1", "1.1", "1.2", "2", "3", "4")] == [1] * 6
     told = ("came back once", "kept export.py from the crash", "Which bank?", "YOUR ANSWER", "YOUR SIGNATURE")
     assert [round.count(text) for text in told] == [2, 1, 1, 1, 0]

@@ -31,8 +31,6 @@ class Display:
         self._live: Live | None = None
         self._began, self._drawn_at = time.monotonic(), 0.0
         self._checking: tuple[str, float] | None = None
-        self._held_back: dict[str, list[Event]] = {}
-        """The lander's news of each card whose agent has yet to end its turn, so that "submitted" is printed first."""
         self.warnings: list[str] = []
 
     @contextmanager
@@ -62,7 +60,6 @@ class Display:
                 self._live.update(drawn, refresh=True)
 
     def began(self, seat: str, card: "Card", number: int) -> None:
-        self._held_back[card["id"]] = []
         self._say(seat, "began", f"#{card['id']} {gist(card['title'], 80)}" + f" (attempt {number})" * (number > 1))
 
     def ended(self, seat: str, card: str | None, told: OutcomeParams, took: float, tokens: list[int | None]) -> None:
@@ -78,16 +75,8 @@ class Display:
         if "stop" in told:
             whom = "every seat of its agent: " if told["stop"] == "agent" else ""
             self._say(seat, "stopped", f"{whom}{told['why']}")
-        for event in self._held_back.pop(card or "", ()):
-            self.of_lander(event)
 
     def of_lander(self, event: Event) -> None:
-        if event.kind in ("landed", "returned"):
-            for card in self._held_back.keys() & event.cards:
-                self._held_back[card].append(event._replace(cards=[card]))
-            event = event._replace(cards=[card for card in event.cards if card not in self._held_back])
-            if not event.cards:
-                return
         cards = card_list(event.cards, 20)
         if event.kind in ("checking", "passed", "failed"):
             what = f"{event.base} + {cards}" if cards else event.base
