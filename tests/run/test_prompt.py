@@ -41,3 +41,10 @@ def test_others_text_cannot_pass_for_ours_and_every_command_parses(team):
     assert {"contract", "ask", "add", "block", "note"} <= {each.split()[0] for each in commands}
     for name, *words in map(shlex.split, commands):
         grammar.parse(catalog.COMMANDS[name], words)
+
+
+def test_it_names_the_cards_that_came_before(team):
+    api = team.member("api")
+    api.done(api.claim(team.owner.add("First"))["card"])
+    team.owner.add("Second", blocked_by=["1"])
+    assert "It follows #1. `team show ID`" in first_prompt(team)

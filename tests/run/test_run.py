@@ -206,3 +206,22 @@ def test_it_needs_no_team_file_and_works_through_a_server(team, night):
     team.shell_env["TEAM_SERVER"] = SERVER
     night.add("One")
     assert night.run("--unchecked")["landed"] == ["1"]
+
+
+def test_merging_the_base_before_done_makes_none_of_its_commits_the_cards_own(team, night):
+    moved = team.folder / "moved"
+    steps = [
+        ["wait_for", str(moved)],
+        ["run", "git merge main"],
+        ["run", "team done 1"],
+        ["run", "team done 1 --empty"],
+    ]
+    night.agent(turns=[steps])
+    night.add("Needs no change")
+    process = night.start()
+    eventually(night.prompts)
+    tip = team.commit("meanwhile", "")
+    moved.touch()
+    assert night.finish(process)["landed"] == ["1"]
+    assert [each["code"] for each in night.log("ran")] == [0, 1, 0]
+    assert team.git("rev-parse", "main") == tip

@@ -75,11 +75,12 @@ def _alone(shell: Shell) -> Iterator[None]:
 
 
 def _plan(shell: Shell, params: RunParams, budget: int | None, seconds: float | None) -> "tuple[Plan, list[str]]":
+    """Every check that comes before the first agent, the quick ones first. It returns the warnings too."""
     from teamagents.run import plan, trial
     from teamagents.run.acp import agents
     from teamagents.run.decisions import Limits
     from teamagents.seats import places
-    from teamrpc.workspace.checkout import Checkout
+    from teamrpc.workspace.checkout import TEAM_FILE, Checkout
     from teamshell.worktrees import consent, making
 
     team, workspace = shell.team.runner(), shell.team.workspace()
@@ -89,8 +90,10 @@ def _plan(shell: Shell, params: RunParams, budget: int | None, seconds: float | 
         raise Refusal("run.base", message, "commit on a branch there", "set workspace.base")
     commit = places.start_commit(home, base, workspace["branch"])
     if not workspace["verify"] and not params.get("unchecked"):
-        message = "the team file has no tasks.verify, so whatever an agent calls done would land"
-        raise Refusal("run.unchecked", message, "set it to the command that runs the tests", "add --unchecked")
+        message = "there is no tasks.verify, so whatever an agent calls done would land"
+        has_file = Checkout.require(home).has_team_file()
+        repair = f"set it in {TEAM_FILE} to your test command" if has_file else "team init --verify 'TEST COMMAND'"
+        raise Refusal("run.unchecked", message, repair, "add --unchecked")
     plan.require_trusted(home, team["trust"])
     given, warnings = plan.choose_seats(team, params.get("agent"), params.get("seats"))
     warnings += team.get("warnings", ())

@@ -36,7 +36,7 @@ def try_base(shell: Shell, home: str, commit: str, workspace: "results.Workspace
                 )
         if changed := worktree.checkout.state()["changed"]:
             message = f"{steps} left files that every agent would commit: {gist(', '.join(changed), 300)}"
-            raise Refusal("run.litter", message, "add them to .gitignore, and commit that", "keep them from changing")
+            raise Refusal("run.litter", message, "commit a .gitignore that names them", "keep them from changing")
 
 
 def _shown(shell: Shell, output: str) -> str:
