@@ -13,6 +13,8 @@ from teamshell.render import blocks
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
+_ROLES = {"owner": "the owner of", "lead": "the lead of", "seat": "a seat of", "member": "a member of"}
+
 
 def _clock(moment: str) -> str:
     return time.strftime("%b %d %H:%M", time.localtime(times.moment(moment)))
@@ -74,6 +76,7 @@ def show(result: "results.Shown") -> Iterator[str]:
 
 
 def _tree(parent: "results.CardLine", below: "list[results.Descendant]", indent: str) -> Iterator[str]:
+    """`below` has the parent's descendants depth first, so each child is followed by its own."""
     starts = [index for index, each in enumerate(below) if each["depth"] == below[0]["depth"]]
     more = parent["children"]["total"] - len(starts) if parent["children"] and starts else 0
     for start, end in pairwise([*starts, len(below)]):
@@ -86,13 +89,12 @@ def _tree(parent: "results.CardLine", below: "list[results.Descendant]", indent:
 
 
 def _peer(peer: "results.Member") -> str:
-    return f"{peer['name']} ({'the lead, ' * peer['lead']}{'paused' if peer['paused_until'] else peer['state']})"
+    state = "paused" if peer["paused_until"] else peer["state"]
+    return f"{peer['name']} ({'the lead, ' if peer['lead'] else ''}{state})"
 
 
 def me(result: "results.Me", line_of: LineOf = command_of) -> Iterator[str]:
-    role = {"owner": "the owner of", "lead": "the lead of", "seat": "a seat of", "member": "a member of"}[
-        result["role"]
-    ]
+    role = _ROLES[result["role"]]
     if not result["name"]:
         yield f"You are not on team {result['project']} yet; your first action joins you."
     else:

@@ -25,7 +25,7 @@ class Listener:
     def __init__(self, agent: Agent, policy: Policy, meter: Meter, on_event: Callable[[Event], None]) -> None:
         self._agent, self._policy, self._meter, self._on_event = agent, policy, meter, on_event
         self._calls: dict[str, ToolCall] = {}
-        self._unshown: dict[str, None] = {}
+        self._unshown: set[str] = set()
         self._line = ""
         self.begin_turn()
 
@@ -91,19 +91,19 @@ class Listener:
             self.flush()
             self.tool_calls += 1
             self.was_just_denied, self.trouble = False, None
-            self._unshown[id] = None
+            self._unshown.add(id)
             self.tool_call_at = time.monotonic()
         call = self._calls.get(id, ToolCall()).updated(fields)
         # What is too large to keep is forgotten, and so is refused unless the request repeats it.
         self._calls[id] = call if len(repr(call)) < _LONGEST_KEPT else ToolCall()
         if len(self._calls) > _MOST_OPEN_CALLS:
             del self._calls[oldest := next(iter(self._calls))]
-            self._unshown.pop(oldest, None)
+            self._unshown.discard(oldest)
         return id, call
 
     def _show(self, id: str, call: ToolCall) -> None:
         if id in self._unshown:
-            del self._unshown[id]
+            self._unshown.remove(id)
             self._on_event(Event("tool", gist(call.summary(self._policy.worktree), _LINE)))
 
     def _say(self, line: str) -> None:
