@@ -63,7 +63,8 @@ class Process:
         return gist(" ".join(self._errors.data.decode(errors="replace").split())[-200:], 200)
 
     async def end(self) -> None:
-        await asyncio.to_thread(processes.end, [self.mark])
+        # The mark is not enough: just after an agent has exited its parent is in `exec`, and shows no variables.
+        await asyncio.to_thread(processes.end, [self.mark], [self._parent.pid] if self._parent else [])
         for pipe in self._pipes:
             pipe.close()
         for each in filter(None, (self._parent, self._watcher)):
