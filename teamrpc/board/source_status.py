@@ -17,6 +17,10 @@ def require_team_file(tx: Tx, command: str) -> None:
         raise Refusal(f"{command}.file", fault, run("team init") if absent else step(f"mend {TEAM_FILE}"))
 
 
+def has_team_file(tx: Tx) -> bool:
+    return bool(tx.facts.team_file and tx.facts.team_file.get("digest") != ABSENT)
+
+
 def problems(tx: Tx, command: str) -> list[str]:
     """What is wrong with single records. If the source could not be read at all, the command is refused."""
     home.require_not_lost(tx, command)

@@ -42,6 +42,13 @@ def test_without_verify_it_says_that_nothing_was_checked_and_lands_only_the_name
     assert not (it.root / ".worktrees").exists()
 
 
+def test_nothing_lands_under_a_team_file_with_a_fault(it, team):
+    it.submit("a")
+    team.configure(tasks={"verify": "false", "leese": 3})
+    ran = team.shell("land", "--yes", "--json", id="owner")
+    assert ran.json["error"]["id"] == "land.file" and it.trailers() == []
+
+
 def test_the_culprit_and_the_later_of_a_clash_return_with_the_output(it):
     left, bad, good, right = (it.submit(name) for name in ("left", "bad", "good", "right"))
     it.checked()

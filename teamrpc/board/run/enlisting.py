@@ -17,7 +17,6 @@ from teamrpc.protocol.identity import NAME_RULE, RUN_PREFIX, is_name
 from teamrpc.protocol.refusal import Invalid, Refusal
 from teamrpc.protocol.text import gist, quoted
 from teamrpc.protocol.times import rfc3339
-from teamrpc.workspace.file_stamp import ABSENT
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
@@ -37,9 +36,7 @@ def runner(tx: Tx, params: RunnerParams) -> results.Runner:
     names, step, settings = params.get("seats", []), params.get("step", "look"), tx.settings
     if step == "end":
         _end(tx, [member for member, _ in records.seats(tx) if member.name in names])
-    elif settings.project or (
-        tx.facts.team_file and tx.facts.team_file.get("digest") != ABSENT
-    ):  # It needs no team file.
+    elif settings.project or source_status.has_team_file(tx):  # A team that never had a team file needs none.
         source_status.require_team_file(tx, "run")
         for problem in source_status.problems(tx, "run"):
             tx.warn(problem)

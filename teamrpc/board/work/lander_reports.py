@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from teamrpc.board import home
+from teamrpc.board import home, source_status
 from teamrpc.board.cards import cards, views
 from teamrpc.board.mail import mail
 from teamrpc.board.members import members
@@ -36,6 +36,8 @@ def _require_lead(tx: Tx) -> stored.Lander:
 def lander(tx: Tx, params: LanderParams) -> results.LanderQueue:
     known = _require_lead(tx)
     if known["link"] != tx.connection.link:
+        if source_status.has_team_file(tx):  # The last good `tasks.verify` may not be the one that the owner means.
+            source_status.require_team_file(tx, "land")
         faults = {base: each for base, each in known["checks"].items() if each["state"] != "running"}
         tx.facts.lander = {**known, "member": tx.me.name, "link": tx.connection.link, "checks": faults}
         tx.changed = True
