@@ -225,6 +225,7 @@ class Seat(TypedDict):
     connected: bool
     state: State
     listening: Listening
+    agent: str | None
     launch: str | None
     cli: str | None
     cwd: str | None
