@@ -80,7 +80,7 @@ def _examine(shell: Shell) -> Iterator[Finding]:
             places.start_commit(launches.require_home(team), team["base"], shell.team.workspace()["branch"])
         except Refusal as refusal:
             yield _found("seats", "fault", refusal.message, refusal.repair)
-    if any(seat["launch"] for seat in team["seats"]) and not shutil.which("tmux"):
+    if any(map(launches.launch_of, team["seats"])) and not shutil.which("tmux"):
         yield _found("seats", "note", "tmux is not installed", "install it, or use `team up SEAT --here`")
     seated = {launches.host_of(seat) for seat in team["seats"]}
     for name in hosts.NAMES:

@@ -12,7 +12,7 @@ from teamrpc.board.model import OWNER_ID, Member
 from teamrpc.board.sessions import troubles
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.refusal import Refusal, did_you_mean
-from teamrpc.protocol.remedies import call
+from teamrpc.protocol.remedies import call, run
 from teamrpc.protocol.text import quoted
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ def record_panes(tx: Tx, params: SeatParams) -> results.Seats:
             raise Refusal("up.home", "the server cannot read this checkout's files", "run it on the server's machine")
         home.record(tx, tx.connection.checkout.root, chosen=True)
     elif not declared:
-        raise Refusal("up.seats", "the team file declares no seats", "add `seats:` to .agents/team.yaml")
+        start = run("team up --agent claude --seats 3")
+        raise Refusal("up.seats", "the team file declares no seats", start, "add `seats:` to .agents/team.yaml")
     for name in params.get("seats", []):
         if name.lower() not in declared:
             raise Refusal("up.seat", f"{quoted(name)} is not a seat{did_you_mean(name, declared)}", call("round"))
@@ -88,6 +89,7 @@ def _view(tx: Tx, seat: Member) -> results.Seat:
         "connected": found.connected,
         "state": found.state,
         "listening": found.listening,
+        "agent": declared.get("agent"),
         "launch": declared.get("launch") or None,
         "cli": declared.get("cli"),
         "cwd": declared.get("cwd"),

@@ -1,13 +1,15 @@
 """What a seat runs and where."""
 
+import json
 import os
 import re
 import shlex
 from collections.abc import Callable
+from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from teamagents import hosts
-from teamagents.hosts.host import with_options
+from teamagents.hosts.host import Host, with_options
 from teamagents.hosts.settings import Access
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout, inside
@@ -17,40 +19,55 @@ if TYPE_CHECKING:
     from teamrpc.protocol import results
 
 
-def _words(command: str) -> list[str]:
+# Codex and pi ask nothing about work in their own folder. With these settings, neither does Claude Code.
+_CLAUDE_SETTINGS = {
+    "sandbox": {"enabled": True, "autoAllowBashIfSandboxed": True},
+    "permissions": {"allow": ["Edit(./**)"]},
+}
+_UNATTENDED = {"claude": ["--settings", json.dumps(_CLAUDE_SETTINGS)], "gemini": ["--approval-mode", "auto_edit"]}
+
+
+def launch_of(seat: "results.Seat | results.Worker") -> str:
+    """The seat's `launch`; or else, if its `agent` is a host, that host with the options for working unattended."""
+    if seat["launch"] or (agent := seat["agent"] or "") not in hosts.NAMES:
+        return seat["launch"] or ""
+    return shlex.join([agent, *_UNATTENDED.get(agent, ())])
+
+
+def _from_program(command: str) -> list[str]:
+    """The command's words, less the assignments to variables that it begins with."""
     reader = shlex.shlex(command, posix=True, punctuation_chars=True)
     reader.whitespace_split = True
     try:
-        return list(reader)
+        return list(dropwhile(re.compile(r"\w+=").match, reader))
     except ValueError:
         return []
 
 
+def _host_in(words: list[str]) -> Host | None:
+    return hosts.load(name) if words and (name := os.path.basename(words[0])) in hosts.NAMES else None
+
+
 def program_of(seat: "results.Seat | results.Worker") -> str | None:
-    return next((word for word in _words(seat["launch"] or "") if not re.match(r"\w+=", word)), None)
+    return next(iter(_from_program(launch_of(seat))), None)
 
 
 def host_of(seat: "results.Seat") -> str | None:
+    """The host that the launch starts. For a launch through a wrapper, `cli` names it."""
     names = (os.path.basename(program_of(seat) or ""), (seat["cli"] or "").lower().partition("-")[0])
     return next((name for name in names if name in hosts.NAMES), None)
 
 
 def command_of(seat: "results.Seat") -> str:
     """The seat's launch, with whatever its host needs added."""
-    command, program = seat["launch"] or "", program_of(seat)
-    if not program or (name := os.path.basename(program)) not in hosts.NAMES:
-        return command
-    words = _words(command)
-    return hosts.load(name).launch(command, words[words.index(program) :])
+    words = _from_program(command := launch_of(seat))
+    return host.launch(command, words) if (host := _host_in(words)) else command
 
 
-def with_sandbox_options(seat: "results.Seat", command: str, folder: str, access: Callable[[], Access]) -> str:
+def with_sandbox_options(command: str, folder: str, access: Callable[[], Access]) -> str:
     """The command, with the options that give this access to the sandbox of its host, if that has one."""
-    program, words = program_of(seat), _words(command)
-    if not program or (name := os.path.basename(program)) not in hosts.NAMES:
-        return command
-    options = hosts.load(name).sandbox_options(folder, words[words.index(program) :], access)
-    return with_options(command, program, options)
+    host = _host_in(words := _from_program(command))
+    return with_options(command, words[0], host.sandbox_options(folder, words, access)) if host else command
 
 
 def folder_of(team: "results.Seats", seat: "results.Seat") -> str:

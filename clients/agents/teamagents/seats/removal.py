@@ -22,6 +22,7 @@ from teamrpc.workspace.worktrees import leaving
 from teamshell.worktrees import notes, submodules
 
 _AT_ONCE, _SHARE = 32, 100
+_OWN_NOTES = (SEAT_MARK, notes.PORT, notes.SET_UP, notes.COPIED, leaving.NOTE)
 # What git keeps for a worktree in which nothing is under way. A rebase, a merge, a lock or a submodule adds to it.
 _ORDINARY_STATE = (
     r"HEAD|commondir|gitdir|index|sharedindex\.\w+|logs|refs|reftable"
@@ -79,11 +80,11 @@ def _not_committed(names: list[str]) -> str:
 
 
 def _is_ordinary(git_dir: str, name: str) -> bool:
-    if name == "config.worktree":
-        return not os.path.getsize(f"{git_dir}/{name}")  # `team up` makes an empty one, for a sandbox to close.
-    return name in (SEAT_MARK, notes.PORT, notes.SET_UP, notes.COPIED, leaving.NOTE) or bool(
-        re.fullmatch(_ORDINARY_STATE, name)
-    )
+    if name in _OWN_NOTES or re.fullmatch(_ORDINARY_STATE, name):
+        return True
+    # A sandbox can close only a path that exists, so these are made empty, by `team up` or by Claude Code.
+    path = f"{git_dir}/{name}"
+    return not os.listdir(path) if os.path.isdir(path) else name == "config.worktree" and not os.path.getsize(path)
 
 
 def _stray_commit(path: str) -> str:

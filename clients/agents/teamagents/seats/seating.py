@@ -56,7 +56,7 @@ class Seating:
                 folders = sandbox.branch_folders(self._workspace, shell.team.works())
                 return sandbox.commit_access(worktree, team["base"], folders)
 
-            command = launches.with_sandbox_options(seat, command, folder, access)
+            command = launches.with_sandbox_options(command, folder, access)
         [seated] = shell.team.seat(seats=[name], step="launch")["seats"]
         environ = {**owners_environ(team), **worktree.variables, "TEAM_ID": seated["identity"] or "", "PWD": folder}
         return {"command": command, "folder": folder, "home": self._home, "environ": environ}
