@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from teamrpc.protocol.identity import OWNER
@@ -59,9 +60,9 @@ def require(shell: Shell, wanted: Sequence[Commands], *, yes: bool = False, ask:
     if not is_owner:
         raise Refusal(f"{command}.unapproved", f"{what}, and only the owner can approve that", owners_step)
     if not shell.as_json:
-        for each in new:
-            heading = f"{each.key}, in {each.folder}:" if each.folder else f"{each.title}:"
-            shell.say([heading, *(f"  {line}" for line in each.lines)])
+        for lines, alike in groupby(new, lambda each: each.lines):
+            shell.say(f"{each.key}, in {each.folder}:" if each.folder else f"{each.title}:" for each in alike)
+            shell.say(f"  {line}" for line in lines)
         shell.say([] if all(each.folder for each in new) else [_RIGHTS])
     if not yes:
         if shell.as_json or not ask or not os.isatty(0):
