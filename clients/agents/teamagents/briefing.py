@@ -20,7 +20,7 @@ To work on cards:
 worktree it puts you on the card's branch. Stay on that branch.
 2. Do that card, and only that. `team hold PATH` keeps peers off the files that you will edit. \
 `team note CARD text "…"` saves your progress for whoever continues.
-3. Commit, then `team done CARD note "what changed, and how you checked it"`.
+3. Commit, naming your files to `git add`. Then `team done CARD note "what changed, and how you checked it"`.
 4. `team next` again, until it has nothing for you.
 Never merge a card into the base branch, and never push it: `team land` does that, and is for the lead. A card that \
 comes back to you says why. Merge the base into its branch, mend it, commit, and run `team done CARD` again.

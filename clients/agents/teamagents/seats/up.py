@@ -144,5 +144,7 @@ def _report(shell: Shell, team: "results.Seats", tmux: Tmux, outcomes: dict[str,
     lines = [f"{row['name']}  {_WORDING[row['status'] or ''].format(**row)}" for row in rows]
     has_panes = any(row["status"] == "started" or row.get("reason") == SEE_PANE for row in rows)
     lines += [f"Watch them with: {tmux.attach_command()}"] if has_panes else []
+    if team["worktrees"] and LANDER not in outcomes and not tmux.is_running(LANDER):
+        lines.append("To have finished cards merged as well: team up --land")
     shell.report({**result, **({"warnings": warnings} if warnings else {})}, lambda: lines)
     return int(any(row["status"] == "failed" for row in rows))
