@@ -3,7 +3,7 @@
 import pytest
 
 from harness import PATIENCE
-from teamagents.seats import removal
+from teamagents.seats import files, removal
 
 COMMIT = "git commit -q --allow-empty -m"
 SUBMODULE = f"""git init -q ../../../library && (cd ../../../library && {COMMIT} first)
@@ -33,6 +33,7 @@ KEPT = {
     "a rebase": f"{COMMIT} one; GIT_SEQUENCE_EDITOR='echo break >' git rebase -q -i HEAD~; git checkout -q team/web",
     "a merge": 'git merge -q --no-ff --no-commit "$(git commit-tree -p HEAD -m other HEAD^{tree})"',
     "a bisection": "git bisect start",
+    "a merge of notes": 'cd "$(git rev-parse --git-dir)"; mkdir NOTES_MERGE_WORKTREE; echo x > NOTES_MERGE_WORKTREE/a',
     "locked": "git worktree lock .",
     "a broken index": 'echo x > "$(git rev-parse --git-path index)"',
 }
@@ -41,6 +42,7 @@ REMOVED = {
     "committed": f"mkdir a; echo x > 'a/é \"b'; ln -s missing link; chmod +x README; git add -A; {COMMIT} work",
     "detached, on a branch's commit": f"{COMMIT} work; git checkout -q --detach",
     "amended": f"{COMMIT} first; {COMMIT} second --amend",
+    "with a sandbox's empty folders": 'mkdir "$(git rev-parse --git-dir)/NOTES_MERGE_WORKTREE"',
     "stashed": "echo x > README; git stash -q",
     "line ends converted": "git config core.autocrlf true; rm README; git checkout -q README",
 }
@@ -62,6 +64,14 @@ def test_a_worktree_is_removed_only_if_git_can_give_all_of_it_back(team, tree, c
     assert (run.code, tree.exists(), "kept" in run.err) == (0, case in KEPT, case in KEPT), run.err
 
 
+def test_the_reason_for_keeping_a_worktree_names_uncommitted_work_before_a_cache(team, tree):
+    (tree / ".cache").mkdir()
+    (tree / ".cache/.gitignore").write_text("*")
+    assert "it has files that are ignored" in team.shell("down", id="owner").err
+    (tree / "job.py").touch()
+    assert "it has files that are not committed (job.py)" in team.shell("down", id="owner").err
+
+
 def test_a_worktree_that_a_process_works_in_is_kept(team, tree):
     editor = team.spawn(["sleep", "600"], cwd=tree)
     assert f"in use by process {editor.pid}" in team.shell("down", id="owner").err
@@ -69,7 +79,7 @@ def test_a_worktree_that_a_process_works_in_is_kept(team, tree):
 
 
 def test_a_file_that_appears_during_the_removal_keeps_the_worktree_whole(team, monkeypatch):
-    folder, side_by_side = team.worktree("web"), removal._side_by_side
+    folder, side_by_side = team.worktree("web"), files.side_by_side
 
     def with_a_writer(work, names):
         found = side_by_side(work, names)
@@ -77,6 +87,6 @@ def test_a_file_that_appears_during_the_removal_keeps_the_worktree_whole(team, m
             (folder / "notes").write_text("late")
         return found
 
-    monkeypatch.setattr(removal, "_side_by_side", with_a_writer)
+    monkeypatch.setattr(files, "side_by_side", with_a_writer)
     assert "notes" in removal.remove(str(team.root), str(folder))
     assert team.git("status", "--porcelain", cwd=folder) == "?? notes"

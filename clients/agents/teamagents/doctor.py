@@ -36,6 +36,10 @@ def _found(subject: str, status: Status, message: str, repair: str = "") -> Find
     return {"subject": subject, "status": status, "message": message, "repair": repair}
 
 
+def _refused(subject: str, refusal: Refusal, status: Status = "fault") -> Finding:
+    return _found(subject, status, refusal.message, refusal.repair)
+
+
 def doctor(shell: Shell, params: NoParams) -> int:
     findings = list(_examine(shell))
     faults = sum(finding["status"] == "fault" for finding in findings)
@@ -45,14 +49,12 @@ def doctor(shell: Shell, params: NoParams) -> int:
             yield [(f"{each['status']:<5}", _STYLES[each["status"]]), f"  {each['subject']:<7}  {each['message']}"]
             if each["repair"]:
                 yield f"{'':16}→ {each['repair']}"
-        skipped = any(finding["status"] == "skip" for finding in findings)
-        yield (
-            counted(faults, "fault")
-            if faults
-            else "not everything could be checked from here"
-            if skipped
-            else "no faults"
-        )
+        if faults:
+            yield counted(faults, "fault")
+        elif any(finding["status"] == "skip" for finding in findings):
+            yield "not everything could be checked from here"
+        else:
+            yield "no faults"
 
     shell.report({"findings": findings, "faults": faults}, lines)
     return int(bool(faults))
@@ -67,7 +69,7 @@ def _examine(shell: Shell) -> Iterator[Finding]:
             yield from _no_team(team)
             return
     except Refusal as refusal:
-        yield _found("store", "fault", refusal.message, refusal.repair)
+        yield _refused("store", refusal)
         return
     yield from _files(team)
     failing = [fault for fault in team["faults"] if fault["id"].startswith("store.")]
@@ -79,7 +81,7 @@ def _examine(shell: Shell) -> Iterator[Finding]:
         try:
             places.start_commit(launches.require_home(team), team["base"], shell.team.workspace()["branch"])
         except Refusal as refusal:
-            yield _found("seats", "fault", refusal.message, refusal.repair)
+            yield _refused("seats", refusal)
     if any(map(launches.launch_of, team["seats"])) and not shutil.which("tmux"):
         yield _found("seats", "note", "tmux is not installed", "install it, or use `team up SEAT --here`")
     seated = {launches.host_of(seat) for seat in team["seats"]}
@@ -152,11 +154,10 @@ def _seat(team: "results.Health", seat: "results.Seat") -> Finding:
     if not program:
         return _found("seats", "note", f"{name} has no launch", f"give it one, or team up {name} --no-launch")
     try:
-        folder = launches.folder_of(team, seat)
+        # A worktree may not have been made yet.
+        (launches.folder_of if team["worktrees"] else launches.require_folder)(team, seat)
     except Refusal as refusal:
-        return _found("seats", "fault", refusal.message, refusal.repair)
-    if not team["worktrees"] and not os.path.isdir(folder):
-        return _found("seats", "fault", f"{name} would start in {folder}, which is not there", "mend its `cwd`")
+        return _refused("seats", refusal)
     if program in hosts.NAMES and not shutil.which(program):
         return _found("seats", "fault", f"{name} launches {program}, which is not on PATH", f"install {program}")
     return _found("seats", "note", f"{name} is not running", f"team up {name}")
@@ -167,7 +168,7 @@ def _host(host: Host, folder: str, store: str | None, if_missing: Status) -> Ite
         missing = Installation(host, store).parts
         obstacle = host.sandbox_obstacle(folder, store) if store else None
     except Refusal as refusal:
-        yield _found("hooks", if_missing, refusal.message, refusal.repair)
+        yield _refused("hooks", refusal, if_missing)
         return
     if parts := [part for part in missing if part != SANDBOX]:
         yield _found(
@@ -179,6 +180,6 @@ def _host(host: Host, folder: str, store: str | None, if_missing: Status) -> Ite
         status = if_missing if host.sandbox == "default" else "note"
         yield _found("sandbox", status, f"{host.name}'s sandbox cannot write the store", f"team setup {host.name}")
     elif obstacle:
-        yield _found("sandbox", if_missing, obstacle.message, obstacle.repair)
+        yield _refused("sandbox", obstacle, if_missing)
     elif store and host.sandbox:
         yield _found("sandbox", "ok", f"{host.name}'s sandbox can write the store")

@@ -22,7 +22,7 @@ _NEW_CONTEXT = ("start", "clear", "compact")
 
 
 def guard(tx: Tx, params: GuardParams) -> results.Guard:
-    """A read that answers most tool calls, so that their hooks need not write."""
+    """Before a tool call: which paths are held, and whether the hook has any need to write (`news`)."""
     held: list[results.Hold] = []
     if params.get("paths"):
         from teamrpc.board.work import path_holds
@@ -81,7 +81,7 @@ def _to_show(tx: Tx, me: Member) -> list[Mail]:
 
 
 def _admit(tx: Tx, params: TurnParams | VigilParams) -> Member:
-    """Join. A session that follows another in the same process may go on as that one's member."""
+    """Join the team. After /clear or compaction, a session goes on as the member of its process's last one."""
     identity, process, event = tx.connection.identity, params.get("process"), params.get("event")
     if not identity:
         raise nobody()

@@ -47,7 +47,7 @@ def listen(tx: Tx, params: ListenParams) -> results.MemberResult:
 
 
 def remind_of_work(tx: Tx, member: Member) -> None:
-    """A host that has crashed in the middle of a card would otherwise have nothing to wake it."""
+    """Mail a member that starts with an unfinished card, since nothing else would wake it after a crash."""
     card = troubles.workable(tx, member)
     if card and all(each.recipient != member.id for each in mail.select(tx, "mail.passing", card=card.id)):
         text = f"You hold #{card.id}: {gist(card.title)}. Go on with it."

@@ -32,38 +32,44 @@ def record_panes(tx: Tx, params: SeatParams) -> results.Seats:
         who = tx.caller_name or tx.connection.identity or "nobody (no terminal, and no TEAM_ID)"
         raise Refusal("up.caller", f"only the owner starts and stops seats; this call is {who}", "run it at a terminal")
     source_status.require_team_file(tx, "up")
-    declared = tx.settings.seats
+    step = params.get("step")
     if params.get("home"):
         if tx.connection.checkout.is_remote:
             raise Refusal("up.home", "the server cannot read this checkout's files", "run it on the server's machine")
         home.record(tx, tx.connection.checkout.root, chosen=True)
-    elif not declared:
+    elif not tx.settings.seats and step != "look":
         start = run("team up --agent claude --seats 3")
         raise Refusal("up.seats", "the team file declares no seats", start, "add `seats:` to .agents/team.yaml")
-    for name in params.get("seats", []):
+    is_ending = step in ("stopping", "down")
+    chosen = _chosen(tx, params.get("seats", []), even_stopped=is_ending)
+    for key in chosen if is_ending else ():
+        _end(tx, members.require(tx, key), has_ended=step == "down")
+    result = seating(tx, chosen)
+    for view in result["seats"]:
+        # An identity that was only recorded may be in use by hand, so only a launch replaces it.
+        lacks_one = step is None and (not view["identity"] or view["state"] == "gone")
+        if not view["running"] and (step == "launch" or lacks_one):
+            view["identity"] = _new_identity(tx, members.require(tx, view["name"]))
+            view["state"] = "live"
+    return result
+
+
+def _chosen(tx: Tx, names: list[str], even_stopped: bool) -> list[str]:
+    declared = tx.settings.seats
+    for name in names:
         if name.lower() not in declared:
             raise Refusal("up.seat", f"{quoted(name)} is not a seat{did_you_mean(name, declared)}", call("round"))
-    chosen = [name.lower() for name in params.get("seats", [])] or [
-        key for key, seat in declared.items() if not seat.get("stopped") or params.get("step") in ("stopping", "down")
-    ]
-    chosen, step = list(dict.fromkeys(chosen)), params.get("step")
-    if step in ("stopping", "down"):
-        for key in chosen:
-            members.change(tx, members.require(tx, key), end_known=1)
-    if step == "down":
-        for seat in (members.require(tx, key) for key in chosen):
-            if seat.pane and not presence.of(tx, seat).connected and presence.of(tx, seat).state != "gone":
-                members.mark_gone(tx, seat)
-                members.change(tx, seat, paused_until=None)
-                tx.log("unseated", detail=seat.name)
-    result = seating(tx, chosen)
-    if step in (None, "launch"):
-        for view in result["seats"]:
-            # An identity that was only recorded may be in use by hand, so only a launch replaces it.
-            if not view["running"] and (step or not view["identity"] or view["state"] == "gone"):
-                view["identity"] = _new_identity(tx, members.require(tx, view["name"]))
-                view["state"] = "live"
-    return result
+    every = [key for key, seat in declared.items() if even_stopped or not seat.get("stopped")]
+    return list(dict.fromkeys(name.lower() for name in names)) or every
+
+
+def _end(tx: Tx, seat: Member, has_ended: bool) -> None:
+    """The owner means the seat to end, so the lead is not told that it has died."""
+    members.change(tx, seat, end_known=1)
+    if has_ended and seat.pane and not (found := presence.of(tx, seat)).connected and found.state != "gone":
+        members.mark_gone(tx, seat)
+        members.change(tx, seat, paused_until=None)
+        tx.log("unseated", detail=seat.name)
 
 
 def seating(tx: Tx, keys: list[str]) -> results.Seats:

@@ -1,4 +1,4 @@
-"""What keeps a seat from working while nobody watches it. A person's own session has that person, and is left alone."""
+"""What keeps an unwatched seat from working: prompts, limits, failures and death. Only seats are looked after."""
 
 from __future__ import annotations
 
@@ -87,13 +87,9 @@ def _pause(tx: Tx, seat: Member, retry_after: int) -> None:
 def unfinished(tx: Tx, seat: Member) -> Card | None:
     """The card that the seat should be working on, unless it has a reason to rest."""
     card = workable(tx, seat)
-    if (
-        not card
-        or presence.is_paused(tx, seat)
-        or tx.store.row("mail.open_ask_of", member=seat.id, since=card.moved_at)
-    ):
+    if not card or presence.is_paused(tx, seat):
         return None
-    return card
+    return None if tx.store.row("mail.open_ask_of", member=seat.id, since=card.moved_at) else card
 
 
 def remind(tx: Tx, seat: Member) -> str:
@@ -119,7 +115,7 @@ def remind(tx: Tx, seat: Member) -> str:
 def report_deaths(tx: Tx, listener: Member) -> None:
     """Tell the lead, once, of each seat that has ended with a card; or the owner, if there is no lead to tell.
 
-    The listener looks for itself, since a seat that was killed writes nothing.
+    A seat that was killed writes nothing, so whoever would be told has to look.
     """
     if not tx.settings.seats or not (tx.is_lead(listener) or listener.id == OWNER_ID):
         return

@@ -1,11 +1,17 @@
 """`team up --agent HOST`: adding a lead and seats to the team file, and leaving the rest of its text as it is."""
 
+import shutil
+
 import yaml
 
+from teamagents.seats import launches
 from teamagents.setup.settings_file import TextFile
-from teamrpc.protocol.refusal import Refusal
+from teamrpc.protocol.refusal import Invalid, Refusal
+from teamrpc.protocol.text import counted
 from teamrpc.workspace.checkout import TEAM_FILE
+from teamshell.shell import Shell
 
+_USUAL_SEATS, _MOST_SEATS = 3, 64
 _SEATS = """\
 seats:
   - {{name: {lead}, agent: {host}, leads: true}}
@@ -14,7 +20,20 @@ seats:
 _MODE = "mode: worktree"
 
 
-def declare(home: str, host: str, count: int) -> bool:
+def declare(shell: Shell, host: str, number: str) -> None:
+    if number and number not in map(str, range(1, _MOST_SEATS + 1)):
+        raise Invalid("up.invocation", f"with --agent, --seats is a number from 1 to {_MOST_SEATS}")
+    if not shutil.which(host):
+        raise Refusal("up.agent", f"{host} is not on PATH", "install it, and sign in")
+    if not shell.team.workspace()["verify"]:
+        message = "the team file has no tasks.verify, so whatever an agent calls done would land"
+        raise Refusal("up.unchecked", message, "set it to the command that runs the tests")
+    count = int(number or _USUAL_SEATS)
+    if _add_seats(launches.require_home(shell.team.health()), host, count) and not shell.as_json:
+        shell.say([f"added a lead and {counted(count, 'seat')} to {TEAM_FILE}"])
+
+
+def _add_seats(home: str, host: str, count: int) -> bool:
     """Whether the file was changed. It is not if it has these very seats, so the same command can start them again."""
     file = TextFile(f"{home}/{TEAM_FILE}")
     try:

@@ -2,11 +2,11 @@
 
 import os
 import time
-from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypedDict
 
 from teamagents.seats import launches, processes, removal
 from teamagents.seats.tmux import LANDER, Pane, Tmux
+from teamrpc.protocol.times import moment
 from teamshell.shell import Shell
 from teamshell.worktrees import making
 from teamshell.worktrees.consent import Consent
@@ -32,13 +32,14 @@ def down(shell: Shell, params: DownParams) -> int:
     consent = Consent(shell.checkout, "down")
     with consent.exclusively():  # Otherwise `team up` could start a seat in a worktree that is about to be removed.
         # With no names, `seat` would leave out those that are marked `stopped`, and they may still be running.
-        team = shell.team.seat(seats=chosen or [seat["name"] for seat in shell.team.health()["seats"]], step="look")
+        team = shell.team.seat(seats=chosen, step="look") if chosen else shell.team.health()
         tmux = Tmux(team["project"], consent.team_key, os.environ)
         panes = {seat["name"]: tmux.panes(seat["name"]) for seat in team["seats"]}
-        others = set() if chosen else {pane.seat for pane in tmux.all_panes()} - {name.lower() for name in panes}
-        panes |= {name: tmux.panes(name) for name in sorted(others)}  # The lander, and seats no longer declared.
-        if in_tmux := [name for name in panes if panes[name] and name not in others]:
+        if in_tmux := [name for name in panes if panes[name]]:
             shell.team.seat(seats=in_tmux, step="stopping")
+        # The others are the lander, and seats that are no longer declared.
+        others = set() if chosen else {pane.seat for pane in tmux.all_panes()} - {name.lower() for name in panes}
+        panes |= {name: tmux.panes(name) for name in sorted(others)}
         ended, outcomes = _end_launches(tmux, panes), {}
         for name in panes:
             if left := processes.find([tmux.tag(name)]):
@@ -47,6 +48,10 @@ def down(shell: Shell, params: DownParams) -> int:
                 outcomes[name] = Outcome("stopped")
             else:
                 outcomes[name] = _vacate(shell, launches.require_home(team), name, panes[name], name in ended)
+    return _report(shell, outcomes)
+
+
+def _report(shell: Shell, outcomes: dict[str, Outcome]) -> int:
     result: dict[str, object] = {
         "seats": [{"name": name, "status": outcome.status} for name, outcome in outcomes.items() if name != LANDER]
     }
@@ -90,9 +95,9 @@ def _vacate(shell: Shell, home: str, name: str, panes: list[Pane], was_ended: bo
 
 
 def _is_at_work(shell: Shell, seat: "results.Seat") -> bool:
-    """Whether it is live and waits for mail or holds a card, or is quiet with a lease running."""
+    """Whether an agent with no connection seems to be on the seat: live with a card, or quiet with a lease running."""
     if seat["running"] or seat["state"] not in ("live", "quiet"):
         return seat["running"]
     cards = [card for card in shell.team.list(holder=seat["name"])["cards"] if card["lane"] != "done"]
-    leases = [datetime.fromisoformat(until).timestamp() for card in cards if (until := card["lease_until"])]
+    leases = [moment(until) for card in cards if (until := card["lease_until"])]
     return bool(cards) if seat["state"] == "live" else max(leases, default=0) > time.time()

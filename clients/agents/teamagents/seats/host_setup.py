@@ -5,11 +5,10 @@ import os
 import shutil
 import subprocess
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
-from teamagents import hosts
 from teamagents.hosts.host import Host, settings_folder
 from teamagents.setup import program
 from teamagents.setup.installation import Installation
@@ -37,41 +36,41 @@ class _CodexHook(TypedDict, total=False):
     trustStatus: str
 
 
-def offer(shell: Shell, names: Iterable[str], home: str, agreed: bool | None) -> list[str]:
-    """Show what the hosts lack, and add it if the owner agrees; None means ask. Return a warning for what is left."""
-    checkout = Checkout.require(home)
-    repository, store = checkout.main or checkout.root, location.store_folder(checkout)
-    warnings, lacking = [], {}
-    for host in map(hosts.load, names):
+def warnings_for(used: list[Host]) -> list[str]:
+    warnings = []
+    for host in used:
         try:
-            if agreed is False:
-                if Installation(host, store=None).parts:
-                    warnings.append(_not_set_up(host))
-            elif changes := list(_changes(host, repository, store)):
-                lacking[host] = changes
+            if Installation(host, store=None).parts:
+                name = host.name
+                warnings.append(f"{name} is not set up, or out of date, so its seats may stall: team setup {name}")
         except Refusal as refusal:
             warnings.append(refusal.message)
-    if not lacking:
-        return warnings
-    for host, changes in {} if shell.as_json else lacking.items():
-        shell.say([f"So that its seats can work unattended, {host.name}'s settings need:"])
-        shell.say(f"  {each}" for each in changes)
-    if not agreed and not shell.confirm("Change these settings?"):
-        return warnings + [_not_set_up(host) for host in lacking]
-    for host in lacking:
-        for file in Installation(host, store).changed_files():
-            file.save()
-            if file.loses_comments:
-                warnings.append(f"{file.path} is written without its comments; the old text is kept as {file.backup}")
-        _write([*_repository_trust(host, repository), *_hook_trust(host, repository)])
     return warnings
 
 
-def _not_set_up(host: Host) -> str:
-    return f"{host.name} is not set up, or out of date, so its seats may stall: team setup {host.name}"
+def offer(shell: Shell, used: list[Host], home: str, ask: bool) -> list[str]:
+    """Show what each host's settings lack, and add it unless the owner says no. Return warnings."""
+    checkout, warnings = Checkout.require(home), []
+    repository, store = checkout.main or checkout.root, location.store_folder(checkout)
+    for host in used:
+        try:
+            if not (changes := list(_lacking(host, repository, store))):
+                continue
+            heading = f"So that its seats can work unattended, {host.name}'s settings need:"
+            shell.say([] if shell.as_json else [heading, *(f"  {each}" for each in changes)])
+            if ask and not shell.confirm("Change them?"):
+                warnings.append(f"{host.name}'s settings are as they were, so its seats may stall")
+                continue
+            for file in Installation(host, store).changed_files():
+                file.save()
+                warnings += [f"{file.path} has lost its comments; they are in {file.backup}"] * file.loses_comments
+            _write([*_repository_trust(host, repository), *_hook_trust(host, repository)])
+        except Refusal as refusal:
+            warnings.append(f"{refusal.message} (→ {refusal.repair})")
+    return warnings
 
 
-def _changes(host: Host, repository: str, store: str | None) -> Iterator[str]:
+def _lacking(host: Host, repository: str, store: str | None) -> Iterator[str]:
     if parts := Installation(host, store).parts:
         yield f"what `team setup {host.name}` writes: {', '.join(parts)}"
     if host.name == "codex" and ("hooks" in parts or _hook_trust(host, repository)):
@@ -102,7 +101,7 @@ def _hook_trust(host: Host, repository: str) -> list[_Entry]:
         for hook in _codex_hooks(repository)
         if hook["trustStatus"] != "trusted"
         and os.path.realpath(hook["sourcePath"]) == os.path.realpath(host.hooks_file() or "")
-        and program.is_hook_command(hook.get("command", ""), host.name)
+        and (hook.get("server") == "team" or program.is_hook_command(hook.get("command", ""), host.name))
     ]
 
 

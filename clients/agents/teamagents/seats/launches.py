@@ -20,11 +20,9 @@ if TYPE_CHECKING:
 
 
 # Codex and pi ask nothing about work in their own folder. With these settings, neither does Claude Code.
-_CLAUDE_SETTINGS = {
-    "sandbox": {"enabled": True, "autoAllowBashIfSandboxed": True},
-    "permissions": {"allow": ["Edit(./**)"]},
-}
-_UNATTENDED = {"claude": ["--settings", json.dumps(_CLAUDE_SETTINGS)], "gemini": ["--approval-mode", "auto_edit"]}
+_CLAUDE_SANDBOX = {"enabled": True, "autoAllowBashIfSandboxed": True}
+_CLAUDE_SETTINGS = json.dumps({"sandbox": _CLAUDE_SANDBOX, "permissions": {"allow": ["Edit(./**)"]}})
+_UNATTENDED = {"claude": ["--settings", _CLAUDE_SETTINGS], "gemini": ["--approval-mode", "auto_edit"]}
 
 
 def launch_of(seat: "results.Seat | results.Worker") -> str:
@@ -66,8 +64,13 @@ def command_of(seat: "results.Seat") -> str:
 
 def with_sandbox_options(command: str, folder: str, access: Callable[[], Access]) -> str:
     """The command, with the options that give this access to the sandbox of its host, if that has one."""
-    host = _host_in(words := _from_program(command))
-    return with_options(command, words[0], host.sandbox_options(folder, words, access)) if host else command
+    if not (host := _host_in(words := _from_program(command))):
+        return command
+    options = host.sandbox_options(folder, words, access)
+    if options[:1] == ["--settings"] and _CLAUDE_SETTINGS in words:  # Claude Code reads only its last --settings.
+        both = {**json.loads(_CLAUDE_SETTINGS), "sandbox": _CLAUDE_SANDBOX | json.loads(options[1])["sandbox"]}
+        return command.replace(shlex.quote(_CLAUDE_SETTINGS), shlex.quote(json.dumps(both)))
+    return with_options(command, words[0], options)
 
 
 def folder_of(team: "results.Seats", seat: "results.Seat") -> str:

@@ -23,7 +23,7 @@ def branch_folders(workspace: "results.Workspace", works: "results.Works") -> li
 
 
 def commit_access(worktree: Worktree, base: str, folders: list[str]) -> Access:
-    """These folders of branches, and unfinished work's refs; not the base's ref, the hooks or git's settings."""
+    """Open git's objects, these folders of branches and `refs/team`. The base, hooks and settings stay closed."""
     common, own, seat = worktree.checkout.common_dir, worktree.checkout.git_dir, os.path.basename(worktree.path)
     if not all(folders):
         message = f"the sandbox of seat {seat} can be opened only to a folder of branches"
@@ -39,7 +39,7 @@ def commit_access(worktree: Worktree, base: str, folders: list[str]) -> Access:
     writable = [own, f"{common}/objects", f"{common}/lfs", *ref_folders]
     for folder in writable:
         os.makedirs(folder, exist_ok=True)
-    for folder in ref_folders:  # Git removes one once it is empty. It passes over a lock, and no ref has this name.
+    for folder in ref_folders:  # Git would remove an empty one. It ignores a *.lock file, and no ref's name has a ~.
         Path(folder, "in~use.lock").touch()
     read_only = [f"{own}/{name}" for name in ("commondir", "gitdir", "config.worktree")]
     Path(own, "config.worktree").touch()  # Only a file that is there can be kept read-only.

@@ -1,7 +1,6 @@
 """`team up`: giving each seat an identity, and starting its launch under it."""
 
 import os
-import shutil
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from teamagents import hosts
@@ -11,15 +10,12 @@ from teamagents.seats.starting import SEE_PANE
 from teamagents.seats.tmux import LANDER, Tmux
 from teamrpc.protocol.params.sessions import Home
 from teamrpc.protocol.refusal import Invalid, Refusal
-from teamrpc.protocol.text import counted
-from teamrpc.workspace.checkout import TEAM_FILE
 from teamshell.shell import Shell
 from teamshell.worktrees import consent
 
 if TYPE_CHECKING:
     from teamrpc.protocol import results
 
-_USUAL_SEATS, _MOST_SEATS = 3, 64
 _WORDING = {
     "started": "started",
     "running": "running already",
@@ -39,42 +35,46 @@ class UpParams(TypedDict, total=False):
 
 
 def up(shell: Shell, params: UpParams) -> int:
-    chosen, here, agent = params.get("seats", []), params.get("here"), params.get("agent")
-    land, yes = bool(params.get("land") or agent), params.get("yes", False)
-    if here and (params.get("no_launch") or shell.as_json):
+    if params.get("here") and (params.get("no_launch") or shell.as_json):
         raise Invalid("up.invocation", "--here is used with neither --no-launch nor --json")
-    if land and (here or params.get("no_launch")):
-        raise Invalid("up.invocation", f"--{'agent' if agent else 'land'} is used with neither --here nor --no-launch")
-    if params.get("home") and not shell.team.seat(home=True, step="look")["seats"] and not agent:
+    for flag in ("agent", "land"):
+        if params.get(flag) and (params.get("here") or params.get("no_launch")):
+            raise Invalid("up.invocation", f"--{flag} is used with neither --here nor --no-launch")
+    shell.team.seat(home=params.get("home", False), step="look")  # Anybody but the owner is refused here.
+    if agent := params.get("agent"):
+        from teamagents.seats import declaring
+
+        declaring.declare(shell, agent, " ".join(params.get("seats", [])))
+        return _launch(shell, {**params, "seats": [], "land": True})
+    has_seats = bool(shell.team.health()["seats"])
+    if has_seats and not params.get("no_launch"):
+        return _launch(shell, params)
+    if params.get("home") and not has_seats:
         shell.report({"seats": []}, lambda: [f"the home checkout is now {shell.checkout.root}"])
         return 0
-    if agent:
-        _declare(shell, agent, chosen)
-        chosen = []
-    if params.get("no_launch"):
-        seats = [_row(seat) for seat in shell.team.seat(seats=chosen)["seats"]]
-        shell.report({"seats": seats}, lambda: [f"{seat['name']}  TEAM_ID={seat['identity']}" for seat in seats])
-        return 0
-    record = consent.Consent(shell.checkout, "up")
-    shell.team.seat(seats=chosen, step="look")  # Anybody but the owner is refused before a file is written.
+    # This records the identities, for --no-launch. If there are no seats, it is the board that refuses.
+    seats = [_row(seat) for seat in shell.team.seat(seats=params.get("seats", []))["seats"]]
+    shell.report({"seats": seats}, lambda: [f"{seat['name']}  TEAM_ID={seat['identity']}" for seat in seats])
+    return 0
+
+
+def _launch(shell: Shell, params: UpParams) -> int:
+    here, land, record = params.get("here"), params.get("land", False), consent.Consent(shell.checkout, "up")
     with record.exclusively():
-        team, workspace = shell.team.seat(seats=chosen, step="look"), shell.team.workspace()
-        tmux = Tmux(team["project"], record.team_key, owners_environ(team))
+        team, workspace = shell.team.seat(seats=params.get("seats", []), step="look"), shell.team.workspace()
+        tmux, home = Tmux(team["project"], record.team_key, owners_environ(team)), launches.require_home(team)
         for seat in team["seats"]:
             # A pane outlives its connection if a shared store restarts, and is not to be killed for that.
             seat["running"] = seat["running"] or tmux.is_running(seat["name"])
         due = [seat for seat in team["seats"] if launches.launch_of(seat) and not seat["running"]]
-        home = launches.require_home(team)
         if here:
             _require_one(team)
         elif due or land:
             tmux.require()
-        consent.require(shell, _commands(team, workspace, due, land), yes=yes)
-        # `--yes` alone approves commands. It changes a host's settings only together with `--agent`.
-        agreed = bool(agent) if yes else None if os.isatty(0) and not shell.as_json else False
-        warnings = host_setup.offer(shell, dict.fromkeys(filter(None, map(launches.host_of, due))), home, agreed)
+        consent.require(shell, _commands(team, workspace, due, land), yes=params.get("yes", False))
         for seat in [] if team["worktrees"] else due:
             launches.require_folder(team, seat)
+        warnings = _ready_hosts(shell, params, due, home)
         # An agent can outlive a pane that was killed, and would work on beside its successor.
         if left := processes.end([tmux.tag(seat["name"]) for seat in due]):
             raise Refusal("up.running", f"an earlier launch still runs, as {processes.listed(left)}", "end it yourself")
@@ -88,24 +88,14 @@ def up(shell: Shell, params: UpParams) -> int:
     return pane.run(launch)
 
 
-def _declare(shell: Shell, host: str, number: list[str]) -> None:
-    from teamagents.seats import declaring
-
-    count = " ".join(number) or str(_USUAL_SEATS)
-    if count not in map(str, range(1, _MOST_SEATS + 1)):
-        raise Invalid("up.invocation", f"with --agent, --seats is a number from 1 to {_MOST_SEATS}")
-    try:
-        shell.team.seat(step="look")  # Anybody but the owner is refused before a file is written.
-    except Refusal as refusal:
-        if refusal.id != "up.seats":
-            raise
-    if not shutil.which(host):
-        raise Refusal("up.agent", f"{host} is not on PATH", "install it, and sign in")
-    if not shell.team.workspace()["verify"]:
-        message = "the team file has no tasks.verify, so whatever an agent calls done would land"
-        raise Refusal("up.unchecked", message, "set it to the command that runs the tests")
-    if declaring.declare(launches.require_home(shell.team.health()), host, int(count)) and not shell.as_json:
-        shell.say([f"added a lead and {counted(int(count), 'seat')} to {TEAM_FILE}"])
+def _ready_hosts(shell: Shell, params: UpParams, due: "list[results.Seat]", home: str) -> list[str]:
+    """`--yes` alone approves commands. A host's settings change only with `--agent` too, or after a question."""
+    used = [hosts.load(name) for name in dict.fromkeys(filter(None, map(launches.host_of, due)))]
+    yes = params.get("yes", False)
+    can_ask = not yes and os.isatty(0) and not shell.as_json
+    if can_ask or (yes and "agent" in params):
+        return host_setup.offer(shell, used, home, ask=can_ask)
+    return host_setup.warnings_for(used)
 
 
 def _row(seat: "results.Seat") -> Row:
