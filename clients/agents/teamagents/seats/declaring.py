@@ -52,7 +52,9 @@ def _add_seats(home: str, host: str, count: int) -> bool:
     except (yaml.YAMLError, AttributeError, TypeError):
         is_right = False
     if not is_right:
-        repair = f"give it `workspace: {{{_MODE}}}` and `seats: [{{name: {host}, agent: {host}}}]`, then: team up --land"
+        repair = (
+            f"give it `workspace: {{{_MODE}}}` and `seats: [{{name: {host}, agent: {host}}}]`, then: team up --land"
+        )
         raise Refusal("up.declare", f"seats cannot be added to {TEAM_FILE} as it is written", repair)
     file.text = text.replace("\n", "\r\n") if "\r\n" in file.old else text
     file.save()
@@ -61,7 +63,8 @@ def _add_seats(home: str, host: str, count: int) -> bool:
 
 def _in_worktrees(text: str) -> str:
     """The text with `workspace.mode: worktree`, unless it has a mode."""
-    workspace = next((value for key, value in yaml.compose(text).value if key.value == "workspace"), None)
+    top = yaml.compose(text)
+    workspace = next((value for key, value in top.value if key.value == "workspace"), None) if top else None
     if workspace is None:
         return f"{text}workspace:\n  {_MODE}\n"
     if not isinstance(workspace, yaml.MappingNode) or not workspace.value:

@@ -35,6 +35,15 @@ def start_commit(home: str, base: str, template: str) -> str:
     return commit
 
 
+def adopt_worktrees(home: str, seats: "list[results.Seat]") -> None:
+    """Mark as the seats' the worktrees that 0.1.0 left on `team/SEAT`, so that any seat can take over a card there."""
+    for seat in seats:
+        path = making.path_of(home, name := seat["name"])
+        found = Checkout.innermost(path) if os.path.isfile(f"{path}/.git") else None
+        if found and not found.is_a_seats and found.branch() == f"team/{name}":
+            making.ensure(home, name, "HEAD", for_seat=True)
+
+
 @contextmanager
 def preparing(
     home: str, team: "results.Seats", workspace: "results.Workspace", seats: list[str]

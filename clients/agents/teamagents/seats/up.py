@@ -78,6 +78,7 @@ def _launch(shell: Shell, params: UpParams) -> int:
         # An agent can outlive a pane that was killed, and would work on beside its successor.
         if left := processes.end([tmux.tag(seat["name"]) for seat in due]):
             raise Refusal("up.running", f"an earlier launch still runs, as {processes.listed(left)}", "end it yourself")
+        places.adopt_worktrees(home, shell.team.health()["seats"])
         with places.preparing(home, team, workspace, [seat["name"] for seat in due]) as place_of:
             seating = Seating(shell, team, workspace, place_of)
             if not here:
