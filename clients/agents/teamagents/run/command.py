@@ -95,6 +95,7 @@ def _plan(shell: Shell, params: RunParams, budget: int | None, seconds: float | 
         repair = f"set it in {TEAM_FILE} to your test command" if has_file else "team init --verify 'TEST COMMAND'"
         raise Refusal("run.unchecked", message, repair, "add --unchecked")
     plan.require_trusted(home, team["trust"])
+    places.adopt_worktrees(home, shell.team.health()["seats"])
     given, warnings = plan.choose_seats(team, params.get("agent"), params.get("seats"))
     warnings += team.get("warnings", ())
     seats = {name: agents.find(each, os.environ) for name, each in given.items()}
