@@ -26,6 +26,7 @@ class Setting(NamedTuple):
     permitted: str
     """What the agent may run, as the lines of a list."""
     failed_setup: str = ""
+    has_uncommitted: bool = False
 
 
 def first(begun: "Begun", setting: Setting) -> str:
@@ -104,7 +105,7 @@ def _card(begun: "Begun") -> Iterator[str]:
 def _past(begun: "Begun", setting: Setting) -> Iterator[str]:
     card, made = begun["card"], [each for each in begun["earlier"] if each["outcome"] not in _NO_WORK]
     id, work = card["id"], card["work"]
-    if not work or not (made or work["tip"] or work["returned"] or setting.failed_setup):
+    if not work or not (made or work["tip"] or work["returned"] or setting.failed_setup or setting.has_uncommitted):
         return
     yield "# What has happened so far"
     if work["returned"]:

@@ -20,6 +20,7 @@ from teamagents.seats import sandbox
 from teamrpc.protocol.params.unattended import OutcomeParams
 from teamrpc.protocol.refusal import Cancelled, Refusal
 from teamrpc.protocol.text import gist
+from teamrpc.workspace import git
 from teamshell.worktrees import making, setup
 
 if TYPE_CHECKING:
@@ -115,8 +116,12 @@ class Seat:
         if shared.cancelled.is_set():
             raise Cancelled("command.cancelled", "stopped")
         policy = Policy(place.path, self._held, workspace["verify"], settings["allow"], shared.plan.trust)
+        has_uncommitted = bool(await asyncio.to_thread(git.uncommitted, place.path))
         text = prompt.first(
-            begun, prompt.Setting(self.name, workspace["verify"], policy.rules, failed.tail if failed else "")
+            begun,
+            prompt.Setting(
+                self.name, workspace["verify"], policy.rules, failed.tail if failed else "", has_uncommitted
+            ),
         )
         shared.display.began(self.name, card, len(earlier) + 1)
         shared.record(self.name, "began", f"#{card['id']} {card['title']}")
