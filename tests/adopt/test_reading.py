@@ -139,6 +139,11 @@ def test_a_plan_as_a_model_writes_it_has_two_tasks_in_order(adopt, text):
     assert (dig["blocked_by"], fill["blocked_by"], fill["parent"], result["skipped"]) == ([], [dig["id"]], None, [])
 
 
+def test_a_number_means_a_place_in_a_flat_list_that_has_no_numbers(adopt):
+    cards = adopt.text("- [ ] Dig\n- [ ] Pour\n- [ ] Build (depends on 1, 2)\n")["cards"]
+    assert (cards[2]["title"], cards[2]["blocked_by"]) == ("Build", ["todo-1", "todo-2"])
+
+
 def test_the_ways_to_name_blockers(adopt):
     ways = {
         "Depends on: #1 (the hole), #3 (the sand)": [1, 3],

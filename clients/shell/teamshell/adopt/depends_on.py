@@ -101,6 +101,10 @@ class _Names:
             for name in set(self._names_of(node, record)):
                 self._named.setdefault(name, []).append(record)
                 self._among_siblings.setdefault((record["parent"], name), record)
+        # In a flat list that has no numbers or ids of its own, a number can only mean a place in the list.
+        is_flat = not any(record["parent"] or record["id"] for record in found.values())
+        if is_flat and not any(map(_MENTION.fullmatch, self._named)):
+            self._named |= {str(place): [record] for place, record in enumerate(found.values(), 1)}
 
     @staticmethod
     def _names_of(node: Node, record: Record) -> Iterator[str]:
