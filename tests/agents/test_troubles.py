@@ -39,6 +39,15 @@ def pause_of(team, api):
     return until and round(moment(until) - team.clock())
 
 
+def test_a_seat_that_is_started_again_has_a_whole_stall_time_for_its_card(team):
+    seated(team, board={"stall": "5m"})
+    team.clock.advance(86400)
+    team.owner.seat(step="launch")
+    assert rows(team) == []
+    team.clock.advance(301)
+    assert rows(team) == [("silent", "api has written nothing to it for 5m")]
+
+
 def test_a_limit_with_no_reset_time_backs_off_and_holds_wakes_until_the_model_answers(team):
     _, api = seated(team)
     pauses = []

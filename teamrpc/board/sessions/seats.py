@@ -109,5 +109,8 @@ def _new_identity(tx: Tx, seat: Member) -> str:
     members.change(tx, seat, pane=pane, joined=1, called_at=tx.now, gone_at=None, busy=0, planning_until=None)
     members.change(tx, seat, tmux_pane=None, reminded=None, end_known=None)
     troubles.clear(tx, seat)
+    for card in cards.held_by(tx, seat):
+        if card.lane == "execute":  # The time for which the seat was down is no stall, or the lead would reclaim it.
+            cards.change(tx, card, written_at=tx.now)
     tx.log("seated", detail=seat.name)
     return pane
