@@ -37,6 +37,7 @@ class _CodexHook(TypedDict, total=False):
 
 
 def warnings_for(used: list[Host]) -> list[str]:
+    """For when the owner cannot be asked."""
     warnings = []
     for host in used:
         try:
@@ -63,7 +64,8 @@ def offer(shell: Shell, used: list[Host], home: str, ask: bool) -> list[str]:
                 continue
             for file in Installation(host, store).changed_files():
                 file.save()
-                warnings += [f"{file.path} has lost its comments; they are in {file.backup}"] * file.loses_comments
+                if file.loses_comments:
+                    warnings.append(f"{file.path} has lost its comments; they are in {file.backup}")
             _write([*_repository_trust(host, repository), *_hook_trust(host, repository)])
         except Refusal as refusal:
             warnings.append(f"{refusal.message} (→ {refusal.repair})")
