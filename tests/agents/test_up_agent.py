@@ -121,6 +121,13 @@ def test_what_cannot_work_is_refused_with_the_team_file_unchanged(team, team_fil
     assert refused(json.dumps(yaml.safe_load(HEAD)), "--agent", "claude") == "up.declare"
 
 
+def test_no_seat_starts_while_verify_fails_on_the_base(team, hosts, team_file):
+    team_file.write_text(HEAD.replace("'true'", "'false'"))
+    assert up(team, "--agent", "claude", "--yes", "--json").json["error"]["id"] == "run.red-base"
+    assert not hosts.tmux.windows()
+    assert "lead  started" in up(team, "--land", "--yes").lines
+
+
 def test_a_hosts_settings_change_only_if_the_owner_agrees_to_that(team, hosts, team_file):
     team.configure(seats=[{"name": "api", "launch": "claude"}], workspace={"mode": "worktree"})
     started = up(team, "--yes")

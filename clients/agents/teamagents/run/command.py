@@ -76,10 +76,10 @@ def _alone(shell: Shell) -> Iterator[None]:
 
 def _plan(shell: Shell, params: RunParams, budget: int | None, seconds: float | None) -> "tuple[Plan, list[str]]":
     """Every check that comes before the first agent, the quick ones first. It returns the warnings too."""
-    from teamagents.run import plan, trial
+    from teamagents.run import plan
     from teamagents.run.acp import agents
     from teamagents.run.decisions import Limits
-    from teamagents.seats import places
+    from teamagents.seats import places, trial
     from teamrpc.workspace.checkout import TEAM_FILE, Checkout
     from teamshell.worktrees import consent, making
 
@@ -104,7 +104,7 @@ def _plan(shell: Shell, params: RunParams, budget: int | None, seconds: float | 
         raise Refusal("run.budget", message, "use --for, or another agent")
     wanted = plan.team_commands(workspace, team["settings"]) + ([] if "agent" in params else plan.agent_commands(given))
     consent.require(shell, wanted, yes=params.get("yes", False))
-    trial.try_base(shell, home, commit, workspace, params.get("red_base", False))
+    trial.try_base(shell, home, commit, workspace, "add --red-base", params.get("red_base", False))
     if gated := team["gated"]:
         warnings.append(f"these cards are gated, and will need a signature: {card_list(gated, _MOST_LISTED)}")
     flags = {name: bool(params.get(name)) for name in ("trust", "watch", "unchecked")}

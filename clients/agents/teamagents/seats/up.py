@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from teamagents import hosts
-from teamagents.seats import host_setup, launches, pane, places, processes
+from teamagents.seats import host_setup, launches, pane, places, processes, trial
 from teamagents.seats.seating import Row, Seating, owners_environ
 from teamagents.seats.starting import SEE_PANE
 from teamagents.seats.tmux import LANDER, Tmux
@@ -74,6 +74,9 @@ def _launch(shell: Shell, params: UpParams) -> int:
         consent.require(shell, _commands(team, workspace, due, land), yes=params.get("yes", False))
         for seat in [] if team["worktrees"] else due:
             launches.require_folder(team, seat)
+        if due and "agent" in params:
+            commit = places.start_commit(home, team["base"], workspace["branch"])
+            trial.try_base(shell, home, commit, workspace, "start with `team up --land`")
         warnings = _ready_hosts(shell, params, due, home)
         # An agent can outlive a pane that was killed, and would work on beside its successor.
         if left := processes.end([tmux.tag(seat["name"]) for seat in due]):

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 _SHOWN_OUTPUT = 15
 
 
-def try_base(shell: Shell, home: str, commit: str, workspace: "results.Workspace", may_be_red: bool) -> None:
+def try_base(
+    shell: Shell, home: str, commit: str, workspace: "results.Workspace", way_past: str, may_be_red: bool = False
+) -> None:
+    """`way_past` is how the caller's user starts on a red base all the same."""
     base, verify = workspace["base"], None if may_be_red else workspace["verify"]
     if not (
         steps := " and ".join(name for name, given in (("set-up", workspace["setup"]), ("verify", verify)) if given)
@@ -32,7 +35,7 @@ def try_base(shell: Shell, home: str, commit: str, workspace: "results.Workspace
                     "run.red-base",
                     message + _shown(shell, failed.tail),
                     "if it passes in your own, commit what is missing, or have workspace.setup install it",
-                    "add --red-base if a card is to mend it",
+                    f"{way_past} if a card is to mend it",
                 )
         if changed := worktree.checkout.state()["changed"]:
             message = f"{steps} left files that every agent would commit: {gist(', '.join(changed), 300)}"
