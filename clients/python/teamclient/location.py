@@ -6,9 +6,15 @@ from teamrpc.engine.location import Location
 from teamrpc.workspace.checkout import Checkout
 
 
-def has_team(folder: str) -> bool:
+def board_of(folder: str) -> tuple[str | None, ...] | None:
+    """What tells the folder's board from any other; None if it has no team."""
     checkout = Checkout.find(folder)
-    return bool(checkout and Location(checkout, os.environ).has_team())
+    location = checkout and Location(checkout, os.environ)
+    return (location.server, location.url, location.folder) if location and location.has_team() else None
+
+
+def has_team(folder: str) -> bool:
+    return bool(board_of(folder))
 
 
 def server_command(checkout: Checkout) -> str | None:

@@ -55,7 +55,7 @@ _SETTING_UP = [
         "Write the whole board as JSON Lines.", "export board.jsonl"),
     Command("import", "teamshell.commands.transfer:import_board",
         "Make the board equal to an export.", "import board.jsonl", acts=True),
-    Command("hook", "teamagents.hook:hook",
+    Command("hook", "teamagents.hooks.command:hook",
         "Answer one event of an agent host; `team setup` installs it.", "hook claude",
         exit_when_invalid=1),  # Agent hosts take a hook's exit 2 as a veto.
     Command("mcp", "teamagents.mcp.command:mcp",
