@@ -11,7 +11,6 @@ from unittest.mock import patch
 
 from fuzz.properties import FRAGMENTS, rereading_agrees
 from teamagents import hosts
-from teamagents.hosts import event as hook_event
 from teamrpc.board.cards import ordering
 from teamrpc.protocol import card_fields, frames, limits, times, validate
 from teamrpc.protocol.methods import METHODS
@@ -163,7 +162,6 @@ def wire_params(data):
 def hook_input(data):
     """One bad path must not end the check of the others."""
     for host in hosts.load_all():
-        event = hook_event.parse(data, host.events)
         with suppress(Refusal):
-            for path in host.edited_paths(event) if event else ():
+            for path in host.edited_paths(host.read_event(data)):
                 repository()[1].relative(f"./{path}")

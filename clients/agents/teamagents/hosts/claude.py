@@ -4,17 +4,18 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from teamagents.hosts.event import HookEvent, Kind, Trouble
-from teamagents.hosts.host import COMMON_EVENTS, Answer, Handler, Host, settings_folder, with_options
+from teamagents import relay
+from teamagents.hosts.event import HookEvent, Kind, Trouble, as_object
+from teamagents.hosts.host import COMMON_EVENTS, HOOK_FIELDS, Answer, Handler, Host, settings_folder, with_options
+from teamclient import Client
 from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
     from teamagents.hosts.settings import Access, Setting
-    from teamclient import Client
 
 _ACT_TOOL = "mcp__team__act"
 _EXIT_TO_WAKE = 2
@@ -32,7 +33,14 @@ class Claude(Host):
     events = _EVENTS
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
     other_guarded_tools = ("Bash", _ACT_TOOL, "mcp__team__look")
+    hook_call_fields = (*HOOK_FIELDS, "agent_id")
     sandbox = "optional"
+
+    def read_hook_call(self, arguments: Mapping[str, object], meta: Mapping[str, object]) -> HookEvent | None:
+        """Claude Code passes every field as text. Only a model's call has an id."""
+        if not self.project_folder() or "claudecode/toolUseId" in meta:
+            return None
+        return HookEvent({**arguments, "tool_input": as_object(str(arguments.get("tool_input")))}, self.events)
 
     def project_folder(self) -> str | None:
         return os.environ.get("CLAUDE_PROJECT_DIR")
@@ -41,9 +49,10 @@ class Claude(Host):
         return int(os.environ.get("CLAUDE_PID", 0)) or os.getppid()
 
     def own_pid(self, event: HookEvent) -> int:
-        return self.pid() if _is_claude_code(event) else os.getppid()
+        """An MCP server is given no `CLAUDE_PID`, so one that it has is that of a session further out."""
+        return self.pid() if _is_claude_code(event) and not event.in_server else os.getppid()
 
-    def allow_tool(self, event: HookEvent, client: "Client") -> Answer | None:
+    def allow_tool(self, event: HookEvent, client: Client) -> Answer | None:
         """Tell the MCP server where the session is now. It stays in the folder that it was started in."""
         if event.tool != _ACT_TOOL:
             return None
@@ -63,15 +72,21 @@ class Claude(Host):
     def awaits_own_work(self, event: HookEvent) -> bool:
         return bool(event.given.get("background_tasks") or event.given.get("session_crons"))
 
-    def wait(self, folder: str, session: str | None) -> int:
+    def vigil_params(self, event: HookEvent) -> dict[str, object]:
+        return {"event": event.kind, "wait": True, **self.process(event)}
+
+    def wait(self, folder: str, session: str | None, data: bytes) -> int:
+        """The MCP server waits, if there is one. If it goes away, this command is run again with `--session`."""
         from teamagents.hosts import waking
 
-        event = self.read_event()
-        if event.in_subagent or not self._can_idle(event) or not (client := self.connect(event)):
+        resumed = HookEvent({"hook_event_name": "Stop", "session_id": session, "cwd": folder}, self.events)
+        event = resumed if session else self.read_event(data)
+        if not event.kind or event.in_subagent or not self._can_idle(event) or not (caller := self.caller(event)):
             return 0
-        with client:
-            params = {"event": event.kind, **self.process(event)}
-            senders = waking.wait_for_mail(client, self.pid(), params, ends_with_tools=self._closes_tools_first())
+        if not session:
+            relay.wait(data, waking.command(self.name, event.session))
+        with Client(caller.folder, caller.identity, transient=True) as client:
+            senders = waking.wait_for_mail(client, self.pid(), self.vigil_params(event), self._closes_tools_first())
         if not senders:
             return 0
         print(waking.message(senders), file=sys.stderr)

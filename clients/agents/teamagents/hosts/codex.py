@@ -2,13 +2,21 @@
 
 import os
 import re
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from teamagents import sessions
 from teamagents.hosts.event import NEW_CONTEXT, HookEvent, Kind
-from teamagents.hosts.host import HOOK_SECONDS, Handler, Host, needs_waiter, resolved, settings_folder, with_options
+from teamagents.hosts.host import (
+    HOOK_FIELDS,
+    HOOK_SECONDS,
+    Handler,
+    Host,
+    needs_waiter,
+    resolved,
+    settings_folder,
+    with_options,
+)
 from teamclient import Client
 from teamrpc.protocol.refusal import Refusal
 
@@ -37,10 +45,17 @@ class Codex(Host):
     name = "codex"
     edit_tools = ("Edit", "Write", "apply_patch")
     other_guarded_tools = ("Bash", "mcp__team__act", "mcp__team__look")
+    hook_call_fields = HOOK_FIELDS  # A field that an event lacks, such as `agent_id`, would fail the hook.
     starts_at_first_prompt = True
     mcp_session_keys = ("sessionId", "threadId")
     sandbox = "default"
     after_setup = "Codex runs no hook until you trust it: start `codex`, and accept them there or in /hooks."
+
+    def read_hook_call(self, arguments: Mapping[str, object], meta: Mapping[str, object]) -> HookEvent | None:
+        """Codex names the thread in every call, and a subagent has its own. Only a model's call has an id."""
+        if "threadId" not in meta or "callId" in meta:
+            return None
+        return HookEvent({**arguments, "agent_id": meta["threadId"] != arguments.get("session_id")}, self.events)
 
     def edited_paths(self, event: HookEvent) -> list[str]:
         """The files that a patch names. Codex makes every edit as a patch, which may also come through its shell."""
@@ -73,11 +88,13 @@ class Codex(Host):
         """
         from subprocess import DEVNULL, Popen
 
+        from teamagents.hosts import waking
+
         codex = self.pid()
         if _host_has_ended():
             return
         Popen(
-            [sys.executable, "-P", "-m", "teamshell", "hook", self.name, "--wait", f"--session={event.session}"],
+            waking.command(self.name, event.session),
             cwd=event.folder,
             env={**os.environ, _PID_VARIABLE: str(codex), _TRANSCRIPT_VARIABLE: event.text("transcript_path")},
             stdin=DEVNULL,
@@ -86,7 +103,7 @@ class Codex(Host):
             start_new_session=True,
         )
 
-    def wait(self, folder: str, session: str | None) -> int:
+    def wait(self, folder: str, session: str | None, data: bytes) -> int:
         from teamagents.hosts import codex_transcript, waking
 
         if session:
@@ -98,7 +115,7 @@ class Codex(Host):
                     if failure := transcript.new_failure():
                         client.typed.turn(event="halt", **failure)
 
-                while senders := waking.wait_for_mail(client, codex, {}, meanwhile=report_failure):
+                while senders := waking.wait_for_mail(client, codex, meanwhile=report_failure):
                     _queue(session, waking.message(senders))
         return 0
 

@@ -42,6 +42,8 @@ class HookEvent:
         mode = _text(given, "permission_mode")
         self.planning: Planning = {"planning": mode == "plan"} if mode else {}
         self.in_subagent = bool(given.get("agent_id"))
+        self.in_server = False
+        """Whether the session's MCP server is answering it, and not a process that the hook has started."""
         self.was_prolonged = bool(given.get("stop_hook_active"))
         """Whether a hook has already kept this turn from ending."""
         self.tool = _text(given, "tool_name")
@@ -56,13 +58,13 @@ class HookEvent:
         return [path for key in ("file_path", "notebook_path", "path") if (path := _text(self.arguments, key))]
 
 
-def parse(data: bytes, kinds: Mapping[str, Kind]) -> HookEvent | None:
-    """None if `data` is not a JSON object. `kinds` gives the kind of each of the host's event names."""
+def as_object(text: str) -> dict[str, object] | None:
+    """None if the text is not a JSON object."""
     try:
-        given = json.loads(data.decode(errors="replace"))
+        value = json.loads(text)
     except (ValueError, RecursionError):
         return None
-    return HookEvent(given, kinds) if isinstance(given, dict) else None
+    return value if isinstance(value, dict) else None
 
 
 def _kind(given: Mapping[str, object], kind: Kind | None) -> Kind | None:

@@ -92,7 +92,7 @@ class Gemini(Host):
             return f"edit {path}"
         return str(details.get("command") or details.get("toolName") or event.text("message"))
 
-    def deny_tool(self, event: HookEvent, reason: str) -> Answer:
+    def deny_tool(self, reason: str) -> Answer:
         return {"decision": "deny", "reason": reason}
 
     def allow_tool(self, event: HookEvent, client: Client) -> Answer | None:
@@ -144,12 +144,12 @@ class Gemini(Host):
         command = f"{_WAIT_COMMAND} --session {shlex.quote(event.session)}"
         return f"So that team mail can wake you, run `{command}` with is_background set, then end your turn in silence."
 
-    def wait(self, folder: str, session: str | None) -> int:
+    def wait(self, folder: str, session: str | None, data: bytes) -> int:
         """This runs as a background command of the agent's shell. When it ends, Gemini shows the model its output."""
         from teamagents.hosts import waking
 
         with Client(folder, session and sessions.of_hook(self.name, session).identity, transient=True) as client:
-            senders = waking.wait_for_mail(client, self.pid(), {})
+            senders = waking.wait_for_mail(client, self.pid())
         print(waking.message(senders) if senders else "No team mail; there is nothing to do.")
         return 0
 

@@ -1,12 +1,11 @@
 """`Host`: all that differs between agent hosts. The defaults follow Claude Code's hook format, which others copy."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypedDict
 
 from teamagents import sessions
-from teamagents.hosts.event import HookEvent, Kind, Trouble, parse
+from teamagents.hosts.event import HookEvent, Kind, Trouble, as_object
 from teamclient import Client, location
 from teamrpc.protocol import identity
 from teamrpc.protocol.refusal import Refusal
@@ -21,6 +20,8 @@ Answer = dict[str, object]
 Handler = dict[str, object]
 """One hook command, as a host's settings describe it."""
 
+HOOK_TOOL = "hook"
+HOOK_FIELDS = ("hook_event_name", "session_id", "cwd", "permission_mode", "tool_name", "tool_input")
 HOOK_SECONDS = 15  # The hook gives up by itself before this, and says why.
 COMMON_EVENTS: Mapping[str, Kind] = {
     "SessionStart": "start",
@@ -41,6 +42,15 @@ class Process(TypedDict, total=False):
     alias: str
 
 
+class Caller(NamedTuple):
+    """Whose event it is, and where."""
+
+    folder: str
+    identity: str
+    board: tuple[str | None, ...]
+    """Where the folder's board is. It changes at `team connect`, and a connection that was kept is then of no use."""
+
+
 class Host:
     name: str
     """Its name in `team setup HOST`, which is also the name of its program."""
@@ -49,6 +59,8 @@ class Host:
     edit_tools: tuple[str, ...] = ()
     other_guarded_tools: tuple[str, ...] = ()
     """The tools that the hook runs before, besides `edit_tools`."""
+    hook_call_fields: tuple[str, ...] = ()
+    """If its hooks can call an MCP tool, the fields of an event that they are to pass."""
 
     starts_at_first_prompt = False
     """Whether it reports a session's start only when the first prompt is sent."""
@@ -67,11 +79,14 @@ class Host:
 
     # Reading an event
 
-    def read_event(self) -> HookEvent:
-        event = parse(b"" if os.isatty(0) else sys.stdin.buffer.read(), self.events)
-        if not event:
+    def read_event(self, data: bytes) -> HookEvent:
+        if (given := as_object(data.decode(errors="replace"))) is None:
             raise Refusal("hook.input", "its input is not a JSON object", run(f"team setup {self.name}"))
-        return event
+        return HookEvent(given, self.events)
+
+    def read_hook_call(self, arguments: Mapping[str, object], meta: Mapping[str, object]) -> HookEvent | None:
+        """The event in a call of the MCP server's hook tool; None unless one of this host's hooks made the call."""
+        return None
 
     def edited_paths(self, event: HookEvent) -> list[str]:
         """The files that the event's tool may be about to change."""
@@ -113,19 +128,15 @@ class Host:
         found: Process = {"alias": sessions.alone(event.session).identity}
         return {**found, "process": sessions.of_process(pid)} if (pid := self.own_pid(event)) else found
 
-    def connect(self, event: HookEvent) -> Client | None:
-        """A client for the event's session, or None if there is no team or the event is to be ignored.
-
-        A session that has changed into another folder stays with its project's team.
-        """
-        folders = (self.project_folder(), event.folder)
-        folder = next((each for each in folders if each and location.has_team(each)), None)
-        if not folder or not event.kind:
-            return None
-        if not event.session:
-            raise Refusal("hook.input", "its input has no session_id", run(f"team setup {self.name}"))
-        who = identity.of_run(os.environ) or sessions.of_hook(self.name, event.session, self.own_pid(event)).identity
-        return Client(folder, who, transient=True)
+    def caller(self, event: HookEvent) -> Caller | None:
+        """None if there is no team. A session that has changed into another folder stays with its project's team."""
+        for folder in (self.project_folder(), event.folder):
+            if folder and (board := location.board_of(folder)):
+                if not event.session:
+                    raise Refusal("hook.input", "its input has no session_id", run(f"team setup {self.name}"))
+                session = sessions.of_hook(self.name, event.session, self.own_pid(event))
+                return Caller(folder, identity.of_run(os.environ) or session.identity, board)
+        return None
 
     # Answering it
 
@@ -135,9 +146,9 @@ class Host:
             return {"decision": "block", "reason": text}
         return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
-    def deny_tool(self, event: HookEvent, reason: str) -> Answer:
+    def deny_tool(self, reason: str) -> Answer:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
+        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
 
     def allow_tool(self, event: HookEvent, client: Client) -> Answer | None:
         return None
@@ -148,8 +159,8 @@ class Host:
         """See to it that mail will wake the session. Return what the model has to be told for that, if anything."""
         return ""
 
-    def wait(self, folder: str, session: str | None) -> int:
-        """Carry out `team hook HOST --wait`, and return its exit code."""
+    def wait(self, folder: str, session: str | None, data: bytes) -> int:
+        """Carry out `team hook HOST --wait`, and return its exit code. `data` is its input, if it has no session."""
         return 0
 
     # Setting it up and launching it

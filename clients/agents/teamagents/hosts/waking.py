@@ -1,5 +1,6 @@
 """Waiting for the mail that wakes an idle session. A wake names only the senders; the next hook shows the mail."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from teamclient import Client
@@ -14,6 +15,10 @@ if TYPE_CHECKING:
 _SECONDS_BETWEEN_HOST_CHECKS = 1.0
 
 
+def command(host: str, session: str) -> list[str]:
+    return [sys.executable, "-P", "-m", "teamshell", "hook", host, "--wait", f"--session={session}"]
+
+
 def message(senders: list[str]) -> str:
     return f"Team mail from {', '.join(senders)}. If it is not shown with this message, run `team inbox --ack`."
 
@@ -21,7 +26,7 @@ def message(senders: list[str]) -> str:
 def wait_for_mail(
     client: Client,
     host_pid: int,
-    params: "Mapping[str, object]",
+    params: "Mapping[str, object] | None" = None,
     ends_with_tools: bool = False,
     meanwhile: "Callable[[], None]" = lambda: None,
 ) -> list[str]:
@@ -31,7 +36,7 @@ def wait_for_mail(
     called every second.
     """
     started, server = processes.started(host_pid), 0
-    id = client.begin("vigil", {**params, "wait": True}, checked=True)
+    id = client.begin("vigil", params or {"wait": True}, checked=True)
     while not client.pump(lambda: client.is_answered(id), _SECONDS_BETWEEN_HOST_CHECKS):
         if not processes.is_running(host_pid, started):
             client.typed.turn(event="end")

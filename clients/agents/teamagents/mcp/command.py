@@ -10,9 +10,12 @@ class McpParams(TypedDict, total=False):
 
 
 def mcp(shell: Shell, params: McpParams) -> None:
+    from teamagents.mcp import sdk
+
+    sdk.leave_out_the_rest()
+
     import asyncio
 
     from teamagents.mcp.server import McpServer
-    from teamclient.location import has_team
 
-    asyncio.run(McpServer(shell.folder, offers_tools=not params.get("if_team") or has_team(shell.folder)).serve())
+    asyncio.run(McpServer(shell.folder, params.get("if_team", False)).serve())

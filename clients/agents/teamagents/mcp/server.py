@@ -2,16 +2,20 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import nullcontext
 
 import mcp.types as types
-from mcp import MCPError
-from mcp.server import Server, ServerRequestContext
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 from teamagents import hosts, sessions, tools
-from teamagents.mcp import calls
+from teamagents.hooks.connection import Connection
+from teamagents.hosts.host import HOOK_TOOL
+from teamagents.mcp import calls, hook_tool, relayed
 from teamagents.mcp.worktree import Worktrees
-from teamclient import AsyncClient, Client
+from teamclient import AsyncClient, Client, location
 from teamrpc import __version__
 from teamrpc.protocol import identity, remedies
 from teamrpc.protocol.methods import METHODS
@@ -28,9 +32,11 @@ _LONGEST_RESULT = 60_000  # Claude Code takes 25,000 tokens
 
 
 class McpServer:
-    def __init__(self, folder: str, offers_tools: bool) -> None:
-        self._folder = folder
-        self._offers_tools = offers_tools
+    def __init__(self, folder: str, if_team: bool) -> None:
+        """`if_team` marks the server that `team setup` installs, which a host starts in every folder."""
+        self._offers_tools = not if_team or location.has_team(folder)
+        self._relays = if_team and bool(hosts.load("claude").project_folder())
+        self._for_hooks = Connection()
         self._clients: dict[tuple[str, str], AsyncClient] = {}
         self._worktrees = Worktrees(folder)
         self._own_identity: str | None = None
@@ -44,10 +50,12 @@ class McpServer:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
+        socket = relayed.listening(self._for_hooks) if self._relays else nullcontext()
         try:
-            async with stdio_server() as (reading, writing):
+            async with socket, stdio_server() as (reading, writing):
                 await server.run(reading, writing, server.create_initialization_options())
         finally:
+            self._for_hooks.close()
             for client in self._clients.values():
                 await client.close()
 
@@ -60,6 +68,8 @@ class McpServer:
     async def _call_tool(
         self, context: ServerRequestContext[object], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if call.name == HOOK_TOOL and (said := hook_tool.call(call.arguments or {}, call.meta or {}, self._for_hooks)):
+            return types.CallToolResult(content=[types.TextContent(type="text", text=said)])
         if call.name not in calls.TOOLS:
             raise MCPError(Invalid.code, f"there is no tool {gist(call.name, 40)}; the tools are look and act")
         try:

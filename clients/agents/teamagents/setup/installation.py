@@ -7,7 +7,7 @@ from typing import assert_never
 
 from teamagents.hosts.host import Host
 from teamagents.hosts.settings import ListItem, McpServer, Setting, Value, WholeFile, WritableFolders
-from teamagents.setup import program
+from teamagents.setup import hooks, program
 from teamagents.setup.settings_file import SettingsFile, TextFile
 from teamrpc.protocol.refusal import Refusal
 
@@ -107,30 +107,9 @@ class Installation:
         events = self._host.events
         listed = [event for event, groups in file.table("hooks").items() if isinstance(groups, list)]
         for event in dict.fromkeys([*events, *listed]):
-            groups = file.items(f"hooks.{event}")
-            wanted = self._group(event) if self._wanted and event in events else None
-            new = [each for group in groups if (each := group if group == wanted else self._without_ours(group))]
-            new += [wanted] if wanted and wanted not in new else []
-            if new != groups:
+            old = file.items(f"hooks.{event}")
+            wanted = hooks.groups(self._host, event, self._program, self._wake) if self._wanted else []
+            kept = (group if group in wanted else hooks.without_ours(group, self._host) for group in old)
+            new = [*filter(None, kept), *(group for group in wanted if group not in old)]
+            if new != old:
                 file.put(f"hooks.{event}", new)
-
-    def _without_ours(self, group: object) -> object:
-        """The group less the hooks that run `team hook`, or None if it had no others."""
-        if not (isinstance(group, dict) and isinstance(group.get("hooks"), list)):
-            return group
-        kept = [
-            each
-            for each in group["hooks"]
-            if not (isinstance(each, dict) and program.is_hook_command(str(each.get("command")), self._host.name))
-        ]
-        if kept == group["hooks"]:
-            return group
-        return {**group, "hooks": kept} if kept else None
-
-    def _group(self, event: str) -> dict[str, object]:
-        host, kind = self._host, self._host.events[event]
-        handlers = host.handlers(kind, f"hook {host.name}{' --wake' if self._wake else ''}")
-        for each in handlers:
-            each["command"] = program.hook_command(self._program, str(each["command"]), kind == "start")
-        matcher = {"matcher": "|".join(host.edit_tools + host.other_guarded_tools)} if kind == "before" else {}
-        return {**matcher, "hooks": handlers}
