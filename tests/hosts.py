@@ -34,6 +34,7 @@ ONE_TURN = {
     "pi": f"{INTERACTIVE['pi']} -p hello",
 }
 
+_CODEX_SANDBOX = 'sandbox_mode = "workspace-write"'
 _CODEX = """\
 model = "gpt-5.5"
 model_provider = "mock"
@@ -55,7 +56,7 @@ def scratch_team():
     yield team
     team.close()
     deadline = time.monotonic() + PATIENCE
-    while (left := _working_in(team.folder)) and time.monotonic() < deadline:
+    while (left := working_in(team.folder)) and time.monotonic() < deadline:
         time.sleep(0.1)
     for pid in left:
         with suppress(ProcessLookupError):
@@ -69,7 +70,7 @@ def scratch_team():
     assert not ours, "these outlived their host"
 
 
-def _working_in(folder):
+def working_in(folder):
     """The command lines of the test's own processes, known by the scratch folder that they work in."""
     found = {}
     for process in Path("/proc").glob("[0-9]*"):
@@ -90,11 +91,11 @@ class Hosts:
         (self.home / path).parent.mkdir(parents=True, exist_ok=True)
         (self.home / path).write_text(content if isinstance(content, str) else json.dumps(content))
 
-    def install(self, host, *options, codex_permissions='sandbox_mode = "workspace-write"'):
+    def install(self, host, *options, codex_permissions=_CODEX_SANDBOX):
         """The host as a user has it after signing in, and then `team setup`."""
         if not (PROGRAMS / host).exists():
             pytest.skip(f"{host} is not installed in {PROGRAMS}")
-        model = self._sign_in(host, codex_permissions)
+        model = self.sign_in(host, codex_permissions)
         assert self.team.shell("setup", host, *options).code == 0
         return model
 
@@ -103,7 +104,7 @@ class Hosts:
         if not (AGENT_PROGRAMS / "pi-acp").exists() or not (PROGRAMS / "pi").exists():
             pytest.skip(f"the agents are not installed in {TOOLS}")
         self.team.env["PATH"] = f"{AGENT_PROGRAMS}:{self.team.env['PATH']}"
-        model = self._sign_in(agent, "")
+        model = self.sign_in(agent, "")
         if agent == "claude":
             self.write(".claude/settings.json", {"sandbox": {"enabled": True, "failIfUnavailable": True}})
         elif agent == "codex":
@@ -116,7 +117,7 @@ class Hosts:
             self.write(".pi/agent/settings.json", {"defaultProvider": "mock", "defaultModel": "m"})
         return model
 
-    def _sign_in(self, host, codex_permissions):
+    def sign_in(self, host, codex_permissions=_CODEX_SANDBOX):
         self._models.append(model := Model(host))
         env, root = self.team.env, str(self.team.root)
         env["PATH"] = f"{PROGRAMS}:{TOOLS}/hosts-node/bin:{env['PATH']}"

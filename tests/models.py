@@ -207,6 +207,8 @@ class Model:
         self.script = deque()
         self.subagent_script = deque()
         """For Codex's subagents, which run beside their parent."""
+        self.decide = None
+        """In place of a script, for many sessions at once: a function from a request's text to its step."""
         self.requests = []
         self.status = 200
         """With 401 or 429, every request fails."""
@@ -252,6 +254,8 @@ class Model:
 
     def _step(self, request):
         self.requests.append(text := "\n".join(_texts(request)))
+        if self.decide:
+            return self.decide(text)
         script = self.subagent_script if '"thread_source":"subagent"' in text else self.script
         while script:
             step = script[0]

@@ -1,7 +1,7 @@
 """The whole benchmark: `python3 tests/bench/run.py [SCRIPT [PART...]]`. It needs Linux, npm, and Taskwarrior.
 
-It installs this checkout as a wheel, with its bytecode, and the peers by name. Then it runs the scripts of this folder
-in a network namespace that holds only loopback, so that no peer can call home.
+It installs this checkout as a wheel, with its bytecode, the first release, and the peers by name. Then it runs the
+scripts of this folder in a network namespace that holds only loopback, so that no peer can call home.
 """
 
 import fcntl
@@ -18,7 +18,8 @@ BENCH = Path(__file__).resolve().parent
 TOOLS = Path(os.environ.get("BENCH_TOOLS", Path.home() / ".cache/teamrpc-bench"))
 PYTHON_PEERS = ["hcom==0.7.31", "clawteam==0.2.0", "mergetrain==3.7.1"]
 NPM_PEERS = ["backlog.md@1.52.0"]
-NOT_SCRIPTS = ("run", "timing", "contenders")
+RELEASE = "b5f53fe"
+NOT_SCRIPTS = ("run", "timing", "contenders", "host_sessions")
 
 
 def run(*command, **options):
@@ -37,6 +38,9 @@ def install():
         run("npm", "install", "--silent", "--ignore-scripts", "--prefix", TOOLS / "peers", *NPM_PEERS)
     if not shutil.which("task"):
         run(*(["sudo"] if os.geteuid() else []), "apt-get", "install", "-y", "taskwarrior")
+    if not (TOOLS / "release/bin/team").exists():
+        run("git", "archive", "--prefix=release/", "--output", TOOLS / "release.tar", RELEASE, cwd=BENCH.parent.parent)
+        pip(TOOLS / "release", f"{TOOLS}/release.tar[postgres]")
     pip(TOOLS / "ours", f"{BENCH.parent.parent}[test]")
 
 
@@ -51,7 +55,7 @@ def measure(arguments):
     print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}.", end=" ")
     print(f"Peers: {', '.join(PYTHON_PEERS + NPM_PEERS)}, Taskwarrior {taskwarrior}.", flush=True)
     scripts = arguments[:1] or sorted(path.stem for path in BENCH.glob("*.py") if path.stem not in NOT_SCRIPTS)
-    environ = {**os.environ, "BENCH_PEERS": str(TOOLS / "peers")}
+    environ = {**os.environ, "BENCH_PEERS": str(TOOLS / "peers"), "BENCH_RELEASE": str(TOOLS / "release")}
     for script in scripts:
         print(f"\n## {script}", flush=True)
         run(TOOLS / "ours/bin/python", BENCH / f"{script}.py", *arguments[1:], env=environ)
