@@ -1,4 +1,4 @@
-"""What a hook costs beside a bare interpreter, and what an MCP call costs on a board of 1,000 cards."""
+"""What teamrpc costs an agent host: time on each tool call, and memory. Parts: calls, memory, commands."""
 
 import json
 import statistics
@@ -6,68 +6,157 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
+from contextlib import ExitStack
 
-sys.path.insert(0, str(Path(__file__).parent.parent))
+import psutil
+from host_sessions import Machine, Session
+from timing import at_most, figure, heading, interleaved, row
 
-from agents.test_mcp import Mcp
-from harness import TEAM, Team
+from harness import TEAM, Team, eventually
+from hosts import INTERACTIVE, working_in
+from models import HOST_PATIENCE, Act, Shell, Tool, Write
+from postgres import Postgres
 
-RUNS = 40
-HOOK_TARGET = 3.5
-
-
-def timed(work, *arguments, **options):
-    start = time.perf_counter()
-    work(*arguments, **options)
-    return 1000 * (time.perf_counter() - start)
+CALLS = 60
+SEATS = 8
 
 
-def hooks(team):
-    def hook(name, cwd=team.root, **fields):
-        event = {"hook_event_name": name, "session_id": "s1", "cwd": str(cwd), "permission_mode": "default", **fields}
-        return [TEAM, "hook", "claude"], json.dumps(event).encode()
-
-    (team.folder / "plain/.git").mkdir(parents=True)
-    (team.folder / "plain/.git/HEAD").write_text("ref: refs/heads/main\n")
-    cases = {
-        "python -c pass": ([sys.executable, "-c", "pass"], b""),
-        "hook: a prompt": hook("UserPromptSubmit"),
-        "hook: before an edit": hook("PreToolUse", tool_name="Edit", tool_input={"file_path": "src/a.py"}),
-        "hook: after a tool": hook("PostToolUse"),
-        "hook: the end of a turn": hook("Stop"),
-        "hook: no team here": hook("PostToolUse", team.folder / "plain"),
-    }
-    times = {name: [] for name in cases}
-    for _ in range(RUNS):
-        for name, (command, event) in cases.items():
-            times[name].append(timed(subprocess.run, command, input=event, env=team.env, check=True))
-    bare = statistics.median(times["python -c pass"])
-    for name, each in times.items():
-        target = f"  (target {HOOK_TARGET}x)" * name.startswith("hook")
-        print(f"{name:<26}{statistics.median(each):7.1f} ms  {statistics.median(each) / bare:4.1f}x{target}")
+def read(session, run):
+    (file := session.team.root / f"read-{run}.txt").write_text("text\n")
+    return Tool("Read", {"file_path": str(file)})
 
 
-def mcp(team):
-    server = Mcp(team, id="worker")
-    calls = {
-        "claim": lambda run: server.call("act", "claim", card=f"t{run}"),
-        "add": lambda run: server.call("act", "add", title="A task"),
-        "list 50": lambda run: server.call("look", "list", ready=True),
-        "list 1,000": lambda run: server.call("look", "list", ready=True, limit=1000),
-    }
-    for name, call in calls.items():
-        median = statistics.median(timed(call, run) for run in range(RUNS))
-        print(f"{'MCP: ' + name:<26}{median:7.1f} ms  (target: a tenth of Backlog.md's server)")
+STEPS = {
+    "read": read,
+    "shell": lambda session, run: Shell("true"),
+    "edit": lambda session, run: Write(str(session.team.root / f"new-{run}.txt")),
+}
+
+
+def added(host, setups, steps):
+    """For each step, the milliseconds that each set-up adds: the median of its lead over a host with no hooks."""
+    found = {}
+    with ExitStack() as stack:
+        sessions = {name: stack.enter_context(Session(host, **each)) for name, each in setups.items()}
+        sessions["bare"] = stack.enter_context(Session(host, None))
+        for step in steps:
+            make = STEPS[step]
+            work = {name: lambda run, s=each, make=make: s.call(make(s, run)) for name, each in sessions.items()}
+            times = interleaved(work, CALLS)
+            bare = times["bare"].samples
+            found[step] = {
+                name: statistics.median(one - other for one, other in zip(timing.samples, bare, strict=True))
+                for name, timing in times.items()
+            } | {"bare": times["bare"].median}
+        for session in sessions.values():
+            session.check()
+    return found
+
+
+def calls():
+    versions = {name: {"hooks": name} for name in ("now", "release")}
+    with ExitStack() as stack:
+        stack.callback((postgres := Postgres(durable=True)).close)
+        setups = {**versions, "hcom": {"hooks": "hcom"}}
+        for name, each in versions.items():
+            setups[f"{name}, no team"] = {**each, "has_team": False}
+            setups[f"{name}, PostgreSQL"] = {**each, "store": postgres.new_database()}
+        claude = added("claude", setups, STEPS)
+    codex = added("codex", versions, ["shell", "edit"])
+
+    def show(title, times, case, against, target):
+        now, release = times[f"now{case}"], times[f"release{case}"]
+        other = {"hcom": times.get("hcom"), "the release": release, "with a team": times["now"]}[against]
+        ratio = at_most(now / other, target) if target else (f"{now / other:.2f}×", "none")
+        cells = (times["bare"], now, release, None if case else times.get("hcom"))
+        row(title, *("" if each is None else figure(each) for each in cells), against, *ratio)
+
+    columns = ("Call", "With no hooks", "teamrpc", "The release", "hcom", "Against", "Ratio", "Target")
+    heading(f"Milliseconds added to a tool call, over {CALLS} calls", *columns)
+    for step, times in claude.items():
+        show(f"Claude Code, {step}", times, "", "the release" if step == "edit" else "hcom", 0.5)
+    for step, times in claude.items():
+        show(f"Claude Code, {step}, no team", times, ", no team", "with a team", 1)
+    for step, times in claude.items():
+        show(f"Claude Code, {step}, PostgreSQL", times, ", PostgreSQL", "the release", step != "edit" and 0.2)
+    for step, times in codex.items():
+        show(f"Codex, {step}", times, "", "the release", step != "edit" and 0.2)
+
+
+def idle_seats(version):
+    """Each kind of process's RSS and PSS in MiB, once every seat has used its tools and waits for mail."""
+    with Machine("claude", version) as machine:
+        team, model = machine.team, machine.model
+        launch = f"{INTERACTIVE['claude']} hello"
+        team.configure(seats=[{"name": f"seat{number}", "launch": launch} for number in range(SEATS)])
+        finished = []
+
+        def next_step(request):
+            """Every seat asks for a card once, when its tools are up, and then ends its turn."""
+            if "\nmcp__team__act\nnext\n" in request:
+                return finished.append(True)
+            return Act("next") if "mcp__team__act" in request else Shell("sleep 1")
+
+        model.decide = next_step
+        machine.callback(machine.hosts.tmux, "kill-server")
+        machine.run("team up --yes", id="owner")
+
+        def all_idle():
+            time.sleep(1)
+            agents = json.loads(machine.run("team round --json", id="owner"))["agents"]
+            return len(finished) >= SEATS and all(each["listening"] == "wake" and not each["busy"] for each in agents)
+
+        eventually(all_idle, HOST_PATIENCE)
+        time.sleep(3)  # A waiter that a newer one has replaced takes a moment to go.
+        sizes = {}
+        for pid, command in working_in(team.folder).items():
+            marks = {b"--wait": "waiter", b"\0mcp\0": "MCP server", b"pane": "pane", b"/bin/sh\0": "pane"}
+            kind = next((kind for mark, kind in marks.items() if mark in command), "Claude Code")
+            if not command.startswith(b"tmux"):
+                memory = psutil.Process(pid).memory_full_info()
+                sizes.setdefault(kind, []).append((memory.rss / 2**20, memory.pss / 2**20))
+        assert len(sizes["MCP server"]) == len(sizes["waiter"]) == SEATS, sizes
+        machine.run("team down", id="owner")
+    return {kind: [sum(column) for column in zip(*each, strict=True)] for kind, each in sizes.items()}
+
+
+def memory():
+    kinds = ("MCP server", "waiter", "pane")
+    heading(f"MiB under {SEATS} idle Claude Code seats: RSS (PSS)", "", *kinds, "Claude Code", "teamrpc", "Target")
+    for version in ("release", "now"):
+        sizes = idle_seats(version)
+        sizes["all"] = [sum(column) for column in zip(*(sizes[kind] for kind in kinds), strict=True)]
+        cells = ("{:,.0f} ({:,.0f})".format(*sizes[kind]) for kind in (*kinds, "Claude Code", "all"))
+        row(version, *cells, at_most(sizes["all"][0], 600, " MiB")[1] if version == "now" else "")
+
+
+def commands():
+    """`team hook` by itself, as Gemini CLI runs it around every tool, and the others at each prompt."""
+    with tempfile.TemporaryDirectory() as folder:
+        team = Team(folder)
+        team.use_tasks([{"id": f"t{number}"} for number in range(1000)])
+        team.member("peer").hold([f"lib/{number}" for number in range(100)])
+
+        def hook(name, **fields):
+            event = {"hook_event_name": name, "session_id": "s1", "cwd": str(team.root), **fields}
+            options = {"input": json.dumps(event).encode(), "env": team.env, "check": True}
+            return lambda _: subprocess.run([TEAM, "hook", "claude"], **options)
+
+        work = {
+            "python": lambda _: subprocess.run([sys.executable, "-c", "pass"], input=b"", env=team.env),
+            "a prompt": hook("UserPromptSubmit"),
+            "before an edit, with no server": hook("PreToolUse", tool_name="Edit", tool_input={"file_path": "a.py"}),
+            "after a tool": hook("PostToolUse"),
+            "the end of a turn": hook("Stop"),
+        }
+        times = interleaved(work, 30)
+        team.close()
+    python = times.pop("python")
+    heading(f"A hook as a command, against `python -c pass` at {python} ms", "Event", "ms", "Ratio", "Target")
+    for name, timing in times.items():
+        row(name, timing, *at_most(timing.median / python.median, 3.5))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        team = Team(folder)
-        try:
-            team.use_tasks([{"id": f"t{number}"} for number in range(1000)])
-            team.member("peer").hold([f"lib/{number}" for number in range(100)])
-            hooks(team)
-            mcp(team)
-        finally:
-            team.close()
+    for part in sys.argv[1:] or ("calls", "memory", "commands"):
+        globals()[part]()
