@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import TypedDict
 
-from teamagents.seats import processes
 from teamclient import Client, Refusal
 from teamrpc.protocol.identity import OWNER
 from teamshell.worktrees import watcher
@@ -52,6 +51,8 @@ def run(launch: Launch, on_started: Callable[[], None] = lambda: None) -> int:
                 on_started()
             code = _wait(child)
         except _Stopped as stopped:
+            from teamagents.seats import processes  # Its psutil would add a tenth to each idle pane's memory.
+
             mark = environ.get(processes.MARK)
             processes.end([mark] if mark else [], [os.getpid()])
             code = -stopped.args[0]
