@@ -97,9 +97,10 @@ def test_hooks_of_an_older_installation_are_replaced_and_their_neighbours_kept(t
     old = {"type": "command", "command": "exec '/old place/bin/team' hook claude"}
     write(path := home / ".claude/settings.json", {"hooks": {"PreToolUse": [{"hooks": [old, *THEIR_HOOK["hooks"]]}]}})
     team.shell("setup", "claude")
-    theirs, ours = json.loads(path.read_text())["hooks"]["PreToolUse"]
+    theirs, edits, others = json.loads(path.read_text())["hooks"]["PreToolUse"]
     assert theirs == {"hooks": THEIR_HOOK["hooks"]}
-    assert ours["hooks"][0]["command"].startswith(f"test -x {SCRIPTS}/team && exec {SCRIPTS}/team hook claude;")
+    assert f"; test -x {SCRIPTS}/team && exec {SCRIPTS}/team hook claude;" in edits["hooks"][0]["command"]
+    assert [each["type"] for each in others["hooks"]] == ["mcp_tool"]
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,15 @@
-"""`team hook HOST`: one event in, one answer out. It runs before every edit, so its imports are lazy."""
+"""`team hook HOST`: one event in, one answer out. Some hosts run it around every tool call, so it imports little."""
 
 import json
 import os
 import sys
+from contextlib import closing
 from typing import Annotated, NotRequired, TypedDict
 
-from teamagents import hosts, relay
+from teamagents import hosts
+from teamagents.hooks import answering, faults
+from teamagents.hooks.connection import Connection
+from teamrpc.protocol import identity
 from teamshell.shell import Shell
 
 
@@ -18,19 +22,9 @@ class HookParams(TypedDict):
 
 def hook(shell: Shell, params: HookParams) -> int:
     """A fault is only reported, since a failing hook can block the agent's tool call."""
-    data = b"" if "session" in params or os.isatty(0) else sys.stdin.buffer.read()
-    if params["host"] == "claude" and b'"PreToolUse"' in data and (verdict := relay.guard(data)):
-        sys.stdout.buffer.write(verdict)
-        return 0
-
-    from contextlib import closing
-
-    from teamagents.hooks import answering, faults
-    from teamagents.hooks.connection import Connection
-    from teamrpc.protocol import identity
-
     host = hosts.load(params["host"])
     try:
+        data = b"" if "session" in params or os.isatty(0) else sys.stdin.buffer.read()
         if params.get("wait"):
             return 0 if identity.of_run(os.environ) else host.wait(shell.folder, params.get("session"), data)
         with closing(Connection()) as connection:

@@ -34,6 +34,7 @@ class Claude(Host):
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
     other_guarded_tools = ("Bash", _ACT_TOOL, "mcp__team__look")
     hook_call_fields = (*HOOK_FIELDS, "agent_id")
+    relays = True
     sandbox = "optional"
 
     def read_hook_call(self, arguments: Mapping[str, object], meta: Mapping[str, object]) -> HookEvent | None:

@@ -61,6 +61,8 @@ class Host:
     """The tools that the hook runs before, besides `edit_tools`."""
     hook_call_fields: tuple[str, ...] = ()
     """If its hooks can call an MCP tool, the fields of an event that they are to pass."""
+    relays = False
+    """Whether its hook before an edit asks its MCP server first, through relay.py."""
 
     starts_at_first_prompt = False
     """Whether it reports a session's start only when the first prompt is sent."""

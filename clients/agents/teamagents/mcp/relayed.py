@@ -19,6 +19,10 @@ from teamrpc.workspace import processes
 _LONGEST_EVENT = 1 << 30  # It holds the whole text of a file that is to be written.
 
 
+def is_under_claude() -> bool:
+    return bool(HOST.project_folder())
+
+
 @asynccontextmanager
 async def listening(connection: Connection) -> AsyncIterator[None]:
     """With no socket, or no answer on it, a hook does its own work, and reports any fault that it meets."""

@@ -1,9 +1,11 @@
 """The MCP server. A result is the shell's lines as text, with no structured form: given both, a host shows only one."""
 
 import os
+import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
 
+import anyio
 import mcp.types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -31,11 +33,22 @@ _INSTRUCTIONS = (
 _LONGEST_RESULT = 60_000  # Claude Code takes 25,000 tokens
 
 
+class _Output(anyio.AsyncFile[str]):
+    """Written at once. The SDK's own goes through a thread twice, which every hook would wait for."""
+
+    async def write(self, text: str) -> int:  # type: ignore[override]
+        return sys.stdout.buffer.write(text.encode())
+
+    async def flush(self) -> None:
+        sys.stdout.buffer.flush()
+
+
 class McpServer:
     def __init__(self, folder: str, if_team: bool) -> None:
         """`if_team` marks the server that `team setup` installs, which a host starts in every folder."""
         self._offers_tools = not if_team or location.has_team(folder)
-        self._relays = if_team and bool(hosts.load("claude").project_folder())
+        # Any other server may have been given its own `TEAM_ID` or store, which the session's hooks do not share.
+        self._relays = relayed.is_under_claude() and bool(if_team or identity.of_run(os.environ))
         self._for_hooks = Connection()
         self._clients: dict[tuple[str, str], AsyncClient] = {}
         self._worktrees = Worktrees(folder)
@@ -50,9 +63,10 @@ class McpServer:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
+        server.middleware.clear()  # It only traces, and every hook would wait for it.
         socket = relayed.listening(self._for_hooks) if self._relays else nullcontext()
         try:
-            async with socket, stdio_server() as (reading, writing):
+            async with socket, stdio_server(stdout=_Output(sys.stdout)) as (reading, writing):
                 await server.run(reading, writing, server.create_initialization_options())
         finally:
             self._for_hooks.close()

@@ -16,7 +16,10 @@ def groups(host: Host, event: str, team: str, wake: bool) -> list[dict[str, obje
         return []
     commands = host.handlers(kind, f"hook {host.name}{' --wake' if wake else ''}")
     for each in commands:
-        each["command"] = program.hook_command(team, str(each["command"]), kind == "start")
+        if kind == "before" and host.relays:
+            each["command"] = program.relayed_command(team, str(each["command"]))
+        else:
+            each["command"] = program.hook_command(team, str(each["command"]), kind == "start")
     calls = [_call(host)] if host.hook_call_fields else []
     if kind != "before":
         return [{"hooks": calls if calls and kind == "tool" else commands}]

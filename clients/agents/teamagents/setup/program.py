@@ -8,6 +8,8 @@ import shutil
 import sys
 import sysconfig
 
+from teamagents import relay
+
 _MISSING = {"systemMessage": "team is not installed on this machine, so this session is on no team."}
 
 
@@ -17,17 +19,28 @@ def find() -> str:
     return shutil.which("team", path=os.pathsep.join(folders)) or "team"
 
 
+def _word(path: str) -> str:
+    """The path for a shell, from `~` if it is under the home."""
+    below_home = path.removeprefix(os.path.expanduser("~/"))
+    return shlex.quote(path) if below_home == path else f"~/{shlex.quote(below_home)}"
+
+
 def _either(program: str, words: str, guard: str = "") -> str:
     """Shell code that runs `program`, or else the `team` on PATH. With `exec`, its parent is the host itself."""
-    below_home = program.removeprefix(os.path.expanduser("~/"))
-    path = shlex.quote(program) if below_home == program else f"~/{shlex.quote(below_home)}"
-    return f"test -x {path} && exec {path} {words}; {guard}exec team {words}"
+    return f"test -x {_word(program)} && exec {_word(program)} {words}; {guard}exec team {words}"
 
 
 def hook_command(program: str, words: str, starts_session: bool) -> str:
     """With no `team` at all, it says so once and succeeds: Gemini takes a failing hook for a denial."""
     otherwise = f"echo {shlex.quote(json.dumps(_MISSING))}" if starts_session else "true"
     return f"{_either(program, words, 'command -v team >/dev/null && ')}; {otherwise}"
+
+
+def relayed_command(program: str, words: str) -> str:
+    """A hook's command that first tries relay.py."""
+    team, python, script = map(_word, (program, sys.executable, relay.__file__))
+    relayed = f"test -x {team} && test -x {python} && test -f {script} && exec {python} -SP {script} {team} {words}"
+    return f"{relayed}; {hook_command(program, words, starts_session=False)}"
 
 
 def is_hook_command(command: str, host: str) -> bool:
