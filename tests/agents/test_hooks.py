@@ -253,14 +253,8 @@ def test_the_hook_before_a_tool_loads_only_its_own_host_and_no_set_up_code(team,
     run = team.shell("hook", host, id="worker", env={"PYTHONVERBOSE": "1"}, stdin=event(team, name))
     loaded = set(re.findall(r"(?m)^import '([\w.]+)'", run.err))
     ours = {module.removeprefix("teamagents.") for module in loaded if module.startswith("teamagents.")}
-    assert {module for module in ours if not module.startswith("hooks")} == {
-        "relay",
-        "sessions",
-        "hosts",
-        "hosts.host",
-        "hosts.event",
-        f"hosts.{host}",
-    }
+    of_any_event = {module for module in ours if module.startswith("hooks")}
+    assert ours - of_any_event == {"sessions", "hosts", "hosts.host", "hosts.event", f"hosts.{host}"}
     assert not loaded & {"cattrs", "subprocess", "teamrpc.protocol.results"}
 
 

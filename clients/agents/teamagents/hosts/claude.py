@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from teamagents import relay
 from teamagents.hosts.event import HookEvent, Kind, Trouble, as_object
 from teamagents.hosts.host import COMMON_EVENTS, HOOK_FIELDS, Answer, Handler, Host, settings_folder, with_options
 from teamclient import Client
@@ -78,6 +77,7 @@ class Claude(Host):
 
     def wait(self, folder: str, session: str | None, data: bytes) -> int:
         """The MCP server waits, if there is one. If it goes away, this command is run again with `--session`."""
+        from teamagents import relay
         from teamagents.hosts import waking
 
         resumed = HookEvent({"hook_event_name": "Stop", "session_id": session, "cwd": folder}, self.events)
