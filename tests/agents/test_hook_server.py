@@ -48,7 +48,9 @@ def edit(team, path):
     log = team.folder / "imports"
     (team.folder / "sitecustomize.py").write_text(f"open({str(log)!r}, 'w')")
     log.unlink(missing_ok=True)
-    process = installed(team, "PreToolUse", 0, {"PYTHONPATH": str(team.folder)}, tool_name="Write", tool_input=arguments)
+    process = installed(
+        team, "PreToolUse", 0, {"PYTHONPATH": str(team.folder)}, tool_name="Write", tool_input=arguments
+    )
     answer = process.stdout.read().decode()
     assert (process.wait(PATIENCE), process.stderr.read()) == (0, b"")
     return answer, log.exists()

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psutil
 from host_sessions import Machine, Session
@@ -33,7 +33,7 @@ STEPS = {
 }
 
 
-def added(host, setups, steps):
+def added(host, setups, steps, runs):
     """For each step, the milliseconds that each set-up adds: the median of its lead over a host with no hooks."""
     found = {}
     with ExitStack() as stack:
@@ -42,7 +42,7 @@ def added(host, setups, steps):
         for step in steps:
             make = STEPS[step]
             work = {name: lambda run, s=each, make=make: s.call(make(s, run)) for name, each in sessions.items()}
-            times = interleaved(work, CALLS)
+            times = interleaved(work, runs)
             bare = times["bare"].samples
             found[step] = {
                 name: statistics.median(one - other for one, other in zip(timing.samples, bare, strict=True))
@@ -55,32 +55,34 @@ def added(host, setups, steps):
 
 def calls():
     versions = {name: {"hooks": name} for name in ("now", "release")}
-    with ExitStack() as stack:
-        stack.callback((postgres := Postgres(durable=True)).close)
-        setups = {**versions, "hcom": {"hooks": "hcom"}}
-        for name, each in versions.items():
-            setups[f"{name}, no team"] = {**each, "has_team": False}
-            setups[f"{name}, PostgreSQL"] = {**each, "store": postgres.new_database()}
-        claude = added("claude", setups, STEPS)
-    codex = added("codex", versions, ["shell", "edit"])
+    no_team = {"hooks": "now", "has_team": False}
+    claude = added("claude", {**versions, "hcom": {"hooks": "hcom"}, "no team": no_team}, STEPS, CALLS)
+    with closing(Postgres(durable=True)) as server:
+        setups = {name: {**each, "store": server.new_database()} for name, each in versions.items()}
+        postgres = added("claude", setups, ["read", "edit"], CALLS // 4)
+    codex = added("codex", versions, ["shell", "edit"], CALLS // 2)
 
-    def show(title, times, case, against, target):
-        now, release = times[f"now{case}"], times[f"release{case}"]
-        other = {"hcom": times.get("hcom"), "the release": release, "with a team": times["now"]}[against]
-        ratio = at_most(now / other, target) if target else (f"{now / other:.2f}×", "none")
-        cells = (times["bare"], now, release, None if case else times.get("hcom"))
-        row(title, *("" if each is None else figure(each) for each in cells), against, *ratio)
+    def show(title, times, against, target, ours="now"):
+        ratio = times[ours] / times[against]
+        cells = (figure(times[name]) if name in times else "" for name in ("bare", ours, "release", "hcom"))
+        named = "with a team" if against == "now" else against
+        row(title, *cells, named, *(at_most(ratio, target) if target else (f"{ratio:.2f}×", "none")))
 
-    columns = ("Call", "With no hooks", "teamrpc", "The release", "hcom", "Against", "Ratio", "Target")
-    heading(f"Milliseconds added to a tool call, over {CALLS} calls", *columns)
+    columns = ("Call", "The call alone", "teamrpc", "First release", "hcom", "Against", "Ratio", "Target")
+    heading("Milliseconds that hooks add to a tool call", *columns)
     for step, times in claude.items():
-        show(f"Claude Code, {step}", times, "", "the release" if step == "edit" else "hcom", 0.5)
+        show(f"Claude Code, {step}", times, "release" if step == "edit" else "hcom", 0.5)
     for step, times in claude.items():
-        show(f"Claude Code, {step}, no team", times, ", no team", "with a team", 1)
-    for step, times in claude.items():
-        show(f"Claude Code, {step}, PostgreSQL", times, ", PostgreSQL", "the release", step != "edit" and 0.2)
-    for step, times in codex.items():
-        show(f"Codex, {step}", times, "", "the release", step != "edit" and 0.2)
+        show(
+            f"Claude Code, {step}, no team",
+            {name: times[name] for name in ("bare", "now", "no team")},
+            "now",
+            1,
+            "no team",
+        )
+    for title, found in (("Claude Code on PostgreSQL", postgres), ("Codex", codex)):
+        for step, times in found.items():
+            show(f"{title}, {step}", times, "release", None if step == "edit" else 0.2)
 
 
 def idle_seats(version):
@@ -149,7 +151,7 @@ def commands():
             "after a tool": hook("PostToolUse"),
             "the end of a turn": hook("Stop"),
         }
-        times = interleaved(work, 30)
+        times = interleaved(work, 20)
         team.close()
     python = times.pop("python")
     heading(f"A hook as a command, against `python -c pass` at {python} ms", "Event", "ms", "Ratio", "Target")

@@ -25,12 +25,15 @@ def alone(session_id: str) -> Session:
 
 
 def of_process(pid: int) -> str:
-    """A second identity for a session's member. It outlasts /clear, and the host's MCP servers can work it out."""
+    """A second identity for a session's member, made from its host's process id.
+
+    It outlasts /clear, and the host's MCP servers can work it out.
+    """
     return f"{identity.PROCESS_PREFIX}{os.uname().nodename}:{pid}" + (f":{name}" if (name := given()) else "")
 
 
 def of_mcp_server() -> Session:
-    """The session of a host whose hooks have not tied a member to its process."""
+    """Who an MCP server calls as when no hook has tied a member to its host's process."""
     if ids := identity.session_ids(os.environ):
         # Only a host's shell has these variables, so the server's parent is another host, started from that shell.
         is_nested = any(name in os.environ for name in ("CLAUDE_PID", "CODEX_THREAD_ID", "PI_SESSION_ID"))

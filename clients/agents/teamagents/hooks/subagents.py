@@ -3,16 +3,16 @@
 import re
 
 from teamagents.hosts.event import HookEvent
+from teamagents.hosts.host import ACT_TOOL, LOOK_TOOL
 
 _SESSIONS_OWN = ("next", "claim", "start", "inbox", "ack", "wait", "join", "leave")
-_TOOLS = ("mcp__team__act", "mcp__team__look")
 _QUOTED = r"""(-\w*c\s+)?('[^']*'|"(?:[^"\\]|\\.)*")"""
 _CALL = rf"""(?:^|[\s;&|(`/'"])team\s+(?:--json\s+)?({"|".join(_SESSIONS_OWN)})(?![\w-])"""
 
 
 def why_denied(event: HookEvent) -> str | None:
     """Only a hook can tell: Claude Code gives a subagent's shell and tools the same variables as its session's."""
-    if event.tool in _TOOLS:
+    if event.tool in (ACT_TOOL, LOOK_TOOL):
         action = event.arguments.get("action")
     else:
         found = re.search(_CALL, re.sub(_QUOTED, _unless_only_text, event.command)) if event.tool == "Bash" else None
@@ -26,5 +26,6 @@ def why_denied(event: HookEvent) -> str | None:
 
 
 def _unless_only_text(quoted: re.Match[str]) -> str:
+    """Drop a quoted text, unless a shell runs it: after `-c`, or by a substitution inside it."""
     is_run = quoted[1] or (quoted[2].startswith('"') and re.search(r"\$\(|`", quoted[2]))
     return quoted[0] if is_run else " "

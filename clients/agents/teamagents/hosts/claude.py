@@ -9,14 +9,23 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from teamagents.hosts.event import HookEvent, Kind, Trouble, as_object
-from teamagents.hosts.host import COMMON_EVENTS, HOOK_FIELDS, Answer, Handler, Host, settings_folder, with_options
+from teamagents.hosts.host import (
+    ACT_TOOL,
+    COMMON_EVENTS,
+    HOOK_FIELDS,
+    LOOK_TOOL,
+    Answer,
+    Handler,
+    Host,
+    settings_folder,
+    with_options,
+)
 from teamclient import Client
 from teamrpc.protocol.refusal import Refusal
 
 if TYPE_CHECKING:
     from teamagents.hosts.settings import Access, Setting
 
-_ACT_TOOL = "mcp__team__act"
 _EXIT_TO_WAKE = 2
 _LONGEST_WAIT_SECONDS = 2_000_000  # just under the longest timer that JavaScript has
 _EVENTS: dict[str, Kind] = {**COMMON_EVENTS, "PostToolUseFailure": "tool", "StopFailure": "halt"}
@@ -31,7 +40,7 @@ class Claude(Host):
     name = "claude"
     events = _EVENTS
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-    other_guarded_tools = ("Bash", _ACT_TOOL, "mcp__team__look")
+    other_guarded_tools = ("Bash", ACT_TOOL, LOOK_TOOL)
     hook_call_fields = (*HOOK_FIELDS, "agent_id")
     relays = True
     sandbox = "optional"
@@ -54,7 +63,7 @@ class Claude(Host):
 
     def allow_tool(self, event: HookEvent, client: Client) -> Answer | None:
         """Tell the MCP server where the session is now. It stays in the folder that it was started in."""
-        if event.tool != _ACT_TOOL:
+        if event.tool != ACT_TOOL:
             return None
         arguments = {**event.arguments, "host_cwd": os.path.abspath(event.folder)}
         return {"hookSpecificOutput": {"hookEventName": event.name, "updatedInput": arguments}}
@@ -155,7 +164,7 @@ class Claude(Host):
 
 def _seconds_to_reset(event: HookEvent) -> float:
     """0 if the time is not known. It is only in the transcript, which may be written a moment after the event."""
-    from teamagents.hosts.failures import field, last_records
+    from teamagents.hosts.records import field, last_records
 
     for _ in range(10 if event.text("transcript_path") else 0):
         said = (

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from teamagents import sessions
 from teamagents.hosts.event import NEW_CONTEXT, HookEvent, Kind
 from teamagents.hosts.host import (
+    ACT_TOOL,
     HOOK_FIELDS,
     HOOK_SECONDS,
+    LOOK_TOOL,
     Handler,
     Host,
     needs_waiter,
-    resolved,
     settings_folder,
     with_options,
 )
@@ -44,7 +45,7 @@ _SERVER_VARIABLES = """
 class Codex(Host):
     name = "codex"
     edit_tools = ("Edit", "Write", "apply_patch")
-    other_guarded_tools = ("Bash", "mcp__team__act", "mcp__team__look")
+    other_guarded_tools = ("Bash", ACT_TOOL, LOOK_TOOL)
     hook_call_fields = HOOK_FIELDS  # A field that an event lacks, such as `agent_id`, would fail the hook.
     starts_at_first_prompt = True
     mcp_session_keys = ("sessionId", "threadId")
@@ -66,7 +67,7 @@ class Codex(Host):
         if event.tool not in self.edit_tools:
             before = event.command.partition("*** Begin Patch")[0]
             folders = ["".join(each) for each in re.findall(_CHANGE_FOLDER, before)] or folders
-        return [resolved(event, os.path.join(folder, path.strip())) for folder in folders for path in named]
+        return [event.resolve(os.path.join(folder, path.strip())) for folder in folders for path in named]
 
     def own_pid(self, event: HookEvent) -> int:
         """The daemon and the editors' `app-server` run many sessions. Finding out can be slow, so it is done once."""
@@ -82,26 +83,13 @@ class Codex(Host):
         return ""
 
     def _start_waiter(self, event: HookEvent) -> None:
-        """Hooks run outside Codex's sandbox, so a process that one leaves behind can call `codex queue`.
+        """Hooks run outside Codex's sandbox, so a process that one leaves behind can call `codex queue`."""
+        from teamagents.hosts import detached, waking
 
-        It is a new program and not a fork, in which macOS's libraries, and so libpq, may crash.
-        """
-        from subprocess import DEVNULL, Popen
-
-        from teamagents.hosts import waking
-
-        codex = self.pid()
-        if _host_has_ended():
-            return
-        Popen(
-            waking.command(self.name, event.session),
-            cwd=event.folder,
-            env={**os.environ, _PID_VARIABLE: str(codex), _TRANSCRIPT_VARIABLE: event.text("transcript_path")},
-            stdin=DEVNULL,
-            stdout=DEVNULL,  # Codex waits for the hook's pipes to close.
-            stderr=DEVNULL,
-            start_new_session=True,
-        )
+        # The parent is read first: once Codex has ended it is some other process.
+        told = {_PID_VARIABLE: str(self.pid()), _TRANSCRIPT_VARIABLE: event.text("transcript_path")}
+        if not _host_has_ended():
+            detached.start(waking.command(self.name, event.session), event.folder, {**os.environ, **told})
 
     def wait(self, folder: str, session: str | None, data: bytes) -> int:
         from teamagents.hosts import codex_transcript, waking
@@ -163,7 +151,7 @@ def _folder() -> str:
 
 
 def _host_has_ended() -> bool:
-    """Whether nothing reads the hook's answer. Its parent is then some other process, which may never end."""
+    """Whether nothing reads the hook's answer."""
     import select
 
     answer = select.poll()

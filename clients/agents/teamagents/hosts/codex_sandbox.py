@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from teamagents.hosts.records import field
 from teamagents.hosts.settings import Access, Setting, WritableFolders
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace.checkout import Checkout, inside
@@ -46,13 +47,8 @@ class Config:
 
     def get(self, *keys: str) -> object:
         """The value in the last layer that has one."""
-        for layer in reversed(self._layers):
-            value: object = layer
-            for key in keys:
-                value = value.get(key) if isinstance(value, dict) else None
-            if value is not None:
-                return value
-        return None
+        values = (field(layer, *keys) for layer in reversed(self._layers))
+        return next((value for value in values if value is not None), None)
 
     @property
     def profile(self) -> str | None:

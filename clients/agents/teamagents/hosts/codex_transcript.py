@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from teamagents.hosts import failures
 from teamagents.hosts.event import Trouble
-from teamagents.hosts.failures import field
+from teamagents.hosts.records import field, last_records
 
 _PASSING = ("usage_limit_exceeded", "rate_limit_exceeded", "server_overloaded", "internal_server_error", "other")
 _RESET = r"(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)"
@@ -24,7 +24,7 @@ class Transcript:
         if size == self._size:
             return None
         self._size = size
-        payloads = (record.get("payload") for record in failures.last_records(self._path))
+        payloads = (record.get("payload") for record in last_records(self._path))
         turn = next((each for each in payloads if field(each, "type") in ("task_started", "task_complete")), None)
         if not (error := field(turn, "error")) or field(turn, "turn_id") == self._failed_turn:
             return None

@@ -1,6 +1,7 @@
 """The JSON that a host writes to a hook's stdin, read into terms that all hosts share."""
 
 import json
+import os
 from collections.abc import Mapping
 from typing import Literal, TypedDict
 
@@ -53,6 +54,10 @@ class HookEvent:
 
     def text(self, key: str) -> str:
         return _text(self.given, key)
+
+    def resolve(self, path: str) -> str:
+        """The whole path. Hosts drop each `folder/..` from the text, before they follow any link."""
+        return os.path.abspath(os.path.join(self.folder, path))
 
     def path_arguments(self) -> list[str]:
         return [path for key in ("file_path", "notebook_path", "path") if (path := _text(self.arguments, key))]

@@ -1,13 +1,9 @@
 """Why a turn has failed, as the board needs to know it: whether waiting will help, and for how long."""
 
-import json
-import os
 import re
-from collections.abc import Iterator, Mapping
 
 from teamagents.hosts.event import Trouble
 
-_TAIL_BYTES = 256 * 1024
 # Some providers report an empty account with the status of a rate limit.
 _UNPAID = r"insufficient_quota|credit balance|^Quota exceeded\. Check your plan"
 
@@ -29,27 +25,3 @@ def of_status(status: object, message: str, retry_after: float = 0) -> Trouble:
     """By the HTTP status. A request that got none may get one later."""
     is_refused = isinstance(status, int) and 400 <= status < 500 and status not in (408, 409, 429)
     return lasting(message) if is_refused else passing(message, retry_after)
-
-
-def last_records(transcript: str) -> Iterator[Mapping[str, object]]:
-    """The last lines of a host's transcript, newest first. There are none if it cannot be read."""
-    try:
-        with open(transcript, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            lines = file.read().split(b"\n")
-    except OSError:
-        return
-    for line in reversed(lines):
-        try:
-            record = json.loads(line)
-        except ValueError:
-            continue  # The first may be cut short, and the last may be half written.
-        if isinstance(record, dict):
-            yield record
-
-
-def field(record: object, *keys: str) -> object:
-    """The value under these nested keys, or None."""
-    for key in keys:
-        record = record.get(key) if isinstance(record, dict) else None
-    return record

@@ -13,7 +13,6 @@ from teamagents.hosts.host import (
     Handler,
     Host,
     needs_waiter,
-    resolved,
     settings_folder,
     with_options,
 )
@@ -69,9 +68,9 @@ class Gemini(Host):
         """Gemini drops NULs and a leading `@`, and decodes `%20`. `replace` also takes the end of a file's path."""
         path = path.replace("\0", "")
         typed = [path]
-        if path.startswith("@") and not os.path.exists(resolved(event, path)):
+        if path.startswith("@") and not os.path.exists(event.resolve(path)):
             typed.append(path[1:].lstrip("/\\"))
-        found = [resolved(event, each) for each in typed]
+        found = [event.resolve(each) for each in typed]
         searches = event.tool == "replace" and event.arguments.get("old_string") != "" and not os.path.isabs(path)
         if searches and not any(map(os.path.exists, found)) and Checkout.find(event.folder):
             from teamagents.hosts import paths

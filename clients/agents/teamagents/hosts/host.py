@@ -20,6 +20,7 @@ Answer = dict[str, object]
 Handler = dict[str, object]
 """One hook command, as a host's settings describe it."""
 
+ACT_TOOL, LOOK_TOOL = "mcp__team__act", "mcp__team__look"  # as Claude Code and Codex name them
 HOOK_TOOL = "hook"
 HOOK_FIELDS = ("hook_event_name", "session_id", "cwd", "permission_mode", "tool_name", "tool_input")
 HOOK_SECONDS = 15  # The hook gives up by itself before this, and says why.
@@ -98,7 +99,7 @@ class Host:
 
     def readings(self, event: HookEvent, path: str) -> list[str]:
         """Every file that its edit tools may take `path` for, since each host has its own ways to mend a path."""
-        return [resolved(event, expand_home(each)) for each in (path, path.strip())]
+        return [event.resolve(expand_home(each)) for each in (path, path.strip())]
 
     def tool_call(self, event: HookEvent) -> str:
         """What the event's tool call does, in the same words when it is asked about and when it has ended."""
@@ -190,11 +191,6 @@ class Host:
     def sandbox_obstacle(self, folder: str, store: str) -> Refusal | None:
         """What keeps a sandboxed shell in `folder` from the store, even with all that `team setup` writes."""
         return None
-
-
-def resolved(event: HookEvent, path: str) -> str:
-    """The whole path. Hosts drop each `folder/..` from the text, before they follow any link."""
-    return os.path.abspath(os.path.join(event.folder, path))
 
 
 def expand_home(path: str) -> str:

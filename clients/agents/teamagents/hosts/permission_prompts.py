@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 
+from teamagents.hosts import detached
 from teamclient import Client
 
 _FIRST_CHOICE = r"\b1\. (Yes|Allow)\b"
@@ -17,13 +18,7 @@ _LOOKS_TO_APPEAR = 10
 
 
 def watch(client: Client, pane: int, asked: str) -> None:
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, client.root, client.identity or "", f"%{pane}", asked],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,  # A host waits for its hook's pipes to close.
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
+    detached.start([sys.executable, "-P", "-m", __name__, client.root, client.identity or "", f"%{pane}", asked])
 
 
 def _is_shown(pane: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from teamagents.hosts.event import HookEvent, Kind, Trouble
-from teamagents.hosts.host import Answer, Host, expand_home, resolved, settings_folder, with_options
+from teamagents.hosts.host import Answer, Host, expand_home, settings_folder, with_options
 from teamclient import Client, location
 from teamrpc.workspace.checkout import Checkout
 
@@ -49,9 +49,9 @@ class Pi(Host):
     def readings(self, event: HookEvent, path: str) -> list[str]:
         """pi takes `file://` URLs and, in some versions, `@path`. `edit` tries other spellings of a missing file."""
         typed = [_from_url(each) for each in dict.fromkeys((path, path.removeprefix("@")))]
-        if event.tool == "edit" and not os.path.lexists(resolved(event, expand_home(typed[0]))):
+        if event.tool == "edit" and not os.path.lexists(event.resolve(expand_home(typed[0]))):
             typed += [spelling for each in typed for spelling in _spellings(each)]
-        return [resolved(event, expand_home(each)) for each in typed]
+        return [event.resolve(expand_home(each)) for each in typed]
 
     def failure(self, event: HookEvent) -> Trouble:
         """The extension passes on the message, and the status and `Retry-After` of the provider's last answer."""

@@ -73,5 +73,6 @@ async def _wait(event: HookEvent, hook: asyncio.StreamReader) -> str | None:
         finally:
             hung_up.cancel()
             vigil.cancel()
-        senders = (await vigil)["senders"]
+            await asyncio.wait([vigil])  # It has to end before its client is closed.
+        senders = vigil.result()["senders"]
     return waking.message(senders) if senders else ""

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Mapping
 from contextlib import nullcontext
 
 import anyio
@@ -12,12 +11,13 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
-from teamagents import hosts, sessions, tools
+from teamagents import tools
 from teamagents.hooks.connection import Connection
 from teamagents.hosts.host import HOOK_TOOL
 from teamagents.mcp import calls, hook_tool, relayed
+from teamagents.mcp.callers import Callers
 from teamagents.mcp.worktree import Worktrees
-from teamclient import AsyncClient, Client, location
+from teamclient import location
 from teamrpc import __version__
 from teamrpc.protocol import identity, remedies
 from teamrpc.protocol.methods import METHODS
@@ -36,7 +36,7 @@ _LONGEST_RESULT = 60_000  # Claude Code takes 25,000 tokens
 class _Output(anyio.AsyncFile[str]):
     """Written at once. The SDK's own goes through a thread twice, which every hook would wait for."""
 
-    async def write(self, text: str) -> int:  # type: ignore[override]
+    async def write(self, text: str) -> int:
         return sys.stdout.buffer.write(text.encode())
 
     async def flush(self) -> None:
@@ -50,10 +50,8 @@ class McpServer:
         # Any other server may have been given its own `TEAM_ID` or store, which the session's hooks do not share.
         self._relays = relayed.is_under_claude() and bool(if_team or identity.of_run(os.environ))
         self._for_hooks = Connection()
-        self._clients: dict[tuple[str, str], AsyncClient] = {}
+        self._callers = Callers()
         self._worktrees = Worktrees(folder)
-        self._own_identity: str | None = None
-        self._session_keys = [key for host in hosts.load_all() for key in host.mcp_session_keys]
 
     async def serve(self) -> None:
         server: Server[object] = Server(
@@ -70,8 +68,7 @@ class McpServer:
                 await server.run(reading, writing, server.create_initialization_options())
         finally:
             self._for_hooks.close()
-            for client in self._clients.values():
-                await client.close()
+            await self._callers.close()
 
     async def _list_tools(self, context: ServerRequestContext[object], params: object) -> types.ListToolsResult:
         offered = calls.TOOLS if self._offers_tools else {}
@@ -88,7 +85,7 @@ class McpServer:
             raise MCPError(Invalid.code, f"there is no tool {gist(call.name, 40)}; the tools are look and act")
         try:
             action, params, cwd, host_cwd = calls.read(call.name, call.arguments or {})
-            client = self._client(call.meta or {}, self._worktrees.root_for(cwd, host_cwd))
+            client = self._callers.client(call.meta or {}, self._worktrees.root_for(cwd, host_cwd))
             if not cwd:
                 await self._worktrees.refuse_doubt(client, action, params)
             result = await client.call(METHODS[action].lighter or action, params, checked=True)
@@ -103,28 +100,6 @@ class McpServer:
                 return _text([f"nothing came before the timeout{still_open}"], is_error=False)
             repair = [f"→ {remedies.spell(refusal.remedies, tools.line_of)}"] if refusal.remedies else []
             return _text([*refusal.message.split("\n"), *repair], is_error=True)
-
-    def _client(self, meta: Mapping[str, object], root: str) -> AsyncClient:
-        """The caller's client. Some hosts name the session in each call; the others start a server for each session."""
-        named = [value for key in self._session_keys if isinstance(value := meta.get(key), str)]
-        seat = identity.of_run(os.environ)
-        who = seat or (sessions.alone(named[0]).identity if named else self._session_identity(root))
-        if (who, root) not in self._clients:
-            # A subagent has a server of its own, whose end is not the session's. Nor is a session's end its seat's.
-            self._clients[who, root] = AsyncClient(root, who, transient=bool(seat) or len(set(named)) > 1)
-        return self._clients[who, root]
-
-    def _session_identity(self, root: str) -> str:
-        """The member that the hooks have tied to the host's process, if there is one.
-
-        The session's variable comes second, since it goes stale at /clear, and not every host sets one.
-        """
-        if not self._own_identity:
-            host = sessions.of_process(os.getppid())
-            with Client(root, host, transient=True) as client:
-                known = client.typed.me()["name"]
-            self._own_identity = host if known else sessions.of_mcp_server().identity
-        return self._own_identity
 
 
 def _text(lines: list[str], is_error: bool) -> types.CallToolResult:

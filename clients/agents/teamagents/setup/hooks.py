@@ -40,11 +40,11 @@ def without_ours(group: object, host: Host) -> object:
     """The group less the hooks that this or an earlier `team setup` wrote, or None if it had no others."""
     if not (isinstance(group, dict) and isinstance(group.get("hooks"), list)):
         return group
-    kept = [each for each in group["hooks"] if not (isinstance(each, dict) and _is_ours(each, host))]
+    kept = [each for each in group["hooks"] if not (isinstance(each, dict) and is_ours(each, host))]
     if kept == group["hooks"]:
         return group
     return {**group, "hooks": kept} if kept else None
 
 
-def _is_ours(handler: Handler, host: Host) -> bool:
+def is_ours(handler: Handler, host: Host) -> bool:
     return _CALL.items() <= handler.items() or program.is_hook_command(str(handler.get("command")), host.name)

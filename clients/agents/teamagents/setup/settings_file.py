@@ -122,7 +122,7 @@ class SettingsFile(TextFile):
     def items(self, key: Key) -> list[object]:
         """The list at a dotted key, or an empty one."""
         if not isinstance(value := self._find(key), list | None):
-            raise self.fault(f"has a value of the wrong kind at {key}")
+            raise self.fault(f"has a value of the wrong kind at {'.'.join(_parts(key))}")
         return value or []
 
     def put(self, key: Key, value: object) -> None:
@@ -143,6 +143,7 @@ class SettingsFile(TextFile):
             self.put(above, None)
 
     def enter(self, table: Key, name: str, value: object) -> None:
+        """Like `put`, for a `name` that may have dots in it."""
         self.put((*_parts(table), name), value)
 
     def include(self, key: Key, item: str, wanted: bool) -> None:
