@@ -97,10 +97,10 @@ def test_hooks_of_an_older_installation_are_replaced_and_their_neighbours_kept(t
     old = {"type": "command", "command": "exec '/old place/bin/team' hook claude"}
     write(path := home / ".claude/settings.json", {"hooks": {"PreToolUse": [{"hooks": [old, *THEIR_HOOK["hooks"]]}]}})
     team.shell("setup", "claude")
-    theirs, edits, others = json.loads(path.read_text())["hooks"]["PreToolUse"]
+    theirs, edits, *others = json.loads(path.read_text())["hooks"]["PreToolUse"]
     assert theirs == {"hooks": THEIR_HOOK["hooks"]}
     assert f"; test -x {SCRIPTS}/team && exec {SCRIPTS}/team hook claude;" in edits["hooks"][0]["command"]
-    assert [each["type"] for each in others["hooks"]] == ["mcp_tool"]
+    assert [each["type"] for group in others for each in group["hooks"]] == ["mcp_tool"] * 2
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from teamagents.hosts.settings import Access, Setting
 
 _EXIT_TO_WAKE = 2
+_ONLY_TEAM = {"if": "Bash(*team*)"}
 _LONGEST_WAIT_SECONDS = 2_000_000  # just under the longest timer that JavaScript has
 _EVENTS: dict[str, Kind] = {**COMMON_EVENTS, "PostToolUseFailure": "tool", "StopFailure": "halt"}
 _PASSING_ERRORS = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
@@ -40,7 +41,7 @@ class Claude(Host):
     name = "claude"
     events = _EVENTS
     edit_tools = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-    other_guarded_tools = ("Bash", ACT_TOOL, LOOK_TOOL)
+    shell_filter = _ONLY_TEAM
     hook_call_fields = (*HOOK_FIELDS, "agent_id")
     relays = True
     sandbox = "optional"

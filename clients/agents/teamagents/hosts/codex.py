@@ -45,7 +45,6 @@ _SERVER_VARIABLES = """
 class Codex(Host):
     name = "codex"
     edit_tools = ("Edit", "Write", "apply_patch")
-    other_guarded_tools = ("Bash", ACT_TOOL, LOOK_TOOL)
     hook_call_fields = HOOK_FIELDS  # A field that an event lacks, such as `agent_id`, would fail the hook.
     starts_at_first_prompt = True
     mcp_session_keys = ("sessionId", "threadId")

@@ -58,7 +58,7 @@ class Gemini(Host):
     name = "gemini"
     events = _EVENTS
     edit_tools = ("write_file", "replace")
-    other_guarded_tools = (_SHELL_TOOL,)
+    shell_tool = _SHELL_TOOL
     always_prolongs = True  # Once it is idle, it may never be woken.
     forgets_briefing = True  # It drops what a hook says at /clear, and sends no event when it has compacted.
     sandbox = "optional"

@@ -58,8 +58,9 @@ class Host:
     events: Mapping[str, Kind] = COMMON_EVENTS
     """The kind of each event that it sends. `team setup` installs a hook for each."""
     edit_tools: tuple[str, ...] = ()
-    other_guarded_tools: tuple[str, ...] = ()
-    """The tools that the hook runs before, besides `edit_tools`."""
+    shell_tool = "Bash"
+    shell_filter: Mapping[str, str] = {}
+    """The settings, if it has any, with which the hook before its shell runs only for commands that mention `team`."""
     hook_call_fields: tuple[str, ...] = ()
     """If its hooks can call an MCP tool, the fields of an event that they are to pass."""
     relays = False

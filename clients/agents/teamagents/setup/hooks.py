@@ -1,6 +1,6 @@
 """The team's entries in a host's list of hooks. A group is the hooks that share a matcher of tools."""
 
-from teamagents.hosts.host import HOOK_SECONDS, HOOK_TOOL, Handler, Host
+from teamagents.hosts.host import ACT_TOOL, LOOK_TOOL, HOOK_SECONDS, HOOK_TOOL, Handler, Host
 from teamagents.setup import program
 
 _CALL = {"type": "mcp_tool", "server": "team", "tool": HOOK_TOOL}
@@ -20,14 +20,15 @@ def groups(host: Host, event: str, team: str, wake: bool) -> list[dict[str, obje
             each["command"] = program.relayed_command(team, str(each["command"]))
         else:
             each["command"] = program.hook_command(team, str(each["command"]), kind == "start")
-    calls = [_call(host)] if host.hook_call_fields else []
+    call = _call(host) if host.hook_call_fields else None
     if kind != "before":
-        return [{"hooks": calls if calls and kind == "tool" else commands}]
-    if not calls:
-        return [{"matcher": "|".join(host.edit_tools + host.other_guarded_tools), "hooks": commands}]
+        return [{"hooks": [call] if call and kind == "tool" else commands}]
+    if not call:
+        return [{"matcher": "|".join([*host.edit_tools, host.shell_tool]), "hooks": commands}]
     return [
         {"matcher": "|".join(host.edit_tools), "hooks": commands},
-        {"matcher": "|".join(host.other_guarded_tools), "hooks": calls},
+        {"matcher": host.shell_tool, "hooks": [{**call, **host.shell_filter}]},
+        {"matcher": f"{ACT_TOOL}|{LOOK_TOOL}", "hooks": [call]},
     ]
 
 
