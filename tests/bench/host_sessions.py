@@ -1,5 +1,6 @@
 """Real agent hosts under each set-up that hosts.py compares, against scripted models."""
 
+import json
 import os
 import queue
 import re
@@ -23,18 +24,30 @@ LAUNCHES = {
     "claude": f"{ONE_TURN['claude']} --output-format stream-json --verbose",
     "codex": "codex exec --dangerously-bypass-hook-trust hello",
 }
+# The floor: an MCP server that answers each hook at once, with no SDK and no board.
+EMPTY_SERVER = """
+import json, sys
+hello = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "x", "version": "1"}}
+nothing = {"content": [{"type": "text", "text": "{}"}]}
+results = {"initialize": hello, "tools/list": {"tools": []}, "tools/call": nothing}
+for request in map(json.loads, sys.stdin):
+    if "id" in request:
+        result = results.get(request["method"])
+        outcome = {"result": result} if result else {"error": {"code": -32601, "message": "no such method"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **outcome}), flush=True)
+"""
 
 
 class Machine(ExitStack):
     """A repository and a home in which `host` is signed in. `hooks` is a key of PROGRAMS, or None."""
 
-    def __init__(self, host, hooks, has_team=True, store=None):
+    def __init__(self, host, hooks, has_team=True, store=None, empty_server=False):
         super().__init__()
         self.team = self.enter_context(scratch_team())
         self.hosts = Hosts(self.team)
         self.model = self.hosts.sign_in(host)
         self.callback(self.model.close)
-        self.is_guarded = has_team and hooks in ("now", "release")
+        self.is_guarded = has_team and hooks in ("now", "release") and not empty_server
         if hooks:
             self.team.env["PATH"] = f"{PROGRAMS[hooks]}:{self.team.env['PATH']}"
         if store:
@@ -47,6 +60,10 @@ class Machine(ExitStack):
             self.hosts.write(".hcom/config.toml", "[relay]\nenabled = false\n")
         elif hooks:
             self.run(f"team setup {host}", cwd=self.team.root if has_team else self.team.folder)
+        if empty_server:
+            state = json.loads((self.hosts.home / ".claude.json").read_text())
+            state["mcpServers"]["team"] = {"command": sys.executable, "args": ["-c", EMPTY_SERVER]}
+            self.hosts.write(".claude.json", state)
 
     def run(self, command, **options):
         code, output = self.hosts.run(command, **options)

@@ -55,8 +55,13 @@ def added(host, setups, steps, runs):
 
 def calls():
     versions = {name: {"hooks": name} for name in ("now", "release")}
-    no_team = {"hooks": "now", "has_team": False}
-    claude = added("claude", {**versions, "hcom": {"hooks": "hcom"}, "no team": no_team}, STEPS, CALLS)
+    others = {
+        "hcom": {"hooks": "hcom"},
+        "no team": {"hooks": "now", "has_team": False},
+        "floor": {"hooks": "now", "empty_server": True},
+    }
+    claude = added("claude", versions | others, STEPS, CALLS)
+    del claude["edit"]["floor"]  # With no server to ask, the guard on edits does its own work.
     with closing(Postgres(durable=True)) as server:
         setups = {name: {**each, "store": server.new_database()} for name, each in versions.items()}
         postgres = added("claude", setups, ["read", "edit"], CALLS // 4)
@@ -64,11 +69,21 @@ def calls():
 
     def show(title, times, against, target, ours="now"):
         ratio = times[ours] / times[against]
-        cells = (figure(times[name]) if name in times else "" for name in ("bare", ours, "release", "hcom"))
+        cells = (figure(times[name]) if name in times else "" for name in ("bare", ours, "release", "hcom", "floor"))
         named = "with a team" if against == "now" else against
         row(title, *cells, named, *(at_most(ratio, target) if target else (f"{ratio:.2f}×", "none")))
 
-    columns = ("Call", "The call alone", "teamrpc", "First release", "hcom", "Against", "Ratio", "Target")
+    columns = (
+        "Call",
+        "The call alone",
+        "teamrpc",
+        "First release",
+        "hcom",
+        "An empty server",
+        "Against",
+        "Ratio",
+        "Target",
+    )
     heading("Milliseconds that hooks add to a tool call", *columns)
     for step, times in claude.items():
         show(f"Claude Code, {step}", times, "release" if step == "edit" else "hcom", 0.5)
@@ -86,7 +101,10 @@ def calls():
 
 
 def idle_seats(version):
-    """Each kind of process's RSS and PSS in MiB, once every seat has used its tools and waits for mail."""
+    """Each kind of process's RSS and PSS in MiB, once every seat has used its tools and waits for mail.
+
+    The shell that runs a seat's launch counts with Claude Code.
+    """
     with Machine("claude", version) as machine:
         team, model = machine.team, machine.model
         launch = f"{INTERACTIVE['claude']} hello"
@@ -112,7 +130,7 @@ def idle_seats(version):
         time.sleep(3)  # A waiter that a newer one has replaced takes a moment to go.
         sizes = {}
         for pid, command in working_in(team.folder).items():
-            marks = {b"--wait": "waiter", b"\0mcp\0": "MCP server", b"pane": "pane", b"/bin/sh\0": "pane"}
+            marks = {b"--wait": "waiter", b"\0mcp\0": "MCP server", b"pane": "pane"}
             kind = next((kind for mark, kind in marks.items() if mark in command), "Claude Code")
             if not command.startswith(b"tmux"):
                 memory = psutil.Process(pid).memory_full_info()

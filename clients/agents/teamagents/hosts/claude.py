@@ -13,7 +13,6 @@ from teamagents.hosts.host import (
     ACT_TOOL,
     COMMON_EVENTS,
     HOOK_FIELDS,
-    LOOK_TOOL,
     Answer,
     Handler,
     Host,

@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 from teamagents import sessions
 from teamagents.hosts.event import NEW_CONTEXT, HookEvent, Kind
 from teamagents.hosts.host import (
-    ACT_TOOL,
     HOOK_FIELDS,
     HOOK_SECONDS,
-    LOOK_TOOL,
     Handler,
     Host,
     needs_waiter,

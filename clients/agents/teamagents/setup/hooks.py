@@ -1,6 +1,6 @@
 """The team's entries in a host's list of hooks. A group is the hooks that share a matcher of tools."""
 
-from teamagents.hosts.host import ACT_TOOL, LOOK_TOOL, HOOK_SECONDS, HOOK_TOOL, Handler, Host
+from teamagents.hosts.host import ACT_TOOL, HOOK_SECONDS, HOOK_TOOL, LOOK_TOOL, Handler, Host
 from teamagents.setup import program
 
 _CALL = {"type": "mcp_tool", "server": "team", "tool": HOOK_TOOL}
