@@ -134,7 +134,7 @@ class Host:
 
     def caller(self, event: HookEvent) -> Caller | None:
         """None if there is no team. A session that has changed into another folder stays with its project's team."""
-        for folder in (self.project_folder(), event.folder):
+        for folder in dict.fromkeys((self.project_folder(), event.folder)):
             if folder and (board := location.board_of(folder)):
                 if not event.session:
                     raise Refusal("hook.input", "its input has no session_id", run(f"team setup {self.name}"))

@@ -12,11 +12,10 @@ from teamagents.hooks.connection import Connection
 from teamagents.hosts import waking
 from teamagents.hosts.claude import HOST
 from teamagents.hosts.event import HookEvent
+from teamagents.mcp.pipes import LONGEST_LINE
 from teamclient import AsyncClient
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.workspace import processes
-
-_LONGEST_EVENT = 1 << 30  # It holds the whole text of a file that is to be written.
 
 
 def is_under_claude() -> bool:
@@ -38,7 +37,7 @@ async def listening(connection: Connection) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         with suppress(OSError):
             _prepare(os.path.dirname(relay.path()))
-            server = await asyncio.start_unix_server(serve, relay.path(), limit=_LONGEST_EVENT)
+            server = await asyncio.start_unix_server(serve, relay.path(), limit=LONGEST_LINE)
             stack.callback(server.close)
         yield
 
