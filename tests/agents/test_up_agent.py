@@ -11,6 +11,7 @@ import yaml
 
 from harness import TEAM, eventually, program
 from models import HOST_PATIENCE, Shell, Until, Write
+from teamagents.seats import launches
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -138,3 +139,18 @@ def test_a_hosts_settings_change_only_if_the_owner_agrees_to_that(team, hosts, t
     team.shell("down", id="owner")
     at_terminal(team, [], "y\n")
     assert "claude is set up" in team.shell("doctor").out
+
+
+@pytest.mark.parametrize(
+    ("command", "is_lone"),
+    [
+        ("claude --model opus 'Begin; now'", True),
+        ("claude; echo ended", False),
+        ("claude && codex", False),
+        ("claude\necho ended", False),
+        ("MODE=1 claude", False),
+        ("cd web", False),
+    ],
+)
+def test_only_a_launch_that_is_a_host_alone_replaces_its_shell(command, is_lone):
+    assert launches.in_place_of_shell(command) == (f"exec {command}" if is_lone else command)

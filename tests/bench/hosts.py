@@ -101,10 +101,7 @@ def calls():
 
 
 def idle_seats(version):
-    """Each kind of process's RSS and PSS in MiB, once every seat has used its tools and waits for mail.
-
-    The shell that runs a seat's launch counts with Claude Code.
-    """
+    """Each kind of process's RSS and PSS in MiB, once every seat has used its tools and waits for mail."""
     with Machine("claude", version) as machine:
         team, model = machine.team, machine.model
         launch = f"{INTERACTIVE['claude']} hello"
@@ -130,7 +127,7 @@ def idle_seats(version):
         time.sleep(3)  # A waiter that a newer one has replaced takes a moment to go.
         sizes = {}
         for pid, command in working_in(team.folder).items():
-            marks = {b"--wait": "waiter", b"\0mcp\0": "MCP server", b"pane": "pane"}
+            marks = {b"--wait": "waiter", b"\0mcp\0": "MCP server", b"pane": "pane", b"/bin/sh\0": "pane"}
             kind = next((kind for mark, kind in marks.items() if mark in command), "Claude Code")
             if not command.startswith(b"tmux"):
                 memory = psutil.Process(pid).memory_full_info()

@@ -62,6 +62,13 @@ def command_of(seat: "results.Seat") -> str:
     return host.launch(command, words) if (host := _host_in(words)) else command
 
 
+def in_place_of_shell(command: str) -> str:
+    """A command that only starts a host gets `exec`, so that no shell is kept waiting for it."""
+    words = _from_program(command)
+    is_lone = _host_in(words) and command.startswith(words[0]) and "\n" not in command
+    return f"exec {command}" if is_lone and not any(re.fullmatch("[();|&]+", word) for word in words) else command
+
+
 def with_sandbox_options(command: str, folder: str, access: Callable[[], Access]) -> str:
     """The command, with the options that give this access to the sandbox of its host, if that has one."""
     if not (host := _host_in(words := _from_program(command))):

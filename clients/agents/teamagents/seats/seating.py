@@ -59,7 +59,12 @@ class Seating:
             command = launches.with_sandbox_options(command, folder, access)
         [seated] = shell.team.seat(seats=[name], step="launch")["seats"]
         environ = {**owners_environ(team), **worktree.variables, "TEAM_ID": seated["identity"] or "", "PWD": folder}
-        return {"command": command, "folder": folder, "home": self._home, "environ": environ}
+        return {
+            "command": launches.in_place_of_shell(command),
+            "folder": folder,
+            "home": self._home,
+            "environ": environ,
+        }
 
     def start_all(self, tmux: Tmux, seats: "list[results.Seat]", land: bool) -> dict[str, Row]:
         """How it went for each seat, and for the lander."""
