@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parent.parent)  # This folder's run.py would hide tests/run.
+sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from bench.replay import chart, history, ours, plan, rivals
 from bench.replay.audit import audit
@@ -30,7 +30,7 @@ def options():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--history", metavar="REPO", help="take the changes from this repository's last commits")
     parser.add_argument("--check", type=float, default=plan.CHECK, help="the minutes that the check takes")
-    parser.add_argument("--minute", type=float, default=2.5, help="the seconds that stand for a minute")
+    parser.add_argument("--minute", type=float, default=2, help="the seconds that stand for a minute")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS)[:3])
     parser.add_argument("--in-turn", action="store_true", help="run one way after another, and not all at once")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the result as an SVG")
@@ -89,7 +89,10 @@ def main(given):
     with tempfile.TemporaryDirectory() as scratch:
         (folder := given.keep or Path(scratch)).mkdir(exist_ok=True)
         results = measure(drawn, given, folder)
-    title, bound = f"{len(drawn.cards)} cards to main, by {given.agents} scripted agents", plan.bound(drawn, given.agents)
+    title, bound = (
+        f"{len(drawn.cards)} cards to main, by {given.agents} scripted agents",
+        plan.bound(drawn, given.agents),
+    )
     report(f"{title}, seed {seed}", results, bound, given)
     if given.chart:
         given.chart.write_text(chart.svg(title, results, max(bound)))

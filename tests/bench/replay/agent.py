@@ -11,7 +11,7 @@ import time
 from itertools import repeat
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parent.parent.parent)
+sys.path.insert(0, str(Path(__file__).parent.parent.parent))
 
 from bench.replay import check, weave
 from bench.replay.plan import REPAIR

@@ -1,4 +1,4 @@
-"""The result as an SVG. Its few colours read on white and on black alike, since a page's theme cannot reach an image."""
+"""The result as an SVG. Its colours read on white and on black alike, since a page's theme cannot reach an image."""
 
 from xml.sax.saxutils import escape
 

@@ -1,11 +1,13 @@
 """The plan's one check, for every way: `check.py STAGE`. It takes its time, and now and then it flakes."""
 
+import os
 import random
 import re
 import sys
+import time
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parent.parent.parent)
+sys.path.insert(0, str(Path(__file__).parent.parent.parent))
 
 from bench.replay.plan import FLAKY
 from bench.replay.stage import Stage
@@ -32,14 +34,18 @@ def card_here():
     return (found := re.search(r"/(c\d+)$", head)) and found[1]
 
 
-def flakes(seed, card, run):
-    """A card's nth check flakes in every way or in none. No run flakes straight after another."""
-    this, last = (random.Random(f"{seed} {card} {each}").random() < FLAKY for each in (run, run - 1))
-    return this and not last
+def flakes(stage, card, run):
+    """A card's nth check flakes in every way or in none. No commit flakes twice, so a second try always tells."""
+    if random.Random(f"{stage.seed} {card} {run}").random() >= FLAKY:
+        return False
+    commit = os.popen("git rev-parse HEAD").read()
+    stage.note("flake", commit=commit)
+    return sum(each["commit"] == commit for each in stage.notes("flake")) == 1
 
 
 if __name__ == "__main__":
     stage, card = Stage(sys.argv[1]), card_here()
-    earlier = sum(each["card"] == card for each in stage.notes("check"))
-    stage.spend("check", stage.check, card)
-    sys.exit("FAILED" if faults(files("needs", "made", "migrations")) or flakes(stage.seed, card, earlier) else 0)
+    stage.note("check", card=card, minutes=stage.check)
+    is_flake = flakes(stage, card, sum(each["card"] == card for each in stage.notes("check")) - 1)
+    time.sleep(stage.check * stage.minute)
+    sys.exit("FAILED" if is_flake or faults(files("needs", "made", "migrations")) else 0)

@@ -123,7 +123,9 @@ class Mergetrain(Dispatched):
         return self.script("agent.py", "queue", self.check, shlex.join(self.submission(id)))
 
     def jobs(self):
-        return self.database.execute("SELECT * FROM deploy_queue WHERE status NOT IN ('deployed', 'canceled')").fetchall()
+        return self.database.execute(
+            "SELECT * FROM deploy_queue WHERE status NOT IN ('deployed', 'canceled')"
+        ).fetchall()
 
     def tend_queue(self):
         if self.train and self.train.poll() is not None:
@@ -133,7 +135,12 @@ class Mergetrain(Dispatched):
         self.cards |= {job["id"]: job["task"] for job in jobs}
         for job in jobs:
             id = job["task"]
-            if not _is_moving(job) and self.failed.get(id) != job["id"] and id not in self.working and self.is_due(job, jobs):
+            if (
+                not _is_moving(job)
+                and self.failed.get(id) != job["id"]
+                and id not in self.working
+                and self.is_due(job, jobs)
+            ):
                 self.failed[id] = job["id"]
                 if self.goes_first(job) or self.is_cleared(job):
                     subprocess.run(self.submission(id), env=self.team.env, stdout=subprocess.DEVNULL, check=True)
