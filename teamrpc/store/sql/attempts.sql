@@ -33,3 +33,6 @@ SELECT id FROM cards WHERE stage = 'done' AND landed_at >= :since ORDER BY lande
 -- name: left
 SELECT * FROM cards WHERE stage IN ('ready', 'waiting', 'plan', 'execute', 'blocked', 'review', 'unlanded')
 ORDER BY sort_key;
+
+-- name: not_begun
+SELECT id, stage, waits_on, parent FROM cards WHERE stage IN ('ready', 'waiting') ORDER BY sort_key;
