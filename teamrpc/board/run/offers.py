@@ -1,12 +1,13 @@
 """Which card each free seat of a run takes next."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from teamrpc.board import worktrees
 from teamrpc.board.cards import cards, moves, ordering, preconditions, signatures
 from teamrpc.board.members import members
 from teamrpc.board.model import Attempt, Card, Member
-from teamrpc.board.run import records
+from teamrpc.board.run import chains, records
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import leftovers, takeable
 
@@ -44,10 +45,18 @@ class Offers:
         return found
 
     def _pulled(self, seat: Member, skip: Collection[str]) -> Iterator[Card]:
+        """In pull order; but a card that heads a long chain goes before others of its priority."""
         passed: list[str] = []
         while len(passed) < _MOST_PASSED and (card := takeable.best(self._tx, seat, False, [*skip, *passed])):
+            if not card.holder:
+                pressing = (cards.require(self._tx, id) for id in self._pressing if id not in skip)
+                yield from (other for other in pressing if _priority(other) == _priority(card))
             yield card
             passed.append(card.id)
+
+    @cached_property
+    def _pressing(self) -> list[str]:
+        return chains.pressing(self._tx, sum(not seat.stopped for _, seat in records.seats(self._tx)))
 
     def may_take(self, seat: Member, card: Card) -> bool:
         tx, holder = self._tx, cards.holder_of(self._tx, card)
@@ -65,6 +74,10 @@ class Offers:
         if not holder:
             return True
         return (holder.is_run_seat and _is_begun_here(tx, card)) or takeable.is_abandoned(tx, card)
+
+
+def _priority(card: Card) -> str | None:
+    return (priority := card.fields.get("priority")) and ordering.priority_rank(priority)
 
 
 def _is_begun_here(tx: Tx, card: Card) -> bool:
