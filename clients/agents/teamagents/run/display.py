@@ -78,7 +78,7 @@ class Display:
 
     def of_lander(self, event: Event) -> None:
         cards = card_list(event.cards, 20)
-        if event.kind in ("checking", "passed", "failed"):
+        if event.kind in ("checking", "passed", "failed", "abandoned"):
             what = f"{event.base} + {cards}" if cards else event.base
             self._checking = (what, time.monotonic()) if event.kind == "checking" else None
         elif event.kind == "landed":
