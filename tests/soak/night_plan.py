@@ -19,7 +19,8 @@ UNFINISHABLE = {  # Each with the words that the reason for leaving it must have
 
 # $1 is the test's folder. Every fifth of the lander's checks is a flake, but no commit is disturbed twice.
 VERIFY = """
-if [ "${PWD##*/}" = .land ]; then
+name=${PWD##*/}
+if [ "${name%-2}" = .land ]; then
     commit=$(git rev-parse HEAD)
     echo "$$ $commit" >> "$1/checks"
     sleep 0.2

@@ -29,7 +29,7 @@ class Landing:
         def tell(event: Event) -> None:
             loop.call_soon_threadsafe(shared.display.of_lander, event)
 
-        self._shared, self._options = shared, Options(approve, tell, shared.stop)
+        self._shared, self._options = shared, Options(approve, tell, shared.stop, overlap=True)
         self.line = Line(shared.plan.home, OWNER, shared.cancelled)
         self._running = ExitStack()
         self._lander: Lander | None = None

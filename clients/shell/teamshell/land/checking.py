@@ -1,38 +1,41 @@
-"""Running set-up and `tasks.verify` on a commit, in the lander's own worktree."""
+"""The lander's checks: those that are running, each in a worktree of its own, and the outcomes of those that ran."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
 from teamrpc.protocol.calls import Calls
-from teamrpc.protocol.text import gist
 from teamshell.land import search
+from teamshell.land.check import Check, Outcome, Trial
 from teamshell.land.events import Event
-from teamshell.worktrees import commands, making, setup
 
 if TYPE_CHECKING:
-    from teamrpc.protocol import results
-    from teamshell.worktrees.commands import Watching
+    from teamrpc.protocol.results import Workspace
 
-WORKTREE = ".land"
+_WORKTREES = (".land", ".land-2")
 _HALF_THE_EVIDENCE = 1950
-
-
-class Outcome(NamedTuple):
-    commit: str
-    passed: bool
-    output: str
-    in_setup: bool
+_TICK = 0.1
 
 
 class Checker:
     """It remembers its runs, so that a commit which has passed is not checked again while it waits."""
 
-    def __init__(self, home: str, team: Calls, tell: Callable[[Event], None], watching: "Watching") -> None:
-        self._home = home
-        self._team = team
-        self._tell = tell
-        self._watching = watching
+    def __init__(
+        self,
+        home: str,
+        team: Calls,
+        tell: Callable[[Event], None],
+        tick: Callable[[], None],
+        has_news: Callable[[], bool],
+    ) -> None:
+        """`tick` is called while a check runs, and may raise. `has_news` tells whether a card has joined the queue."""
+        self._home, self._team, self._tell, self._tick, self._has_news = home, team, tell, tick, has_news
+        self._running: dict[str, Check] = {}
+        self._ended: SimpleQueue[Check] = SimpleQueue()
+        self._shown: Trial | None = None
+        """The board and the screen show one check, the newest."""
         self.outcomes: list[Outcome] = []
         self.count = 0
         """How many times verify has run."""
@@ -51,29 +54,50 @@ class Checker:
             return outputs[-1]
         return "\n\nThe next run ended:\n".join(each[-_HALF_THE_EVIDENCE:] for each in outputs)
 
-    def check(self, workspace: "results.Workspace", base: str, tip: str, commit: str, cards: list[str]) -> Outcome:
+    def check(self, workspace: "Workspace", trial: Trial, keep: Collection[str] = (), overlap: bool = False) -> None:
+        """Start the check if there is room, and wait until one ends. Those of other commits than `keep` are abandoned.
+
+        With `overlap` there is room for two. While only one runs, a new card then also ends the wait.
+        """
+        self.abandon(but={trial.commit, *keep})
+        room = _WORKTREES if overlap else _WORKTREES[:1]
+        if running := self._running.get(trial.commit):
+            running.trial = trial  # Its first cards may have landed.
+        elif len(self._running) < len(room):
+            free = next(name for name in room if all(each.worktree != name for each in self._running.values()))
+            self._running[trial.commit] = Check(self._home, free, workspace, trial, self._ended)
+        self._show([*self._running.values()][-1].trial)
+        while len(self._running) >= len(room) or not self._has_news():
+            with suppress(Empty):
+                if (ended := self._ended.get(timeout=_TICK)) in self._running.values():
+                    return self._record(ended)
+            self._tick()
+        return None
+
+    def abandon(self, but: Collection[str] = ()) -> None:
+        for each in [check for commit, check in self._running.items() if commit not in but]:
+            self._close(each)
+            self._tell(Event("abandoned", each.trial.cards, each.trial.base))
+
+    def _show(self, trial: Trial) -> None:
+        if trial != self._shown:
+            self._shown = trial
+            self._team.check(state="running", base=trial.base, commit=trial.tip, cards=[*trial.cards])
+            self._tell(Event("checking", trial.cards, trial.base))
+
+    def _close(self, check: Check) -> None:
+        self._running.pop(check.trial.commit).close()
+        self.count += check.has_verified
+        self._shown = None
+        if not self._running:
+            self._team.check(state="ended", base=check.trial.base, commit=check.trial.tip)
+
+    def _record(self, check: Check) -> None:
+        self._close(check)
+        (base, tip, commit, cards), outcome = check.trial, check.outcome()
         before = self.last(commit)
-        self._team.check(state="running", base=base, commit=tip, cards=[*cards])
-        self._tell(Event("checking", cards, base))
-        try:
-            outcome = self._run(workspace, commit)
-        finally:
-            self._team.check(state="ended", base=base, commit=tip)
         self.outcomes.append(outcome)
         self._tell(Event("passed" if outcome.passed else "failed", cards, base, output=outcome.output))
         if outcome.passed and before and not before.passed:
             self._team.check(state="flaky", base=base, commit=tip, cards=[*cards], text=before.output)
             self._tell(Event("flaky", cards, base, output=before.output))
-        return outcome
-
-    def _run(self, workspace: "results.Workspace", commit: str) -> Outcome:
-        verify = workspace["verify"]
-        assert verify
-        worktree = making.clean_at(self._home, WORKTREE, commit)
-        if failed := setup.prepare(worktree, workspace, **self._watching):
-            return Outcome(commit, False, failed.tail, in_setup=True)
-        self.count += 1
-        environ = worktree.environ(workspace)
-        code, tail = commands.run(verify, worktree.path, environ, workspace["limit"], **self._watching)
-        output = f"{tail.rstrip()}\n`{gist(verify, 200)}` failed with exit {code}".lstrip() if code else tail
-        return Outcome(commit, not code, output, in_setup=False)

@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple, TypedDict
 
 
 class Event(NamedTuple):
-    kind: Literal["checking", "passed", "failed", "flaky", "landed", "returned", "waiting", "notice", "idle"]
+    kind: Literal[
+        "checking", "passed", "failed", "abandoned", "flaky", "landed", "returned", "waiting", "notice", "idle"
+    ]
     cards: list[str]
     """None of them, for a check of the base itself."""
     base: str = ""

@@ -3,7 +3,7 @@
 import fcntl
 import select
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from teamclient import Client
@@ -39,6 +39,8 @@ class Options(NamedTuple):
     push: bool = False
     on_tick: Callable[[], None] = lambda: None
     """Called a few times a second while a command runs."""
+    overlap: bool = False
+    """Check a card that comes during a check at once, on top of those ahead. Verify then runs twice at a time."""
 
 
 @contextmanager
@@ -47,8 +49,9 @@ def running(client: Client, clone: Checkout, options: Options) -> "Iterator[Land
     merging.require_git(clone.root)
     with open(f"{clone.common_dir}/{_LOCK}", "a") as lock:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            # Not `flock`, which a child that is between fork and exec would keep after the lander was killed.
+            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
             message = "a lander is running in this clone"
             raise Refusal("land.running", message, "leave it to that one, or stop it") from None
         yield Lander(client, clone, options)
@@ -67,15 +70,20 @@ class Lander:
         # Not the caller's own worktree, which may be deleted, or have a card's merge attributes.
         self._clone = Checkout.require(making.home_of(clone, self.workspace), "land")
         self._watching: Watching = {"stop": options.stop, "on_tick": self._tick}
-        self._checker = Checker(self._clone.root, client.typed, options.tell, self._watching)
+        self._checker = Checker(self._clone.root, client.typed, options.tell, self._meanwhile, self._has_news)
+        self._queued: set[str | None] = set()
+        """The commits that were in the queue at the start of this step."""
+        self._warned_after = 0
+        """After how many landings holders were last told of overlaps."""
         self._upstreams: dict[str, Upstream] = {}
         self._bases = dict.fromkeys(filter(None, [self.workspace["base"]]))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
+        self._checker.abandon()
         self._checker.outcomes.clear()
         builder = Builder(self._clone, self._options.cards, self._ledger.notice, **self._watching)
-        self._steps = Steps(self._clone, self.workspace, self._ledger, builder, self._checker)
+        self._steps = Steps(self._clone, self.workspace, self._ledger, builder, self._checker, self._options.overlap)
 
     @property
     def summary(self) -> Summary:
@@ -90,12 +98,14 @@ class Lander:
 
     def land(self) -> None:
         """Land all that can land."""
-        landings = at_first = self._ledger.landings
-        while self._step():
-            if self._ledger.landings > landings:
-                landings = self._ledger.landings
-                afterwards.warn_of_overlaps(self._ledger, self._clone)
-        if landings > at_first and not self._ledger.waiting:
+        at_first = self._ledger.landings
+        try:
+            while self._step():
+                pass
+        finally:
+            self._checker.abandon()
+        self._warn_of_overlaps()
+        if self._ledger.landings > at_first and not self._ledger.waiting:
             self._start_afresh()  # Nothing that it remembers is of use any more.
         self._ledger.account_for_named()
         self.delete_spent_branches()
@@ -123,6 +133,7 @@ class Lander:
         self._client.inbound.clear()
         self._ledger.explained.clear()
         ledger, queue = self._ledger, self._ledger.queue()["cards"]
+        self._queued = {card["commit"] for card in queue}
         workspace, self.workspace = self.workspace, ledger.team.workspace()
         if (workspace["setup"], workspace["verify"]) != (self.workspace["setup"], self.workspace["verify"]):
             self._start_afresh()
@@ -168,6 +179,24 @@ class Lander:
             self._upstreams[base] = Upstream(self._clone.root, base, self._watching)
         self._upstreams[base].fetch_if_due({card["commit"] or "" for card in cards})
         return self._upstreams[base]
+
+    def _meanwhile(self) -> None:
+        """While a check runs, which is also the time for what no card should have to wait for."""
+        self._stop_if_asked()
+        self._tick()
+        self._warn_of_overlaps()
+
+    def _warn_of_overlaps(self) -> None:
+        if self._warned_after < self._ledger.landings:
+            self._warned_after = self._ledger.landings
+            afterwards.warn_of_overlaps(self._ledger, self._clone)
+
+    def _has_news(self) -> bool:
+        if self._client.inbound:
+            self._client.inbound.clear()
+            with suppress(Refusal):  # A store that is away for a moment is no reason to lose a check.
+                return any(card["commit"] not in self._queued for card in self._ledger.team.queue()["cards"])
+        return False
 
     def _tick(self) -> None:
         self._client.pump(lambda: False, 0)

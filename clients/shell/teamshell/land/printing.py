@@ -52,6 +52,8 @@ class Printer:
             case "passed" | "failed":
                 self._checking = None
                 self._say(event.kind, "green" if event.kind == "passed" else "red", f"{what}, in {self._took()}")
+            case "abandoned":
+                self._checking = None
             case "flaky":
                 self._say("flaky", "yellow", f"{what} failed, and then passed", event.output)
             case "landed":

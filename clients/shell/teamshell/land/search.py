@@ -46,6 +46,11 @@ def step(length: int, runs: Sequence[Run]) -> Step:
     return Step("blame", 1) if Run(0, True) in since else Step("check", 0)
 
 
+def first_red(runs: Sequence[Run]) -> int | None:
+    """The shortest prefix with cards that has failed. The check of any longer one has little left to tell."""
+    return min((run.prefix for run in runs if run.prefix and not run.passed), default=None)
+
+
 def step_on_red_base(length: int, runs: Sequence[Run]) -> Step:
     """The chain is one card, with those that it must follow. It lands if it mends the base, and is never blamed."""
     own = [run.passed for run in runs if run.prefix == length]

@@ -10,7 +10,8 @@ from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
 from teamshell.land import advancing, afterwards, merging, search
 from teamshell.land.batch import Batch, Builder, Link
-from teamshell.land.checking import Checker, Outcome
+from teamshell.land.check import Outcome, Trial
+from teamshell.land.checking import Checker
 from teamshell.land.committing import Committer
 from teamshell.land.ledger import Ledger, file_list
 
@@ -25,8 +26,9 @@ class Steps:
     """It lasts for as long as the commands of the check stay the same. A method that returns True has made progress."""
 
     def __init__(
-        self, clone: Checkout, workspace: "Workspace", ledger: Ledger, builder: Builder, checker: Checker
+        self, clone: Checkout, workspace: "Workspace", ledger: Ledger, builder: Builder, checker: Checker, overlap: bool
     ) -> None:
+        self._overlap = overlap
         self._clone = clone
         self._root = clone.root
         self._ledger = ledger
@@ -48,7 +50,8 @@ class Steps:
         known = [card for card in cards if card["red_on"] == tip]
         if known and self.workspace["verify"] and not self._checker.last(tip):
             # An earlier lander found it red, but the owner may have mended the machine since.
-            if not (outcome := self._checker.check(self.workspace, base, tip, tip, [])).passed:
+            self._checker.check(self.workspace, Trial(base, tip, tip, []))
+            if (outcome := self._checker.last(tip)) and not outcome.passed:
                 self._park(base, outcome, [card for card in known if card["card"] not in self._ledger.named])
             return True
         if tip not in self._red:
@@ -78,7 +81,7 @@ class Steps:
             return self._land(batch, batch.length, upstream)
         action, prefix = choose(batch.length, self._checker.runs(batch.commits))
         if action == "check":
-            self._checker.check(self.workspace, batch.base, batch.tip, batch.commits[prefix], batch.ids(prefix))
+            self._check(batch, prefix, self._overlap and choose is search.step)
             action, prefix = choose(batch.length, self._checker.runs(batch.commits))
             if action != "land":
                 return True
@@ -90,6 +93,12 @@ class Steps:
         assert outcome
         self._park(batch.base, outcome, batch.cards(prefix))
         return True
+
+    def _check(self, batch: Batch, prefix: int, may_overlap: bool) -> None:
+        """After a red run, checks run one at a time: two that disturb each other must not get a card blamed."""
+        red = search.first_red(self._checker.runs(batch.commits))
+        trial = Trial(batch.base, batch.tip, batch.commits[prefix], batch.ids(prefix))
+        self._checker.check(self.workspace, trial, keep=batch.commits[1:red], overlap=may_overlap and not red)
 
     def _settle(self, batch: Batch, cards: "list[Queued]") -> bool:
         """Deal with the cards that need no check."""
