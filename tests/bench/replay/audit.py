@@ -1,10 +1,9 @@
 """What a replay came to. It asks git and the log of agents and checks, and takes no tool's word."""
 
-import subprocess
 from collections import Counter
 from typing import NamedTuple
 
-from bench.replay import check, weave
+from bench.replay import weave
 
 
 class Result(NamedTuple):
@@ -25,33 +24,15 @@ class Result(NamedTuple):
 def audit(way, minutes):
     checks, returns = way.stage.notes("check"), way.stage.notes("returned")
     own = sum(bool(each["card"]) for each in checks)
-    red = [each for each in way.git("rev-list", "--walk-reflogs", "main").split() if _is_red(way, each)]
-    blamed = [each["card"] for each in returns if _is_sound(way, each["commit"], each["main"])]
+    red = [each for each in way.git("rev-list", "--walk-reflogs", "main").split() if way.is_red(each)]
+    blamed = [each["card"] for each in returns if way.merges_green(each["main"], each["commit"])]
     return Result(minutes, own, len(checks) - own, len(returns), red, blamed, _lost(way), _spent(way, minutes))
-
-
-def _git(way, *arguments):
-    return subprocess.run(["git", *arguments], cwd=way.team.root, env=way.team.env, capture_output=True)
-
-
-def _paths(way, tree):
-    return way.team.git("ls-tree", "-rz", "--name-only", tree).split("\0")
-
-
-def _is_red(way, tree):
-    return bool(check.faults(_paths(way, tree)))
-
-
-def _is_sound(way, commit, main):
-    merged = _git(way, "merge-tree", "--write-tree", main, commit)
-    assert merged.stdout, merged.stderr
-    return not merged.returncode and not _is_red(way, merged.stdout.decode().strip())
 
 
 def _lost(way):
     """A card leaves its own file, its migration, what its crashed agent wrote, and its lines in the files of others."""
     main, ids = way.git("rev-parse", "main"), {card.id for card in way.plan.cards}
-    paths = _paths(way, main)
+    paths = way.paths(main)
     migrated = {path.partition("-")[2] for path in paths if path.startswith("migrations/")}
     lost = {
         card.id
@@ -61,7 +42,7 @@ def _lost(way):
         or (card.migrates and card.id not in migrated)
     }
     for path in {path for card in way.plan.cards for path in card.files}:
-        found = weave.split(_git(way, "cat-file", "blob", f"{main}:{path}").stdout if path in paths else None)
+        found = weave.split(way.try_git("cat-file", "blob", f"{main}:{path}").stdout if path in paths else None)
         lines = way.plan.weaves[path]
         missing = Counter(weave.lines(lines, ids)) - Counter(found)
         lost |= {added for text, added, removed in lines if added and not removed and text in missing}

@@ -70,8 +70,9 @@ class Dispatched(Way):
         assert self.attempts[id] <= _MOST_ATTEMPTS, f"{id} gets nowhere"
         if not (worktree := self.team.folder / id).exists():
             self.team.git("worktree", "add", "--quiet", "-b", id, str(worktree), self.main)
-        streams = {"stdin": subprocess.DEVNULL, "stdout": None, "stderr": None}
-        self.working[id] = self.team.spawn(self.agent(id), cwd=worktree, env={"TEAM_CARD": id}, **streams)
+        # In a session of its own, as under `team run`, since Linux shares the processor out by sessions.
+        options = {"stdin": subprocess.DEVNULL, "stdout": None, "stderr": None, "start_new_session": True}
+        self.working[id] = self.team.spawn(self.agent(id), cwd=worktree, env={"TEAM_CARD": id}, **options)
 
 
 class Pushing(Dispatched):
@@ -105,6 +106,7 @@ class Mergetrain(Dispatched):
         # It always runs `git diff --check`, which a real history would fail.
         self.team.commit(".gitattributes", "project/** -whitespace conflict-marker-size=199\n")
         super().set_up()
+        self.merged = cache(self.merged)
         self.train, self.failed, self.cards = None, {}, {}
         """The daemon's process; each card's last job that failed; and each job's card."""
         subprocess.run(self.command("daemon", "--once"), env=self.team.env, stdout=subprocess.DEVNULL, check=True)
@@ -156,11 +158,8 @@ class Mergetrain(Dispatched):
         return bool(job["conflict_with"]) and job["id"] < min(map(int, job["conflict_with"].split(",")))
 
     def is_cleared(self, job):
-        """So is one that conflicted with a job of its train which did not land."""
-        return job["status"] == "blocked" and not job["conflict_with"] and not self.conflicts(job)
-
-    def conflicts(self, job):
-        return _conflicts(self.team.root, self.main, job["head_sha"])
+        """So is one that clashed only with a job which did not land."""
+        return job["status"] == "blocked" and self.merges_green(self.main, job["head_sha"])
 
     def is_due(self, job, jobs):
         """Whether to act on a job that is out. An agent could not mend a clash with work that has yet to land."""
@@ -169,7 +168,7 @@ class Mergetrain(Dispatched):
         if job["conflict_with"]:
             others = [self.cards[int(each)] for each in job["conflict_with"].split(",")]
             return not any(each["task"] in others and (self.goes_first(each) or _is_moving(each)) for each in jobs)
-        return not self.train or self.conflicts(job)
+        return not self.train or not self.merged(self.main, job["head_sha"])
 
 
 class BareMergetrain(Mergetrain):
@@ -181,8 +180,3 @@ class BareMergetrain(Mergetrain):
 
 def _is_moving(job):
     return job["status"] in ("queued", "in_progress")
-
-
-@cache
-def _conflicts(clone, main, commit):
-    return subprocess.run(["git", "merge-tree", main, commit], cwd=clone, stdout=subprocess.DEVNULL).returncode == 1

@@ -1,10 +1,11 @@
 """What every way to main starts from: a new repository, the plan on its stage, the same agent and the same check."""
 
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
-from bench.replay import weave
+from bench.replay import check, weave
 from bench.replay.stage import Stage
 from harness import Team
 
@@ -31,3 +32,22 @@ class Way:
 
     def git(self, *arguments):
         return self.team.git(*arguments, cwd=self.repository)
+
+    def try_git(self, *arguments):
+        """In the agents' clone, which also has what never reached main."""
+        return subprocess.run(["git", *arguments], cwd=self.team.root, env=self.team.env, capture_output=True)
+
+    def paths(self, tree):
+        return self.team.git("ls-tree", "-rz", "--name-only", tree).split("\0")
+
+    def is_red(self, tree):
+        return bool(check.faults(self.paths(tree)))
+
+    def merged(self, main, commit):
+        """The tree, or None if they conflict."""
+        merge = self.try_git("merge-tree", "--write-tree", main, commit)
+        assert merge.stdout, merge.stderr
+        return None if merge.returncode else merge.stdout.decode().strip()
+
+    def merges_green(self, main, commit):
+        return bool(tree := self.merged(main, commit)) and not self.is_red(tree)
