@@ -71,5 +71,9 @@ AttemptOutcome = Literal[
     "interrupted",
 ]
 """How an attempt ended. docs/run.md has what each word means, and what follows from it."""
+FAILURES: tuple[AttemptOutcome, ...] = ("unfinished", "crashed", "released", "stalled", "overtime")
+"""Those that count towards `run.attempts`."""
+SETBACKS: tuple[AttemptOutcome, ...] = (*FAILURES, "unauthorized", "unstarted")
+"""Those that are shown as bad."""
 
 Source = Literal["file", "github", "linear"]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from teamrpc.protocol import times
 from teamrpc.protocol.results import Attempt, Timeline
+from teamrpc.protocol.vocabulary import SETBACKS
 from teamshell.render import usage
 
 _STEPS = (60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400, 172800, 604800, 2592000, 31536000)
 _MOST_STEPS = 8
 _THINNEST = 0.35
-_FAILURES = ("unfinished", "crashed", "released", "stalled", "overtime", "unauthorized", "unstarted")
 
 
 class Bar(NamedTuple):
@@ -47,7 +47,7 @@ def _kind(attempt: Attempt) -> str:
     outcome = attempt["outcome"]
     if not outcome:
         return "running"
-    return "submitted" if outcome == "submitted" else "failed" if outcome in _FAILURES else "other"
+    return "submitted" if outcome == "submitted" else "failed" if outcome in SETBACKS else "other"
 
 
 def chart(night: Timeline) -> Chart:

@@ -7,12 +7,11 @@ from teamagents.run.acp.turn import Turn
 from teamrpc.protocol.params.unattended import OutcomeParams
 from teamrpc.protocol.text import counted
 from teamrpc.protocol.times import span
-from teamrpc.protocol.vocabulary import AttemptOutcome, Standing
+from teamrpc.protocol.vocabulary import FAILURES, AttemptOutcome, Standing
 
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Crew, RunSettings
 
-FAILURES = ("unfinished", "crashed", "stalled", "overtime", "released")
 _OUTAGES = ("outage", "silent")
 _UNCOUNTED = (*_OUTAGES, "unauthorized", "unstarted", "cancelled", "interrupted")
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from teamrpc.protocol.params.unattended import OutcomeParams
 from teamrpc.protocol.text import card_list, gist, printable
 from teamrpc.protocol.times import span
+from teamrpc.protocol.vocabulary import SETBACKS
 from teamshell.land.events import Event
 from teamshell.render import usage
 from teamshell.shell import Shell
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 _LANDER = "lander"
 _GOOD = ("submitted", "contracted", "landed")
-_BAD = ("unfinished", "crashed", "stalled", "overtime", "unauthorized", "returned", "blocked", "stopped")
+_BAD = (*SETBACKS, "returned", "blocked", "stopped")
 _SECONDS_BETWEEN_DRAWINGS = 0.2
 
 
