@@ -92,6 +92,8 @@ class Trail(TypedDict):
     returns: NotRequired[int]
     """How often the lander has sent it back."""
     returned: NotRequired[Returned | None]
+    conflicted_on: NotRequired[str | None]
+    """The base's tip when it last came back with a conflict."""
     warned: NotRequired[bool]
     """Its holder has been told that it conflicts with the base."""
 

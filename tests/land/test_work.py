@@ -270,6 +270,20 @@ def test_a_returned_card_is_resumed_by_its_author_and_the_third_return_blocks_it
     assert team.lead.refused("verdict", 1, outcome="red", commit=commit, text="") == "card.changed"
 
 
+@pytest.mark.parametrize("resolves", [True, False])
+def test_a_card_that_resolves_each_conflict_is_not_blocked_for_meeting_new_ones(team, resolves):
+    api, folder = seat(team, "api")
+    for number in range(3):
+        assert api.pull() == "1"
+        if resolves:
+            team.git("merge", "--quiet", "--strategy=ours", "--no-edit", "main", cwd=folder)
+        commit = team.commit("a", f"mine {number}", folder)
+        api.done(1)
+        team.commit("a", f"theirs {number}")
+        team.lead.verdict(1, outcome="conflict", commit=commit, text="a")
+    assert team.lead.card(1)["lane"] == ("execute" if resolves else "blocked")
+
+
 @pytest.mark.parametrize("stops", ["before", "after"])
 def test_anyone_may_take_a_returned_card_whose_author_has_stopped(team, stops):
     (api, folder), (web, theirs) = seat(team, "api"), seat(team, "web")

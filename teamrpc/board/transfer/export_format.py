@@ -101,6 +101,7 @@ class Work(TypedDict, total=False):
     left: bool
     returns: Count
     returned: Returned
+    conflicted_on: Commit
     warned: bool
     commit: Commit
     at: Time

@@ -12,6 +12,7 @@ from teamrpc.board.model import Card
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.remedies import Remedy, call, mention, run
 from teamrpc.protocol.text import gist
+from teamrpc.workspace import git
 
 if TYPE_CHECKING:
     from teamrpc.board import stored
@@ -34,9 +35,10 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
     assert card.work
     author, why = moves.author(tx, card), _WHY[cause].format(base=quote(home.base_of(tx, card) or "HEAD"))
     text = f"{why}\n{evidence[-_LONGEST_EVIDENCE:].strip()}"
-    returns = card.work.get("returns", 0) + (cause in ("conflict", "red"))
+    tip, is_new = _conflict(tx, card) if cause == "conflict" else (card.work.get("conflicted_on"), False)
+    returns = card.work.get("returns", 0) + (cause in ("conflict", "red") and not is_new)
     work: stored.Work = {**cards.trail(card.work), "returns": returns % MOST_RETURNS, "warned": False}
-    work["returned"] = {"cause": cause, "text": text}
+    work["returned"], work["conflicted_on"] = {"cause": cause, "text": text}, tip
     changes: stored.CardChanges = {
         "work": work,
         "holder": author.id if author else None,
@@ -61,6 +63,22 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
         # A check's output is nobody's word, least of all that of the owner whose lander ran it.
         notice = f"#{card.id} has come back; {step}. {text}"
         mail.post(tx, author, "event", notice, card=card, passing=True, from_board=cause != "rejected")
+
+
+def _conflict(tx: Tx, card: Card) -> tuple[str | None, bool]:
+    """The base's tip; and whether the card resolved its last conflict, so that this one is with newer work.
+
+    That does not count against it. On a file that many cards change, a sound one can lose the race again and again.
+    """
+    checkout, base, commit = home.checkout(tx), home.base_of(tx, card), card.commit
+    if not (checkout and base and commit and card.work):
+        return None, False
+    last = card.work.get("conflicted_on")
+
+    def ask_git() -> tuple[str | None, bool]:
+        return checkout.base_tip(base), bool(last and git.contained(checkout.root, commit, [last]))
+
+    return tx.outside(f"conflict of {commit} with {base} since {last}", ask_git)
 
 
 def unstack(tx: Tx, card: Card) -> Remedy:
