@@ -20,6 +20,7 @@ WAYS = {
     "push": ("Each pushes for itself", rivals.Pushing),
     "bare": ("mergetrain, no retry", rivals.BareMergetrain),
     "race": ("Each pushes, no lock", rivals.Racing),
+    "oracle": ("A queue that needs no check", rivals.Oracle),
 }
 
 
@@ -71,7 +72,7 @@ def report(title, results, bound, given):
     for name, each in results.items():
         row(name, *(f"{minutes:.1f}" for minutes in each.spent.values()))
 
-    others = dict(results)
+    others = {name: each for name, each in results.items() if name != WAYS["oracle"][0]}
     if (own := others.pop(WAYS["team"][0], None)) and others:
         heading("Targets", "Measure", "Figure", "Target")
         row("Time, over the bound", *at_most(own.minutes / least, 1.3))

@@ -2,7 +2,7 @@
 
 from xml.sax.saxutils import escape
 
-_WIDTH, _LEFT, _LONGEST_BAR, _TOP, _ROW, _BAR = 820, 166, 340, 84, 40, 24
+_WIDTH, _LEFT, _LONGEST_BAR, _TOP, _ROW, _BAR = 820, 190, 320, 84, 40, 24
 _COLUMNS = {"checks": 636, "red": 686, "blamed": 752, "lost": 804}
 _INK, _BOUND, _LOST = "#767d86", "#8b949e", "#e0782f"
 

@@ -42,12 +42,15 @@ class Dispatched(Way):
         for id, process in list(self.working.items()):
             if process.poll() is not None:
                 del self.working[id]
-                self.again += [id] if process.returncode else []
+                self.again.append(id) if process.returncode else self.handed_in(id)
         is_landing = self.tend_queue()
         self.look_at_main()
         while len(self.working) < self.agents and (id := self.next_card()):
             self.start(id)
         return is_landing or bool(self.working)
+
+    def handed_in(self, id):
+        pass
 
     def tend_queue(self):
         return False
@@ -87,6 +90,21 @@ class Racing(Dispatched):
 
     def agent(self, id):
         return self.script("agent.py", "push", self.check)
+
+
+class Oracle(Dispatched):
+    """No rival, but the floor of any queue: it knows at once whether a card would pass, and so runs no check."""
+
+    def agent(self, id):
+        return self.script("agent.py", "queue", self.check, "true")
+
+    def handed_in(self, id):
+        self.look_at_main()
+        if (tree := self.merged(self.main, id)) and not self.is_red(tree):
+            merge = self.team.git("commit-tree", "-p", self.main, "-p", id, "-m", f"Land {id}", tree)
+            self.team.git("push", "--quiet", "origin", f"{merge}:main")
+        else:
+            self.again.append(id)
 
 
 class Mergetrain(Dispatched):
