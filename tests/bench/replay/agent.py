@@ -1,6 +1,6 @@
 """The scripted agent: a new process for each attempt, which does the same work however it is handed in.
 
-`agent.py STAGE team` speaks ACP. The others are `agent.py STAGE queue CHECK COMMAND` and `… push CHECK [LOCK]`.
+`agent.py STAGE team` speaks ACP. The others are `agent.py STAGE queue CHECK` and `… push CHECK [LOCK]`.
 """
 
 import fcntl
@@ -99,7 +99,7 @@ class Author:
     def hand_in(self):
         """A red check is run once more, since it may be a flake."""
         self.catch_up()
-        return self.submit() or self.submit()
+        return self.passes() or self.passes()
 
     def run(self, command):
         return subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
@@ -120,7 +120,8 @@ class Seated(Author):
     def main(self):
         return self.output("git rev-parse main")
 
-    def submit(self):
+    def passes(self):
+        """`team done` runs the check, and submits the card if that passes."""
         return not self.run(f"team done {self.id}").returncode
 
 
@@ -145,17 +146,6 @@ class Remote(Author):
 
     def passes(self):
         return not self.run(self.verify).returncode
-
-
-class Queuing(Remote):
-    def __init__(self, stage, verify, enqueue):
-        super().__init__(stage, verify)
-        self.enqueue = enqueue
-
-    def submit(self):
-        if passed := self.passes():
-            self.output(self.enqueue)
-        return passed
 
 
 class Pushing(Remote):
@@ -193,4 +183,4 @@ if __name__ == "__main__":
     if way == "team":
         Session(f"{folder}/script.json").serve()
     else:
-        {"queue": Queuing, "push": Pushing}[way](Stage(folder), *arguments).attempt()
+        {"queue": Remote, "push": Pushing}[way](Stage(folder), *arguments).attempt()

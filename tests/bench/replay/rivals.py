@@ -6,7 +6,6 @@ longest chain of cards behind it, and restarts a crashed agent at once, on the f
 
 import json
 import os
-import shlex
 import sqlite3
 import subprocess
 import time
@@ -19,6 +18,7 @@ from bench.replay.way import Way
 MERGETRAIN = str(Path(os.environ.get("BENCH_PEERS", ""), "bin/mergetrain"))
 _LOOK_EVERY = 0.02
 _MOST_ATTEMPTS = 12
+_LONGEST_TRAIN = 5
 
 
 class Dispatched(Way):
@@ -48,6 +48,9 @@ class Dispatched(Way):
         while len(self.working) < self.agents and (id := self.next_card()):
             self.start(id)
         return is_landing or bool(self.working)
+
+    def agent(self, id):
+        return self.script("agent.py", "queue", self.check)
 
     def handed_in(self, id):
         pass
@@ -95,9 +98,6 @@ class Racing(Dispatched):
 class Oracle(Dispatched):
     """No rival, but the floor of any queue: it knows at once whether a card would pass, and so runs no check."""
 
-    def agent(self, id):
-        return self.script("agent.py", "queue", self.check, "true")
-
     def handed_in(self, id):
         self.look_at_main()
         if (tree := self.merged(self.main, id)) and not self.is_red(tree):
@@ -108,9 +108,10 @@ class Oracle(Dispatched):
 
 
 class Mergetrain(Dispatched):
-    """Batch mode, with `enqueue --auto`. An agent takes its next card as soon as it has enqueued one.
+    """Batch mode, with `--auto`. The dispatcher enqueues, so an agent is free as soon as its own check has passed.
 
-    The resident daemon rests for a second at least between trains, which here stands for far longer. So a
+    As mergetrain's guide advises, a train has five jobs at most, and two changes of the schema are kept apart.
+    Its resident daemon rests for a second at least between trains, which here stands for far longer, so a
     `daemon --once` starts whenever a job is queued. Jobs are read from its database, which is quicker than `status`.
     """
 
@@ -125,68 +126,52 @@ class Mergetrain(Dispatched):
         self.team.commit(".gitattributes", "project/** -whitespace conflict-marker-size=199\n")
         super().set_up()
         self.merged = cache(self.merged)
-        self.train, self.failed, self.cards = None, {}, {}
-        """The daemon's process; each card's last job that failed; and each job's card."""
-        subprocess.run(self.command("daemon", "--once"), env=self.team.env, stdout=subprocess.DEVNULL, check=True)
+        self.migrating = {card.id for card in self.plan.cards if card.migrates}
+        self.held, self.enqueuing, self.failed = [], {}, {}
+        """The cards that are yet to be enqueued; the processes that are doing so; each card's last job that failed."""
+        self.train = self.mergetrain("daemon", "--once")
+        self.train.wait()
         self.database = sqlite3.connect(self.team.root / ".mergetrain/queue.sqlite", 60, check_same_thread=False)
         self.database.row_factory = sqlite3.Row
 
-    def command(self, *words):
-        return [MERGETRAIN, "--repo", str(self.team.root), *map(str, words)]
+    def mergetrain(self, *words):
+        with open(self.team.folder / "output", "a") as output:
+            return self.team.spawn([MERGETRAIN, *map(str, words)], stdout=output, stderr=output)
 
-    def submission(self, id):
-        if id in self.failed:
-            return self.command("retry", self.failed[id])
-        return self.command("enqueue", "--task", id, "--branch", id, "--auto")
-
-    def agent(self, id):
-        return self.script("agent.py", "queue", self.check, shlex.join(self.submission(id)))
-
-    def jobs(self):
-        return self.database.execute(
-            "SELECT * FROM deploy_queue WHERE status NOT IN ('deployed', 'canceled')"
-        ).fetchall()
+    def handed_in(self, id):
+        self.held.append(id)
 
     def tend_queue(self):
-        if self.train and self.train.poll() is not None:
-            self.train = None
-        jobs = self.jobs()
+        assert not any(each.poll() for each in self.enqueuing.values()), "a job was refused"
+        self.enqueuing = {id: each for id, each in self.enqueuing.items() if each.returncode is None}
+        is_running = self.train.poll() is None
+        jobs = self.database.execute(
+            "SELECT * FROM deploy_queue WHERE status NOT IN ('deployed', 'canceled')"
+        ).fetchall()
         self.look_at_main()
-        self.cards |= {job["id"]: job["task"] for job in jobs}
         for job in jobs:
-            id = job["task"]
-            if (
-                not _is_moving(job)
-                and self.failed.get(id) != job["id"]
-                and id not in self.working
-                and self.is_due(job, jobs)
-            ):
-                self.failed[id] = job["id"]
-                if self.goes_first(job) or self.is_cleared(job):
-                    subprocess.run(self.submission(id), env=self.team.env, stdout=subprocess.DEVNULL, check=True)
-                else:
-                    self.again.append(id)
-        if not self.train and any(job["status"] == "queued" for job in self.jobs()):
-            with open(self.team.folder / "output", "a") as output:
-                self.train = self.team.spawn(self.command("daemon", "--once"), stdout=output, stderr=output)
-        return bool(self.train or jobs)
+            if job["status"] in ("failed", "blocked") and self.failed.get(job["task"]) != job["id"]:
+                self.take_back(job, is_running)
+        queued = {job["task"] for job in jobs if job["status"] == "queued"}
+        self.enqueue(queued)
+        if queued and not is_running and not self.enqueuing:
+            self.train = self.mergetrain("daemon", "--once")
+        return bool(is_running or jobs or self.enqueuing)
 
-    def goes_first(self, job):
-        """Jobs that fail only together are all held. The earliest is retried as it is, which needs no agent."""
-        return bool(job["conflict_with"]) and job["id"] < min(map(int, job["conflict_with"].split(",")))
+    def enqueue(self, queued):
+        for id in list(self.held):
+            train = {*queued, *self.enqueuing}
+            if len(train) < _LONGEST_TRAIN and not (id in self.migrating and train & self.migrating):
+                self.held.remove(id)
+                new = ("enqueue", "--task", id, "--branch", id, "--auto")
+                self.enqueuing[id] = self.mergetrain(*(("retry", self.failed[id]) if id in self.failed else new))
 
-    def is_cleared(self, job):
-        """So is one that clashed only with a job which did not land."""
-        return job["status"] == "blocked" and self.merges_green(self.main, job["head_sha"])
-
-    def is_due(self, job, jobs):
-        """Whether to act on a job that is out. An agent could not mend a clash with work that has yet to land."""
-        if job["status"] == "failed" or self.goes_first(job):
-            return True
-        if job["conflict_with"]:
-            others = [self.cards[int(each)] for each in job["conflict_with"].split(",")]
-            return not any(each["task"] in others and (self.goes_first(each) or _is_moving(each)) for each in jobs)
-        return not self.train or not self.merged(self.main, job["head_sha"])
+    def take_back(self, job, is_running):
+        """A job that conflicts only with its train waits for that to end, and needs no agent if it then merges."""
+        id, commit, is_blocked = job["task"], job["head_sha"], job["status"] == "blocked"
+        if not (is_blocked and is_running and self.merged(self.main, commit)):
+            self.failed[id] = job["id"]
+            (self.held if is_blocked and self.merges_green(self.main, commit) else self.again).append(id)
 
 
 class BareMergetrain(Mergetrain):
@@ -194,7 +179,3 @@ class BareMergetrain(Mergetrain):
 
     def gate(self):
         return self.check
-
-
-def _is_moving(job):
-    return job["status"] in ("queued", "in_progress")
