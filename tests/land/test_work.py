@@ -270,9 +270,12 @@ def test_a_returned_card_is_resumed_by_its_author_and_the_third_return_blocks_it
     assert team.lead.refused("verdict", 1, outcome="red", commit=commit, text="") == "card.changed"
 
 
-@pytest.mark.parametrize("resolves", [True, False])
-def test_a_card_that_resolves_each_conflict_is_not_blocked_for_meeting_new_ones(team, resolves):
+@pytest.mark.parametrize(("in_run", "resolves"), [(True, True), (True, False), (False, True)])
+def test_only_a_runs_card_that_resolves_each_conflict_is_not_blocked_for_meeting_new_ones(team, in_run, resolves):
     api, folder = seat(team, "api")
+    if in_run:
+        started = team.owner.runner(step="start", seats=["run-1"], agents=["claude"])
+        api = team.member(started["identities"]["run-1"], folder)
     for number in range(3):
         assert api.pull() == "1"
         if resolves:
@@ -281,7 +284,7 @@ def test_a_card_that_resolves_each_conflict_is_not_blocked_for_meeting_new_ones(
         api.done(1)
         team.commit("a", f"theirs {number}")
         team.lead.verdict(1, outcome="conflict", commit=commit, text="a")
-    assert team.lead.card(1)["lane"] == ("execute" if resolves else "blocked")
+    assert (team.lead.card(1)["lane"] == "blocked") is not (in_run and resolves)
 
 
 @pytest.mark.parametrize("stops", ["before", "after"])

@@ -35,7 +35,9 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
     assert card.work
     author, why = moves.author(tx, card), _WHY[cause].format(base=quote(home.base_of(tx, card) or "HEAD"))
     text = f"{why}\n{evidence[-_LONGEST_EVIDENCE:].strip()}"
-    tip, is_new = _conflict(tx, card) if cause == "conflict" else (card.work.get("conflicted_on"), False)
+    tip, is_new = card.work.get("conflicted_on"), False
+    if cause == "conflict" and author and author.is_run_seat:
+        tip, is_new = _conflict(tx, card)
     returns = card.work.get("returns", 0) + (cause in ("conflict", "red") and not is_new)
     work: stored.Work = {**cards.trail(card.work), "returns": returns % MOST_RETURNS, "warned": False}
     work["returned"], work["conflicted_on"] = {"cause": cause, "text": text}, tip
@@ -68,7 +70,8 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
 def _conflict(tx: Tx, card: Card) -> tuple[str | None, bool]:
     """The base's tip; and whether the card resolved its last conflict, so that this one is with newer work.
 
-    That does not count against it. On a file that many cards change, a sound one can lose the race again and again.
+    On a file that many cards change, a sound card can lose the race again and again. Under `team run` no lead is there
+    to unblock it, so such a conflict does not count. The run's limit on attempts still does.
     """
     checkout, base, commit = home.checkout(tx), home.base_of(tx, card), card.commit
     if not (checkout and base and commit and card.work):
