@@ -27,7 +27,7 @@ class Model:
 
     def __init__(self, columns: Row) -> None:
         for name in self.json_columns:
-            if isinstance(columns[name], str):
+            if type(columns[name]) is str:
                 columns[name] = _decode(columns[name])[0]
         self.__dict__ = columns
 

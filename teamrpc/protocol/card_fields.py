@@ -139,9 +139,12 @@ def content(record: Mapping[str, object]) -> Content:
 
 
 def shown(fields: Stored, description: str | None) -> Shown:
-    values = {**_NO_TEXTS, **{name: [] for name in LISTS}, **fields, "description": description}
+    values = {**_NOTHING, **fields}
+    for name in LISTS:
+        values[name] = values[name] or []
+    values["description"] = description
     values.pop("unseen_children", None)
     return cast(Shown, values)
 
 
-_NO_TEXTS = dict.fromkeys(TEXTS)
+_NOTHING: dict[str, object] = dict.fromkeys((*TEXTS, *LISTS))

@@ -44,18 +44,17 @@ def _converter() -> cattrs.Converter:
     def notification(given: Mapping[str, object], _: object) -> JsonRPCNotification:
         return JsonRPCNotification(str(given["method"]), "2.0", given.get("params"))
 
+    def response(message: JsonRPCResponseMessage) -> dict[str, object]:
+        return {"id": message.id, "jsonrpc": message.jsonrpc, "result": message.result}
+
     converter = converters.get_converter()
     for kind in types.ALL_TYPES_MAP.values():
         if isinstance(kind, EnumType):
             converter.register_structure_hook(kind, _any_value)
     converter.register_structure_hook(JsonRPCRequestMessage, request)
     converter.register_structure_hook(JsonRPCNotification, notification)
-    for outgoing in (
-        JsonRPCResponseMessage,
-        JsonRPCNotification,
-        types.PublishDiagnosticsNotification,
-        types.ShowMessageNotification,
-    ):
+    converter.register_unstructure_hook(JsonRPCResponseMessage, response)
+    for outgoing in (JsonRPCNotification, types.PublishDiagnosticsNotification, types.ShowMessageNotification):
         converter.register_unstructure_hook(outgoing, lambda message: attrs.asdict(message, recurse=False))
     return converter
 

@@ -32,7 +32,7 @@ def refresh(tx: Tx) -> None:
         from teamrpc.sources import ownership
 
         ownership.check(tx)
-    elif tx.connection.store_in_repository and os.path.exists(f"{tx.connection.own.common_dir}/{CONNECTED}"):
+    elif tx.connection.store_in_repository and os.access(f"{tx.connection.own.common_dir}/{CONNECTED}", os.F_OK):
         message = "`team connect` has named this clone's board since this process opened the one inside it"
         raise StoreFault("store.disconnected", message, "restart this editor, agent host or server")
     folder = home.folder(tx)

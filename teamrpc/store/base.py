@@ -74,6 +74,7 @@ def migrations(stored_format: int) -> list[str]:
     return [_read(f"migrations/{number}.sql") for number in range(stored_format + 1, FORMAT + 1)]
 
 
+_JSON_TYPES = frozenset((dict, list))
 _to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 
 
@@ -87,7 +88,7 @@ def encode(value: object) -> str:
 
 
 def _columns(row: Mapping[str, object]) -> Row:
-    return {name: encode(value) if isinstance(value, (dict, list)) else value for name, value in row.items()}
+    return {name: encode(value) if type(value) in _JSON_TYPES else value for name, value in row.items()}
 
 
 class Bell(ABC):
