@@ -17,9 +17,9 @@ from bench.timing import at_most, heading, row
 WAYS = {
     "team": ("team run", ours.TeamRun),
     "mergetrain": ("mergetrain", rivals.Mergetrain),
-    "push": ("Each pushes for itself", rivals.Pushing),
+    "push": ("Each pushes, in turn", rivals.Pushing),
+    "race": ("Each pushes, racing", rivals.Racing),
     "bare": ("mergetrain, no retry", rivals.BareMergetrain),
-    "race": ("Each pushes, no lock", rivals.Racing),
     "oracle": ("A queue that needs no check", rivals.Oracle),
 }
 
@@ -32,7 +32,7 @@ def options():
     parser.add_argument("--history", metavar="REPO", help="take the changes from this repository's last commits")
     parser.add_argument("--check", type=float, default=plan.CHECK, help="the minutes that the check takes")
     parser.add_argument("--minute", type=float, default=2, help="the seconds that stand for a minute")
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS)[:3])
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS)[:4])
     parser.add_argument("--in-turn", action="store_true", help="run one way after another, and not all at once")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="write the result as an SVG")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the repositories and logs in this folder")
