@@ -93,7 +93,7 @@ class Trail(TypedDict):
     """How often the lander has sent it back."""
     returned: NotRequired[Returned | None]
     conflicted_on: NotRequired[str | None]
-    """The base's tip when it last came back with a conflict."""
+    """Under `team run`: the base's tip at a conflict that it has yet to resolve."""
     warned: NotRequired[bool]
     """Its holder has been told that it conflicts with the base."""
 

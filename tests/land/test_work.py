@@ -270,21 +270,30 @@ def test_a_returned_card_is_resumed_by_its_author_and_the_third_return_blocks_it
     assert team.lead.refused("verdict", 1, outcome="red", commit=commit, text="") == "card.changed"
 
 
-@pytest.mark.parametrize(("in_run", "resolves"), [(True, True), (True, False), (False, True)])
-def test_only_a_runs_card_that_resolves_each_conflict_is_not_blocked_for_meeting_new_ones(team, in_run, resolves):
+@pytest.mark.parametrize(
+    ("in_run", "resolves", "outcomes", "is_blocked"),
+    [
+        (True, True, "conflict conflict conflict", False),
+        (True, True, "red red conflict", False),
+        (True, True, "red conflict red red", True),
+        (True, False, "conflict conflict conflict", True),
+        (False, True, "conflict conflict conflict", True),
+    ],
+)
+def test_under_a_run_only_an_unresolved_conflict_counts_as_a_return(team, in_run, resolves, outcomes, is_blocked):
     api, folder = seat(team, "api")
     if in_run:
         started = team.owner.runner(step="start", seats=["run-1"], agents=["claude"])
         api = team.member(started["identities"]["run-1"], folder)
-    for number in range(3):
+    for number, outcome in enumerate(outcomes.split()):
         assert api.pull() == "1"
         if resolves:
             team.git("merge", "--quiet", "--strategy=ours", "--no-edit", "main", cwd=folder)
         commit = team.commit("a", f"mine {number}", folder)
         api.done(1)
         team.commit("a", f"theirs {number}")
-        team.lead.verdict(1, outcome="conflict", commit=commit, text="a")
-    assert (team.lead.card(1)["lane"] == "blocked") is not (in_run and resolves)
+        team.lead.verdict(1, outcome=outcome, commit=commit, text="a")
+    assert (team.lead.card(1)["lane"] == "blocked") is is_blocked
 
 
 @pytest.mark.parametrize("stops", ["before", "after"])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from teamrpc.board import home
 from teamrpc.board.cards import cards, moves
 from teamrpc.board.mail import mail
-from teamrpc.board.model import Card
+from teamrpc.board.model import Card, Member
 from teamrpc.board.tx import Tx
 from teamrpc.protocol.remedies import Remedy, call, mention, run
 from teamrpc.protocol.text import gist
@@ -35,12 +35,9 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
     assert card.work
     author, why = moves.author(tx, card), _WHY[cause].format(base=quote(home.base_of(tx, card) or "HEAD"))
     text = f"{why}\n{evidence[-_LONGEST_EVIDENCE:].strip()}"
-    tip, is_new = card.work.get("conflicted_on"), False
-    if cause == "conflict" and author and author.is_run_seat:
-        tip, is_new = _conflict(tx, card)
-    returns = card.work.get("returns", 0) + (cause in ("conflict", "red") and not is_new)
+    returns, conflicted_on = _count(tx, card, cause, author)
     work: stored.Work = {**cards.trail(card.work), "returns": returns % MOST_RETURNS, "warned": False}
-    work["returned"], work["conflicted_on"] = {"cause": cause, "text": text}, tip
+    work["returned"], work["conflicted_on"] = {"cause": cause, "text": text}, conflicted_on
     changes: stored.CardChanges = {
         "work": work,
         "holder": author.id if author else None,
@@ -67,21 +64,27 @@ def send_back(tx: Tx, card: Card, cause: ReturnCause, evidence: str) -> None:
         mail.post(tx, author, "event", notice, card=card, passing=True, from_board=cause != "rejected")
 
 
-def _conflict(tx: Tx, card: Card) -> tuple[str | None, bool]:
-    """The base's tip; and whether the card resolved its last conflict, so that this one is with newer work.
+def _count(tx: Tx, card: Card, cause: ReturnCause, author: Member | None) -> tuple[int, str | None]:
+    """How many returns now count against the card, and the base's tip if this one is a conflict that may not count.
 
     On a file that many cards change, a sound card can lose the race again and again. Under `team run` no lead is there
-    to unblock it, so such a conflict does not count. The run's limit on attempts still does.
+    to unblock it, so a conflict counts only once the card has come back without resolving it. Attempts have a limit.
     """
+    assert card.work
+    returns, last = card.work.get("returns", 0), card.work.get("conflicted_on")
+    if cause not in ("conflict", "red"):
+        return returns, last
     checkout, base, commit = home.checkout(tx), home.base_of(tx, card), card.commit
-    if not (checkout and base and commit and card.work):
-        return None, False
-    last = card.work.get("conflicted_on")
+    if not (author and author.is_run_seat and checkout and base and commit):
+        return returns + 1, None
 
     def ask_git() -> tuple[str | None, bool]:
-        return checkout.base_tip(base), bool(last and git.contained(checkout.root, commit, [last]))
+        return checkout.base_tip(base), bool(last and not git.contained(checkout.root, commit, [last]))
 
-    return tx.outside(f"conflict of {commit} with {base} since {last}", ask_git)
+    tip, is_unresolved = tx.outside(f"conflict of {commit} with {base} since {last}", ask_git)
+    if cause == "conflict" and not is_unresolved:
+        return returns, tip
+    return min(returns + 1 + is_unresolved, MOST_RETURNS), last if cause == "conflict" else None
 
 
 def unstack(tx: Tx, card: Card) -> Remedy:
