@@ -128,7 +128,7 @@ def test_a_held_folder_covers_a_path_too_long_to_hold_and_one_that_is_not_utf_8(
 def test_a_second_mount_of_the_checkout_is_the_same_checkout(team):
     team.member("api-core").hold(["README"])
     (team.folder / "again").mkdir()
-    script = f"mount --bind . ../again && {TEAM} holds ../again/README"
+    script = f"{program('mount')} --bind . ../again && {TEAM} holds ../again/README"
     out, err = team.spawn([program("unshare"), "--map-root-user", "--mount", "sh", "-c", script]).communicate()
     if err.startswith(b"unshare:"):
         pytest.skip(f"unshare cannot make a mount namespace: {err}")

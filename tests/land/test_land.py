@@ -145,7 +145,9 @@ def test_a_card_that_was_rewritten_before_the_lander_began_is_reported_as_return
     assert it.land()["returned"] == [id] and it.trailers() == []
 
 
-def test_a_card_whose_commit_an_earlier_one_has_gets_no_second_merge(it, team):
+def test_a_card_whose_commit_an_earlier_one_has_gets_no_second_merge(it, team, monkeypatch):
+    for name, value in team.env.items():  # The builder runs git from this process, which may have no author.
+        monkeypatch.setenv(name, value)
     below = it.submit("a")
     above = it.submit("b", start=f"cards/{below}")
     cards = [{**card, "after": []} for card in reversed(team.owner.queue()["cards"])]

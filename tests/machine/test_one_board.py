@@ -166,7 +166,8 @@ def test_on_a_full_disk_reads_are_served_from_the_last_good_board(team):
     team.use_tasks([{"id": "m1", "title": "old"}])
     team.store.mkdir()
     script = (
-        "mount -t tmpfs -o size=2m tmpfs .git/team && team list; cat /dev/zero > .git/team/fill 2>/dev/null;"
+        f"{program('mount')} -t tmpfs -o size=2m tmpfs .git/team || exit;"  # Or the real disk would be filled.
+        "team list; cat /dev/zero > .git/team/fill 2>/dev/null;"
         " echo '- {id: m1, title: new}' > .agents/tasks.yaml; team list; team doctor | tail -1;"
         " rm .git/team/fill; team list"
     )

@@ -120,7 +120,7 @@ def test_short_processes_keep_the_log_short(team):
 def in_namespace(team, script):
     """Run a script with its own mounts, in which the store is a small filesystem."""
     team.store.mkdir()
-    mounted = f"mount -t tmpfs -o size=2m tmpfs .git/team && {script}"
+    mounted = f"{program('mount')} -t tmpfs -o size=2m tmpfs .git/team || exit; {script}"  # Never the real disk.
     process = team.spawn([program("unshare"), "--map-root-user", "--mount", "bash", "-c", mounted])
     out, err = (each.decode() for each in process.communicate(timeout=120))
     if err.startswith("unshare:"):
