@@ -20,7 +20,7 @@ WAYS = {
     "push": ("Each pushes, in turn", rivals.Pushing),
     "race": ("Each pushes, racing", rivals.Racing),
     "bare": ("mergetrain, no retry", rivals.BareMergetrain),
-    "oracle": ("A queue that needs no check", rivals.Oracle),
+    "oracle": ("An ideal queue", rivals.Oracle),
 }
 
 
