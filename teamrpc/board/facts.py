@@ -52,6 +52,8 @@ class Facts:
     lander: _Fact[stored.Lander] = _Fact("lander")
     run: _Fact[stored.Run] = _Fact("run")
     """The last `team run`."""
+    verifying: _Fact[dict[str, stored.Verifying]] = _Fact("verifying")
+    """By card, for the attempts under way."""
     base: _Fact[str] = _Fact("base")
     """The home checkout's last branch that was not a card's. It is the base if the team file names none."""
     broker: _Fact[stored.Broker] = _Fact("broker")

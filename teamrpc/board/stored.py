@@ -337,6 +337,15 @@ class Lander(TypedDict):
     """The last faulty commit of a base that the lead was told of."""
 
 
+class Verifying(TypedDict):
+    runs: int
+    """How many times the card's agent has begun verify."""
+    commit: str | None
+    """What the lander is to check early."""
+    moved_at: float
+    """The card's. Once it has moved again, `commit` no longer counts."""
+
+
 class Run(TypedDict):
     began_at: float
     ended: bool

@@ -531,6 +531,8 @@ class Works(Result):
 class Queue(Result):
     cards: list[Queued]
     total: int
+    expected: list[Queued]
+    """Cards of `team run` that are not done yet, but whose agents are running verify."""
     lander: str | None
     checks: list[Check]
 
@@ -564,6 +566,8 @@ class Crew(Result):
     """When the first card comes out of its back-off."""
     unlanded: dict[str, int]
     """The rev of each done card that has not landed."""
+    expected: dict[str, str]
+    """The commit of each card that the lander can check early."""
     counts: dict[str, int]
     usage: NotRequired[Spending]
 

@@ -9,7 +9,7 @@ from teamrpc.board.cards import cards, moves, signatures, usage, views
 from teamrpc.board.mail import mail, prompt, wakes
 from teamrpc.board.members import members, pauses, presence
 from teamrpc.board.model import Attempt, Card, Member, RunSeat
-from teamrpc.board.run import records
+from teamrpc.board.run import records, verifying
 from teamrpc.board.run.offers import Offers
 from teamrpc.board.tx import Tx
 from teamrpc.board.work import assignment, trail
@@ -168,6 +168,7 @@ def conclude(tx: Tx, attempt: Attempt, outcome: AttemptOutcome, reason: str) -> 
     """End the attempt, and cut its agent off."""
     card, seat = cards.require(tx, attempt.card, even_hidden=True), members.named(tx, attempt.seat)
     tx.store.update("attempts", attempt.id, {"ended_at": tx.now, "outcome": outcome, "reason": reason})
+    verifying.forget(tx, card.id)
     if seat and seat.is_run_seat:
         tx.store.run("attempts.forget_identities", member=seat.id, pane=seat.pane)
         if card.holder == seat.id:

@@ -10,6 +10,7 @@ from teamrpc.board.model import Attempt, Card, Member, RunSeat
 from teamrpc.board.run import enlisting, records
 from teamrpc.board.run.offers import Offers
 from teamrpc.board.tx import Tx
+from teamrpc.board.work import merge_queue
 from teamrpc.protocol import limits
 from teamrpc.protocol.text import gist
 from teamrpc.protocol.times import rfc3339
@@ -41,6 +42,7 @@ def crew(tx: Tx, params: CrewParams) -> results.Crew:
         ],
         "retry_at": rfc3339(next((each.retry_at for each in offers.retried if (each.retry_at or 0) > tx.now), None)),
         "unlanded": {card.id: card.rev for card in cards.select(tx, "cards.unlanded")},
+        "expected": {card.id: commit for card, commit in merge_queue.expected(tx)},
         "counts": {
             "to_do": tx.tally("ready", "waiting", "plan", "execute"),
             **{stage: tx.tally(stage) for stage in ("blocked", "review", "unlanded", "done")},

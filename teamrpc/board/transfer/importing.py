@@ -68,6 +68,7 @@ def _replace(tx: Tx, export: Export) -> None:
     tx.facts.landing = None
     tx.facts.lander = None
     tx.facts.run = None
+    tx.facts.verifying = None
     _store_cards(tx, rows["card"], Counter(each["card"] for each in rows["note"]))
     seats.declare(tx)
     tx.to_ring.update(each["id"] for each in rows["member"])

@@ -85,6 +85,16 @@ def held_back(tx: Tx, card: Card) -> str | None:
     return None
 
 
+def expected(tx: Tx) -> list[tuple[Card, str]]:
+    """The cards that the lander can check early, each with its commit. See `run/verifying.py`."""
+    found = []
+    for id, each in (tx.facts.verifying or {}).items():
+        card = cards.require(tx, id, even_hidden=True)
+        if each["commit"] and card.moved_at == each["moved_at"] and card.work and not must_follow(tx, card):
+            found.append((card, each["commit"]))
+    return found
+
+
 def _view(tx: Tx, card: Card, is_named: bool) -> results.Queued:
     assert card.work
     return {
@@ -109,6 +119,9 @@ def view(tx: Tx, listed: list[Card], is_named: bool = False) -> results.Queue:
     return {
         "cards": [_view(tx, card, is_named) for card in sorted(listed, key=_submitted_at)],
         "total": tx.tally("unlanded"),
+        "expected": [
+            {**_view(tx, card, is_named), "commit": commit, "held_back": None} for card, commit in expected(tx)
+        ],
         "lander": lander.name if lander else None,
         "checks": [{**check, "since": rfc3339(check["since"])} for check in checks(tx)],
     }

@@ -36,6 +36,11 @@ class StandingParams(TypedDict, total=False):
     key: Key
 
 
+class VerifyingParams(TypedDict):
+    running: Annotated[bool, "true as verify begins on the caller's HEAD, and false if it has not passed"]
+    key: NotRequired[Key]
+
+
 class OutcomeParams(TypedDict):
     outcome: Annotated[AttemptOutcome, "how the attempt ended"]
     reason: NotRequired[Annotated[str, "the same, in words"]]

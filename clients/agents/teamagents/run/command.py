@@ -104,10 +104,16 @@ def _plan(shell: Shell, params: RunParams, budget: int | None, seconds: float | 
         raise Refusal("run.budget", message, "use --for, or another agent")
     wanted = plan.team_commands(workspace, team["settings"]) + ([] if "agent" in params else plan.agent_commands(given))
     consent.require(shell, wanted, yes=params.get("yes", False))
-    trial.try_base(shell, home, commit, workspace, "add --red-base", params.get("red_base", False))
+    pair = trial.try_base(shell, home, commit, workspace, "add --red-base", params.get("red_base", False), twice=True)
+    if pair == "clashed":
+        warnings.append(
+            "tasks.verify fails when it runs twice at a time, so the seats' runs of it may disturb each other; "
+            "have it use only its own worktree's files, and the ports from TEAM_PORT"
+        )
     if gated := team["gated"]:
         warnings.append(f"these cards are gated, and will need a signature: {card_list(gated, _MOST_LISTED)}")
     flags = {name: bool(params.get(name)) for name in ("trust", "watch", "unchecked")}
+    flags["overlap"] = pair == "had room"
     return plan.Plan(home, commit, seats, Limits(budget, seconds), notify=params.get("notify"), **flags), warnings
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
@@ -29,23 +29,24 @@ class Landing:
         def tell(event: Event) -> None:
             loop.call_soon_threadsafe(shared.display.of_lander, event)
 
-        self._shared, self._options = shared, Options(approve, tell, shared.stop, overlap=True)
+        self._shared, self._options = shared, Options(approve, tell, shared.stop, overlap=shared.plan.overlap)
         self.line = Line(shared.plan.home, OWNER, shared.cancelled)
         self._running = ExitStack()
         self._lander: Lander | None = None
-        self._seen: dict[str, int] | None = None
+        self._seen: Mapping[str, object] | None = None
         self._looked_at = 0.0
 
-    def is_due(self, unlanded: dict[str, int]) -> bool:
+    def is_due(self, cards: Mapping[str, object]) -> bool:
+        """`cards` has, for each that is done or expected, something that changes when the card does."""
         is_stale = time.monotonic() - self._looked_at > _SECONDS_TO_LOOK_AGAIN
-        return bool(unlanded) and (unlanded != self._seen or is_stale) and not self._shared.cancelled.is_set()
+        return bool(cards) and (cards != self._seen or is_stale) and not self._shared.cancelled.is_set()
 
     def look_again(self) -> None:
         self._seen = None
 
-    async def land(self, unlanded: dict[str, int]) -> None:
+    async def land(self, cards: Mapping[str, object]) -> None:
         """Land all that can land. With another lander at work on the cards, it is due again after a moment."""
-        self._seen = unlanded
+        self._seen = cards
         try:
             if not await self.line.use(self._land):
                 await asyncio.sleep(0.5)

@@ -102,8 +102,9 @@ class Night:
                 seat.conversation.standing = view["standing"]
             if view["offer"] and seat.is_ready and not view["paused_until"] and not self.halt:
                 self._start(seat.attempt(view["offer"], workspace, crew["settings"]), seat)
-        if self._landing not in self._busy and self._landing.is_due(crew["unlanded"]):
-            self._start(self._landing.land(crew["unlanded"]), self._landing)
+        to_land = crew["unlanded"] | (crew["expected"] if self._plan.overlap else {})
+        if self._landing not in self._busy and self._landing.is_due(to_land):
+            self._start(self._landing.land(to_land), self._landing)
         self._display.show(crew, self.halt, [each.name for each in free if not each.is_ready])
         if time.monotonic() - self._recorded_at >= _TICK:
             await self._store_lines()

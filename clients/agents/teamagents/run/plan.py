@@ -25,6 +25,8 @@ class Plan(NamedTuple):
     """The base's tip, at which new worktrees start."""
     seats: dict[str, Agent]
     limits: Limits
+    overlap: bool
+    """Whether the lander may run verify twice at a time."""
     trust: bool
     watch: bool
     unchecked: bool

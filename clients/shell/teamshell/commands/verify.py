@@ -1,5 +1,6 @@
 """`team done` and `team review`: the only places that run a verify command. The board says what to run, and where."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from teamrpc.protocol.params.runs import DoneParams, ReviewParams
@@ -30,7 +31,13 @@ def done(shell: Shell, params: DoneParams) -> None:
 def _after_verify(shell: Shell, params: DoneParams, run: "results.Run") -> DoneParams:
     from teamshell.commands import running
 
-    code, tail, _, counts = running.check(shell, run)
+    code, counts = 1, False
+    _tell_lander(shell, running=True)
+    try:
+        code, tail, _, counts = running.check(shell, run)
+    finally:
+        if code or not counts:
+            _tell_lander(shell, running=False)
     if code:
         said = f": {gist(tail[-400:], 400)}" if shell.as_json and tail else ""
         message = f"tasks.verify (`{run['command']}`) failed with exit {code}{said}"
@@ -39,6 +46,11 @@ def _after_verify(shell: Shell, params: DoneParams, run: "results.Run") -> DoneP
         return params
     passed: DoneParams = {**params, "verified": run["command"]}
     return {**passed, "commit": run["commit"]} if run["commit"] else passed
+
+
+def _tell_lander(shell: Shell, running: bool) -> None:
+    with suppress(Refusal):  # It only saves time.
+        shell.team.verifying(running=running)
 
 
 def review(shell: Shell, params: ReviewParams) -> int:

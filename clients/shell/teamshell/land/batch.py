@@ -3,6 +3,7 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 from teamrpc.protocol.refusal import Refusal
@@ -10,6 +11,7 @@ from teamrpc.workspace import git
 from teamrpc.workspace.checkout import TEAM_FILE, Checkout
 from teamrpc.workspace.commits import diffs
 from teamshell.land import advancing, changes, merging, search
+from teamshell.land.check import Trial
 from teamshell.land.committing import Committer
 
 if TYPE_CHECKING:
@@ -50,6 +52,9 @@ class Batch:
     def ids(self, prefix: int) -> list[str]:
         return [card["card"] for card in self.cards(prefix)]
 
+    def trial(self, prefix: int) -> Trial:
+        return Trial(self.base, self.tip, self.commits[prefix], self.ids(prefix))
+
 
 class Builder:
     def __init__(
@@ -80,6 +85,15 @@ class Builder:
                 batch.waiting = waiting
                 return batch
             waiting |= stuck
+
+    def extended(self, batch: Batch, expected: "Sequence[Queued]") -> Batch:
+        """The batch as it would be if these were submitted now. It is only to be checked, so nothing else is asked."""
+        longer = Batch(batch.base, batch.tip)
+        longer.links = [Link(link.commit, [*link.cards]) for link in batch.links]
+        with Committer(self._clone.root) as committer, suppress(Refusal):
+            for card in expected:
+                self._add(longer, card, committer)
+        return longer
 
     def _add(self, batch: Batch, card: "Queued", committer: Committer) -> None:
         def merged(onto: str) -> merging.Merge:

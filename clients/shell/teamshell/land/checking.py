@@ -14,7 +14,7 @@ from teamshell.land.events import Event
 if TYPE_CHECKING:
     from teamrpc.protocol.results import Workspace
 
-_WORKTREES = (".land", ".land-2")
+WORKTREES = (".land", ".land-2")
 _HALF_THE_EVIDENCE = 1950
 _TICK = 0.1
 
@@ -30,7 +30,7 @@ class Checker:
         tick: Callable[[], None],
         has_news: Callable[[], bool],
     ) -> None:
-        """`tick` is called while a check runs, and may raise. `has_news` tells whether a card has joined the queue."""
+        """`tick` is called while a check runs, and may raise. `has_news` tells whether the queue has changed."""
         self._home, self._team, self._tell, self._tick, self._has_news = home, team, tell, tick, has_news
         self._running: dict[str, Check] = {}
         self._ended: SimpleQueue[Check] = SimpleQueue()
@@ -54,25 +54,31 @@ class Checker:
             return outputs[-1]
         return "\n\nThe next run ended:\n".join(each[-_HALF_THE_EVIDENCE:] for each in outputs)
 
-    def check(self, workspace: "Workspace", trial: Trial, keep: Collection[str] = (), overlap: bool = False) -> None:
-        """Start the check if there is room, and wait until one ends. Those of other commits than `keep` are abandoned.
+    def check(
+        self, workspace: "Workspace", trials: Sequence[Trial], keep: Collection[str] = (), overlap: bool = False
+    ) -> bool:
+        """Start these checks, as far as there is room, and wait until one ends. False if there is none to wait for.
 
-        With `overlap` there is room for two. While only one runs, a new card then also ends the wait.
+        Those of other commits than `keep` are abandoned. With `overlap` there is room for two, and news ends the wait.
         """
-        self.abandon(but={trial.commit, *keep})
-        room = _WORKTREES if overlap else _WORKTREES[:1]
-        if running := self._running.get(trial.commit):
-            running.trial = trial  # Its first cards may have landed.
-        elif len(self._running) < len(room):
-            free = next(name for name in room if all(each.worktree != name for each in self._running.values()))
-            self._running[trial.commit] = Check(self._home, free, workspace, trial, self._ended)
+        self.abandon(but={*(trial.commit for trial in trials), *keep})
+        room = WORKTREES if overlap else WORKTREES[:1]
+        for trial in trials:
+            if running := self._running.get(trial.commit):
+                running.trial = trial  # Its first cards may have landed.
+            elif len(self._running) < len(room):
+                free = next(name for name in room if all(each.worktree != name for each in self._running.values()))
+                self._running[trial.commit] = Check(self._home, free, workspace, trial, self._ended)
+        if not self._running:
+            return False
         self._show([*self._running.values()][-1].trial)
-        while len(self._running) >= len(room) or not self._has_news():
+        while not (overlap and self._has_news()):
             with suppress(Empty):
                 if (ended := self._ended.get(timeout=_TICK)) in self._running.values():
-                    return self._record(ended)
+                    self._record(ended)
+                    break
             self._tick()
-        return None
+        return True
 
     def abandon(self, but: Collection[str] = ()) -> None:
         for each in [check for commit, check in self._running.items() if commit not in but]:

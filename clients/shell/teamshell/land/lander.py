@@ -19,7 +19,7 @@ from teamshell.land.steps import Steps
 from teamshell.worktrees import making
 
 if TYPE_CHECKING:
-    from teamrpc.protocol.results import Queued, Workspace
+    from teamrpc.protocol.results import Queue, Queued, Workspace
     from teamshell.land.upstream import Upstream
     from teamshell.worktrees.commands import Watching
 
@@ -40,21 +40,34 @@ class Options(NamedTuple):
     on_tick: Callable[[], None] = lambda: None
     """Called a few times a second while a command runs."""
     overlap: bool = False
-    """Check a card that comes during a check at once, on top of those ahead. Verify then runs twice at a time."""
+    """Run two checks at a time, so as to check a card that comes during a check at once, and expected cards early."""
 
 
 @contextmanager
 def running(client: Client, clone: Checkout, options: Options) -> "Iterator[Lander]":
     """The clone's one lander. `client` is its alone, so that it can run in a thread."""
     merging.require_git(clone.root)
-    with open(f"{clone.common_dir}/{_LOCK}", "a") as lock:
+    with lock(clone) as is_ours:
+        if not is_ours:
+            raise Refusal("land.running", "a lander is running in this clone", "leave it to that one, or stop it")
+        yield Lander(client, clone, options)
+
+
+@contextmanager
+def lock(clone: Checkout) -> Iterator[bool]:
+    """The right to land, and to use the lander's worktrees. False if another process has it."""
+    with open(f"{clone.common_dir}/{_LOCK}", "a") as file:
         try:
             # Not `flock`, which a child that is between fork and exec would keep after the lander was killed.
-            fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_ours = True
         except (BlockingIOError, PermissionError):
-            message = "a lander is running in this clone"
-            raise Refusal("land.running", message, "leave it to that one, or stop it") from None
-        yield Lander(client, clone, options)
+            is_ours = False
+        yield is_ours
+
+
+def _commits(queue: "Queue") -> list[list[str | None]]:
+    return [[card["commit"] for card in cards] for cards in (queue["cards"], queue["expected"])]
 
 
 class Lander:
@@ -71,8 +84,8 @@ class Lander:
         self._clone = Checkout.require(making.home_of(clone, self.workspace), "land")
         self._watching: Watching = {"stop": options.stop, "on_tick": self._tick}
         self._checker = Checker(self._clone.root, client.typed, options.tell, self._meanwhile, self._has_news)
-        self._queued: set[str | None] = set()
-        """The commits that were in the queue at the start of this step."""
+        self._queued: list[list[str | None]] = []
+        """The commits that were in the queue at the start of this step, and those that were expected."""
         self._warned_after = 0
         """After how many landings holders were last told of overlaps."""
         self._upstreams: dict[str, Upstream] = {}
@@ -105,7 +118,7 @@ class Lander:
         finally:
             self._checker.abandon()
         self._warn_of_overlaps()
-        if self._ledger.landings > at_first and not self._ledger.waiting:
+        if self._ledger.landings > at_first and not self._ledger.waiting and not self._steps.expected:
             self._start_afresh()  # Nothing that it remembers is of use any more.
         self._ledger.account_for_named()
         self.delete_spent_branches()
@@ -132,19 +145,20 @@ class Lander:
         self._stop_if_asked()
         self._client.inbound.clear()
         self._ledger.explained.clear()
-        ledger, queue = self._ledger, self._ledger.queue()["cards"]
-        self._queued = {card["commit"] for card in queue}
+        ledger, listed = self._ledger, self._ledger.queue()
+        queue, self._queued = listed["cards"], _commits(listed)
         workspace, self.workspace = self.workspace, ledger.team.workspace()
         if (workspace["setup"], workspace["verify"]) != (self.workspace["setup"], self.workspace["verify"]):
             self._start_afresh()
         self._steps.workspace = self.workspace
+        self._steps.expected = listed["expected"] if self._options.overlap and self.workspace["verify"] else []
         by_base: dict[str, list[Queued]] = {}
         for card in queue:
             if reason := card["held_back"]:
                 ledger.wait([card], reason, record=False)
             else:
                 by_base.setdefault(card["base"] or "", []).append(card)
-        self._bases |= dict.fromkeys(by_base)
+        self._bases |= dict.fromkeys([*by_base, *filter(None, (card["base"] for card in self._steps.expected))])
         by_base |= {base: [] for base in self._bases if base not in by_base}
         if any(self._step_on(base, cards) for base, cards in by_base.items()):
             return True
@@ -156,7 +170,7 @@ class Lander:
     def _step_on(self, base: str, cards: "list[Queued]") -> bool:
         try:
             advancing.recover(self._clone)
-            if not cards and not self._options.push:
+            if not (cards or self._steps.expected or self._options.push):
                 return False
             self._options.approve(self.workspace)
             return self._steps.take(base, cards, self._upstream(base, cards))
@@ -195,7 +209,7 @@ class Lander:
         if self._client.inbound:
             self._client.inbound.clear()
             with suppress(Refusal):  # A store that is away for a moment is no reason to lose a check.
-                return any(card["commit"] not in self._queued for card in self._ledger.team.queue()["cards"])
+                return _commits(self._ledger.team.queue()) != self._queued
         return False
 
     def _tick(self) -> None:

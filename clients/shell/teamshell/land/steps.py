@@ -10,7 +10,7 @@ from teamrpc.workspace import git
 from teamrpc.workspace.checkout import Checkout
 from teamshell.land import advancing, afterwards, merging, search
 from teamshell.land.batch import Batch, Builder, Link
-from teamshell.land.check import Outcome, Trial
+from teamshell.land.check import Outcome
 from teamshell.land.checking import Checker
 from teamshell.land.committing import Committer
 from teamshell.land.ledger import Ledger, file_list
@@ -35,6 +35,8 @@ class Steps:
         self._builder = builder
         self._checker = checker
         self.workspace = workspace
+        self.expected: list[Queued] = []
+        """The cards to check early, behind those that are done."""
         self._red: dict[str, set[str | None]] = {}
         """For each commit of a base that is red, the cards' commits that have been tried on it."""
         self._obstructed: set[str] = set()
@@ -46,11 +48,11 @@ class Steps:
         if upstream and self._level(base, tip, cards, upstream):
             return True
         if not cards:
-            return False
+            return tip not in self._red and self._check(Batch(base, tip), None)
         known = [card for card in cards if card["red_on"] == tip]
         if known and self.workspace["verify"] and not self._checker.last(tip):
             # An earlier lander found it red, but the owner may have mended the machine since.
-            self._checker.check(self.workspace, Trial(base, tip, tip, []))
+            self._checker.check(self.workspace, [Batch(base, tip).trial(0)])
             if (outcome := self._checker.last(tip)) and not outcome.passed:
                 self._park(base, outcome, [card for card in known if card["card"] not in self._ledger.named])
             return True
@@ -76,12 +78,12 @@ class Steps:
         if self._settle(batch, cards):
             return True
         if not batch.length:
-            return False
+            return choose is search.step and self._check(batch, None)
         if not self.workspace["verify"]:
             return self._land(batch, batch.length, upstream)
         action, prefix = choose(batch.length, self._checker.runs(batch.commits))
         if action == "check":
-            self._check(batch, prefix, self._overlap and choose is search.step)
+            self._check(batch, prefix, choose is search.step)
             action, prefix = choose(batch.length, self._checker.runs(batch.commits))
             if action != "land":
                 return True
@@ -94,11 +96,23 @@ class Steps:
         self._park(batch.base, outcome, batch.cards(prefix))
         return True
 
-    def _check(self, batch: Batch, prefix: int, may_overlap: bool) -> None:
-        """After a red run, checks run one at a time: two that disturb each other must not get a card blamed."""
-        red = search.first_red(self._checker.runs(batch.commits))
-        trial = Trial(batch.base, batch.tip, batch.commits[prefix], batch.ids(prefix))
-        self._checker.check(self.workspace, trial, keep=batch.commits[1:red], overlap=may_overlap and not red)
+    def _check(self, batch: Batch, prefix: int | None, may_overlap: bool = True) -> bool:
+        """Check the prefix, if there is one, and the expected cards beside it.
+
+        After a red run, checks run one at a time: two that disturb each other must not get a card blamed.
+        """
+        trials = [] if prefix is None else [batch.trial(prefix)]
+        overlap = self._overlap and may_overlap and not self._first_red(batch)
+        expected = [card for card in self.expected if overlap and card["base"] == batch.base]
+        if not (trials or expected):
+            return False
+        batch = self._builder.extended(batch, expected)
+        if expected and batch.length and not self._first_red(batch) and not self._checker.last(batch.commits[-1]):
+            trials.append(batch.trial(batch.length))
+        return self._checker.check(self.workspace, trials, batch.commits[1 : self._first_red(batch)], overlap)
+
+    def _first_red(self, batch: Batch) -> int | None:
+        return search.first_red(self._checker.runs(batch.commits))
 
     def _settle(self, batch: Batch, cards: "list[Queued]") -> bool:
         """Deal with the cards that need no check."""
