@@ -1,8 +1,13 @@
 """Each real agent takes a card from backlog to main under `team run`, against a scripted model."""
 
+import threading
+from pathlib import Path
+
+import psutil
 import pytest
 
 from harness import eventually
+from hosts import working_in
 from models import HOST_PATIENCE, TOKENS_IN, TOKENS_OUT, Act, Shell, Tool, Write
 from run.night import Night
 from teamagents.run.acp.agents import AGENTS
@@ -72,6 +77,45 @@ def test_after_team_setup_each_attempt_is_still_the_seat_and_ends(hosts, name):
 
     assert night.outcomes("1") == ["unfinished", "submitted"]
     assert [by for by, _ in night.notes()] == [night.seat] * (1 if name == "pi" else 2)
+
+
+def shell_patch(path):
+    """After another command, so that Codex does not see the patch and run its hook for edits."""
+    return Shell(f"true && apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch\nEOF")
+
+
+def test_codexs_shell_is_guarded_with_no_process_and_is_refused_once_the_server_is_down(hosts):
+    night, team, seen = RealNight(hosts, "codex"), hosts.team, []
+    log = team.folder / "pythons"
+    hosts.write("site/sitecustomize.py", f"import sys; print(*sys.orig_argv, file=open({str(log)!r}, 'a'))")
+    team.env["PYTHONPATH"] = str(hosts.home / "site")
+
+    def look():
+        files = sorted(file.name for file in Path(night.folder).glob("*.txt"))
+        seen.append((files, night.model.requests[-1].count("is held by peer"), log.read_text().count(" hook codex")))
+
+    def kill_server():
+        [pid] = [pid for pid, command in working_in(team.folder).items() if b"\0mcp\0" in command]
+        (server := psutil.Process(pid)).kill()
+        eventually(lambda: server.pid not in working_in(team.folder))
+
+    night.model.script += [Shell("true"), shell_patch("held.txt"), shell_patch("work.txt"), look]
+    night.model.script += [night.write("held.txt"), look]
+    night.model.script += [kill_server, night.write("held.txt"), shell_patch("held.txt"), look, None, None]
+    night.model.script += night.finishing()[1:]
+
+    night.assert_lands()
+
+    assert seen == [(["work.txt"], 1, 0), (["work.txt"], 2, 1), (["work.txt"], 3, 2)]
+    assert night.outcomes("1") == ["unfinished", "submitted"]
+
+
+def test_a_subagent_of_codex_has_a_shell_and_is_kept_off_a_held_path(hosts):
+    night, done = RealNight(hosts, "codex"), threading.Event()
+    night.model.subagent_script += [shell_patch("work.txt"), shell_patch("held.txt"), done.set]
+    night.model.script += [Tool("multi_agent_v1.spawn_agent", {"message": "help"}), lambda: done.wait(HOST_PATIENCE)]
+    night.model.script += night.finishing()[1:]
+    night.assert_lands()
 
 
 @pytest.mark.parametrize(("name", "status", "outcome"), [("codex", 429, "outage"), ("qwen", 401, "unauthorized")])

@@ -1,12 +1,19 @@
 """The team's entries in a host's list of hooks. A group is the hooks that share a matcher of tools."""
 
+from typing import NotRequired, TypedDict
+
 from teamagents.hosts.host import ACT_TOOL, HOOK_SECONDS, HOOK_TOOL, LOOK_TOOL, Handler, Host
 from teamagents.setup import program
 
 _CALL = {"type": "mcp_tool", "server": "team", "tool": HOOK_TOOL}
 
 
-def groups(host: Host, event: str, team: str, wake: bool) -> list[dict[str, object]]:
+class Group(TypedDict):
+    matcher: NotRequired[str]
+    hooks: list[Handler]
+
+
+def groups(host: Host, event: str, team: str, wake: bool) -> list[Group]:
     """`team` is the program's path.
 
     Around a tool, a call to the MCP server takes the place of a command, if the host can make one. The hook before an

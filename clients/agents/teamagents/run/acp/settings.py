@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from teamagents.hosts import codex_sandbox
-from teamagents.hosts.host import HOOK_SECONDS
+from teamagents.hosts.codex import HOST
 from teamagents.hosts.settings import Access
+from teamagents.setup import hooks
 from teamrpc.protocol.refusal import Refusal
 
 _SERVER_VARIABLES = ("TEAM_", "PG", "KRB5", "SSL_CERT_", "SSH_AUTH_SOCK")
@@ -68,14 +68,21 @@ def codex(seat: Seat) -> Settings:
 
 
 def _codex_guard(team: str) -> dict[str, object]:
-    """Codex runs a hook only if its settings hold that hook's digest, so no other hook becomes trusted by this."""
-    handler = {"type": "command", "command": f"{shlex.quote(team)} hook codex", "timeout": HOOK_SECONDS, "async": False}
-    group = {"matcher": "Edit|Write|apply_patch|Bash", "hooks": [handler]}
-    text = json.dumps(
-        {"event_name": "pre_tool_use", **group}, sort_keys=True, separators=(",", ":"), ensure_ascii=False
-    )
-    trusted = {"trusted_hash": f"sha256:{hashlib.sha256(text.encode(errors='replace')).hexdigest()}"}
-    return {"PreToolUse": [group], "state": {"/<session-flags>/config.toml:pre_tool_use:0:0": trusted}}
+    """The hooks that `team setup` puts before a tool, each with the digest by which Codex trusts it and no other."""
+    groups, trusted = hooks.groups(HOST, "PreToolUse", team, wake=False), {}
+    for number, group in enumerate(groups):
+        [handler] = group["hooks"]
+        if handler["type"] == "mcp_tool":
+            # A shell command may hold a patch, and over ACP nobody hears that the server is down.
+            handler["onFailure"] = "block"
+        else:
+            handler["async"] = False  # Codex puts this default into the digest.
+        text = json.dumps(
+            {"event_name": "pre_tool_use", **group}, sort_keys=True, separators=(",", ":"), ensure_ascii=False
+        )
+        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
+        trusted[f"/<session-flags>/config.toml:pre_tool_use:{number}:0"] = {"trusted_hash": f"sha256:{digest}"}
+    return {"PreToolUse": groups, "state": trusted}
 
 
 def opencode(seat: Seat) -> Settings:
