@@ -8,7 +8,7 @@ from contextvars import Context
 
 import cattrs
 from lsprotocol import types
-from pygls.protocol.json_rpc import JsonRPCRequestMessage, RPCMessage
+from pygls.protocol.json_rpc import RPCMessage
 
 from teamrpc.protocol import frames
 from teamrpc.protocol.frames import Malformed, Message, RequestId
@@ -57,8 +57,6 @@ def _request(server: TeamServer, id: RequestId, method: str, params: object) -> 
         raise _UnknownMethod(
             "method.unknown", f"there is no method {gist(method, 60)}{hint}", "rpc.discover lists them"
         )
-    if method.startswith("team/"):  # Its handler checks its params.
-        return JsonRPCRequestMessage(id, method, "2.0", params)
     request = _structure(server, {"jsonrpc": "2.0", "id": id, "method": method, "params": params})
     commands = server.protocol.fm.commands
     if isinstance(request, types.ExecuteCommandRequest) and (command := request.params.command) not in commands:
