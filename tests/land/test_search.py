@@ -16,6 +16,7 @@ seeded = settings(max_examples=300, derandomize=True, deadline=None, database=No
 class Night:
     landed: tuple = ()
     returned: list = field(default_factory=list)
+    blames: list = field(default_factory=list)
     runs: list = field(default_factory=list)
     """The cards of each commit that was checked, and whether it passed."""
 
@@ -30,7 +31,7 @@ def play(after, passes):
             return night
         commits = [(*night.landed, *order[:length]) for length in range(len(order) + 1)]
         runs = [search.Run(commits.index(commit), passed) for commit, passed in night.runs if commit in commits]
-        action, prefix = search.step(len(order), runs)
+        action, prefix = search.step(len(order), runs, search.window(night.blames, len(night.landed)))
         if action == "wait":
             return night
         if action == "check":
@@ -43,6 +44,7 @@ def play(after, passes):
             assert night.runs.count((commits[prefix], False)) >= 2
             assert (commits[prefix - 1], True) in night.runs
             night.returned.append(commits[prefix][-1])
+            night.blames.append(len(night.landed))
 
 
 def test_the_five_cases_take_thirty_checks_at_most_and_never_more_than_mergetrain():
@@ -59,6 +61,28 @@ def test_the_five_cases_take_thirty_checks_at_most_and_never_more_than_mergetrai
         assert len(night.runs) <= theirs
         total += len(night.runs)
     assert total <= 30
+
+
+def test_while_red_cards_are_frequent_batches_are_short_and_afterwards_they_grow_again():
+    queue, bad = {str(number): [] for number in range(100)}, {str(number) for number in range(0, 20, 2)}
+    night = play(queue, lambda cards, run: not cards & bad)
+    assert set(night.returned) == bad
+    assert len(night.runs) <= 70  # Searching the whole queue each time takes 97.
+
+
+@pytest.mark.parametrize(
+    ("prefix", "runs", "window", "beside"),
+    [
+        (3, [], None, 8),
+        (2, [], 2, 4),
+        (8, [], None, None),
+        (0, [(8, True)], None, None),
+        (4, [(8, False)], None, 6),
+        (7, [(8, False)], None, None),
+    ],
+)
+def test_beside_a_check_runs_the_one_that_is_due_if_it_passes_and_never_a_repeat(prefix, runs, window, beside):
+    assert search.beside(prefix, 8, [search.Run(*each) for each in runs], window) == beside
 
 
 @st.composite

@@ -86,12 +86,12 @@ class Builder:
                 return batch
             waiting |= stuck
 
-    def extended(self, batch: Batch, expected: "Sequence[Queued]") -> Batch:
-        """The batch as it would be if these were submitted now. It is only to be checked, so nothing else is asked."""
+    def extended(self, batch: Batch, cards: "Sequence[Queued]") -> Batch:
+        """The batch as it would be if these came next. It is only to be checked, so the cards need only merge."""
         longer = Batch(batch.base, batch.tip)
         longer.links = [Link(link.commit, [*link.cards]) for link in batch.links]
         with Committer(self._clone.root) as committer, suppress(Refusal):
-            for card in expected:
+            for card in cards:
                 self._add(longer, card, committer)
         return longer
 

@@ -24,19 +24,28 @@ class Step(NamedTuple):
     prefix: int
 
 
-def step(length: int, runs: Sequence[Run]) -> Step:
+def window(blames: Sequence[int], landed: int) -> int | None:
+    """How many cards to check at once, if red cards are frequent: as many as have landed since the last but one.
+
+    A longer batch would probably be red too. `blames` has, for each blame, how many cards had landed by then.
+    """
+    return max(1, landed - blames[-2]) if len(blames) > 1 else None
+
+
+def step(length: int, runs: Sequence[Run], window: int | None = None) -> Step:
     """The next step for a chain of `length` merges. `runs` are those of its prefixes, oldest first."""
     if green := max((run.prefix for run in runs if run.passed), default=0):
         return Step("land", green)
     reds = [run.prefix for run in runs if run.prefix]
     if not reds:
-        return Step("check", length)
+        return Step("check", min(length, window or length))
     base = [run.passed for run in runs if not run.prefix]
     if base and not base[-1]:
         is_red = base[-REDS:] == [False] * REDS
         return Step("wait", length) if is_red else Step("check", 0)
     shortest = min(reds)
-    if len(reds) < REDS or (shortest == 1 and reds.count(1) < REDS):
+    # A second run may show a flake, and save the search. That is a poor bet while red cards are frequent.
+    if (len(reds) < REDS and not window) or (shortest == 1 and reds.count(1) < REDS):
         return Step("check", shortest)
     if shortest > 1:
         # Half of the batch is red too. A look at the base now saves the whole search if it is the cause.
@@ -44,6 +53,13 @@ def step(length: int, runs: Sequence[Run]) -> Step:
     # An earlier pass of the base would not do: the disk may have filled, or the network gone, since then.
     since = runs[runs.index(Run(1, False)) :]
     return Step("blame", 1) if Run(0, True) in since else Step("check", 0)
+
+
+def beside(prefix: int, length: int, runs: Sequence[Run], window: int | None) -> int | None:
+    """The prefix to check at the same time as `prefix`: the one that will be due if that passes."""
+    red = first_red(runs)
+    due = (prefix + red) // 2 if red else min(length, prefix + (window or length))
+    return due if due > max([prefix, *(run.prefix for run in runs if run.passed)]) else None
 
 
 def first_red(runs: Sequence[Run]) -> int | None:

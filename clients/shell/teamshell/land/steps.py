@@ -40,6 +40,8 @@ class Steps:
         self._red: dict[str, set[str | None]] = {}
         """For each commit of a base that is red, the cards' commits that have been tried on it."""
         self._obstructed: set[str] = set()
+        self._blames: list[int] = []
+        """For each card that was blamed, how many had landed by then."""
 
     def take(self, base: str, cards: "list[Queued]", upstream: "Upstream | None") -> bool:
         if not (tip := self._clone.tip(base)):
@@ -48,7 +50,7 @@ class Steps:
         if upstream and self._level(base, tip, cards, upstream):
             return True
         if not cards:
-            return tip not in self._red and self._check(Batch(base, tip), None)
+            return self._check(Batch(base, tip), None)
         known = [card for card in cards if card["red_on"] == tip]
         if known and self.workspace["verify"] and not self._checker.last(tip):
             # An earlier lander found it red, but the owner may have mended the machine since.
@@ -57,7 +59,7 @@ class Steps:
                 self._park(base, outcome, [card for card in known if card["card"] not in self._ledger.named])
             return True
         if tip not in self._red:
-            return self._follow(search.step, self._builder.build(base, tip, cards), cards, upstream)
+            return self._follow(self._search, self._builder.build(base, tip, cards), cards, upstream)
         return self._try_each_alone(base, tip, cards, upstream)
 
     def _try_each_alone(self, base: str, tip: str, cards: "list[Queued]", upstream: "Upstream | None") -> bool:
@@ -78,41 +80,45 @@ class Steps:
         if self._settle(batch, cards):
             return True
         if not batch.length:
-            return choose is search.step and self._check(batch, None)
+            return self._check(batch, None)
         if not self.workspace["verify"]:
             return self._land(batch, batch.length, upstream)
         action, prefix = choose(batch.length, self._checker.runs(batch.commits))
         if action == "check":
-            self._check(batch, prefix, choose is search.step)
+            self._check(batch, prefix)
             action, prefix = choose(batch.length, self._checker.runs(batch.commits))
             if action != "land":
                 return True
         if action == "land":
             return self._land(batch, prefix, upstream)
         if action == "blame":
+            self._blames.append(len(self._ledger.landed))
             return self._ledger.give_back(batch.cards(prefix)[0], "red", self._checker.evidence(batch.commits[prefix]))
         outcome = self._checker.last(batch.commits[0])
         assert outcome
         self._park(batch.base, outcome, batch.cards(prefix))
         return True
 
-    def _check(self, batch: Batch, prefix: int | None, may_overlap: bool = True) -> bool:
-        """Check the prefix, if there is one, and the expected cards beside it.
+    def _search(self, length: int, runs: Sequence[search.Run]) -> search.Step:
+        return search.step(length, runs, search.window(self._blames, len(self._ledger.landed)))
 
-        After a red run, checks run one at a time: two that disturb each other must not get a card blamed.
+    def _check(self, batch: Batch, prefix: int | None) -> bool:
+        """Check the prefix, if there is one, and beside it what will probably be due next.
+
+        A red run is repeated alone: two checks that disturb each other must not get a card blamed.
         """
-        trials = [] if prefix is None else [batch.trial(prefix)]
-        overlap = self._overlap and may_overlap and not self._first_red(batch)
-        expected = [card for card in self.expected if overlap and card["base"] == batch.base]
-        if not (trials or expected):
-            return False
-        batch = self._builder.extended(batch, expected)
-        if expected and batch.length and not self._first_red(batch) and not self._checker.last(batch.commits[-1]):
-            trials.append(batch.trial(batch.length))
-        return self._checker.check(self.workspace, trials, batch.commits[1 : self._first_red(batch)], overlap)
-
-    def _first_red(self, batch: Batch) -> int | None:
-        return search.first_red(self._checker.runs(batch.commits))
+        runs, trials = self._checker.runs(batch.commits), [] if prefix is None else [batch.trial(prefix)]
+        if not self._overlap or batch.tip in self._red or (prefix, False) in runs:
+            return bool(trials) and self._checker.check(self.workspace, trials, keep=batch.commits[1:prefix])
+        coming = [card for card in self.expected if card["base"] == batch.base]
+        if prefix == 0 and search.first_red(runs) == 1:  # The first card is about to be blamed.
+            batch, coming = Batch(batch.base, batch.tip), [*(link.cards[0] for link in batch.links[2:]), *coming]
+        batch = self._builder.extended(batch, coming)
+        runs, window = self._checker.runs(batch.commits), search.window(self._blames, len(self._ledger.landed))
+        if due := search.beside(prefix or 0, batch.length, runs, window):
+            trials.append(batch.trial(due))
+        keep = batch.commits[1 : search.first_red(runs)]
+        return bool(trials or coming) and self._checker.check(self.workspace, trials, keep, overlap=True)
 
     def _settle(self, batch: Batch, cards: "list[Queued]") -> bool:
         """Deal with the cards that need no check."""
