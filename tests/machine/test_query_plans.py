@@ -53,6 +53,7 @@ def test_no_hot_query_scans_a_growing_table(team, monkeypatch):
     lead.list(holder="api-core")
 
     db = apsw.Connection(str(team.store / "board.db"))
+    db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)  # as the driver does
     steps = [
         (step[3], sql) for sql, arguments in seen.items() for step in db.execute(f"EXPLAIN QUERY PLAN {sql}", arguments)
     ]

@@ -54,6 +54,8 @@ class SQLite(Store):
         self._inode = os.stat(self._path).st_ino
         db = apsw.Connection(self._path, flags=apsw.SQLITE_OPEN_READWRITE, statementcachesize=256)
         db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        # Plans then ignore the arguments. Otherwise a query with a LIMIT or a partial index is compiled on every run.
+        db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         db.set_busy_timeout(5000)
         db.execute("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA journal_size_limit = 4194304").fetchall()
         db.set_wal_hook(self._note_log_size)
