@@ -96,6 +96,8 @@ def call_method(connection: ConnectionState, name: str, params: Params, renews: 
 
     if method.access == "reads":
         return _run(connection, method, read, write=False) or {}
+    if "to" not in params:  # A write that mails nobody ends by ringing these bells.
+        connection.store.prefetch("links.ringing", member=None, changes=1)
     try:
         return _run(connection, method, write, write=True) or {}
     except StoreFault:

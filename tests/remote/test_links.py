@@ -64,3 +64,21 @@ def test_finishing_one_of_many_blockers_costs_no_more_round_trips_than_any_card(
         trips[id] = proxy.round_trips - before
     assert trips["t7"] <= trips["lone"] + 1
     assert worker.card("release")["waits_on"] == [id for id in blockers if id != "t7"]
+
+
+def test_add_and_ack_send_their_reads_ahead(team, postgres, database, proxy):
+    def trips(action):
+        before = proxy.round_trips
+        action()
+        return proxy.round_trips - before
+
+    team.env["TEAM_STORE"] = postgres.url(database.rpartition("/")[2], proxy.port)
+    worker, lead = team.member("api-core"), team.lead
+
+    def ack():
+        id = lead.send("api-core", text="hello")["mail"]["id"]
+        return trips(lambda: worker.ack([id]))
+
+    # The fewest of several, since a call now and then also prunes, or reads a file that has just been saved.
+    assert min(trips(worker.add) for _ in range(5)) <= 4
+    assert min(ack() for _ in range(5)) <= 2

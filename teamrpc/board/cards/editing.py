@@ -54,6 +54,8 @@ def task_file_uses_numbers(tx: Tx) -> bool:
 
 def add(tx: Tx, params: AddParams) -> results.CardResult:
     record = _clean(params)
+    if tx.caller:
+        tx.store.prefetch("cards.leased_by", holder=tx.caller.id)
     id = str(record.get("id", ""))
     if id and cards.find(tx, id):
         raise Refusal("add.id", f"the id {id} has been used", "leave id out, and the board picks one")
