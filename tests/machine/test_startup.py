@@ -30,6 +30,10 @@ def test_a_common_command_imports_nothing_heavy(team, words):
     team.use_tasks([{"id": "m1"}, {"id": "m2"}])
     team.lead.list()
     team.member("api-core").pull()
+    author = team.member("author", folder := team.worktree("work"))
+    author.claim(card := author.add())
+    team.commit("job.py", "split", cwd=folder)
+    assert not author.done(card)["card"]["landed"]
     profile = {"PYTHONPROFILEIMPORTTIME": "1"}
     interpreter = imported(team.python("pass", env=profile))
     eventually(lambda: "hashlib" not in imports_of("holds"))  # a file that was just saved is hashed until it settles

@@ -5,7 +5,7 @@ from teamrpc.board.cards import cards
 from teamrpc.board.model import Card
 from teamrpc.board.round.finding import Finding
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import merge_queue, returning
+from teamrpc.board.work import merge_queue
 from teamrpc.protocol import limits
 from teamrpc.protocol.remedies import call, run
 from teamrpc.protocol.text import quoted
@@ -32,9 +32,12 @@ def _of_card(tx: Tx, card: Card, has_lander: bool) -> Finding | None:
     if not card.commit:
         return Finding("unlanded", f"done, but {why}", card.moved_at, [by_hand, call("reopen", card=card.id)])
     remedies = [land, call("reject", card=card.id, reason=...)]
+    if why and card.work.get("stacked_on"):
+        from teamrpc.board.work import returning
+
+        remedies.append(returning.unstack(tx, card))
     if why:
-        unstack = [returning.unstack(tx, card)] if card.work.get("stacked_on") else []
-        return Finding("unlanded", f"done, but {why}", card.moved_at, [*remedies, *unstack])
+        return Finding("unlanded", f"done, but {why}", card.moved_at, remedies)
     reason = f"done, and not yet in {home.base_of(tx, card)}"
     return None if has_lander else Finding("unlanded", reason, card.moved_at, remedies)
 
