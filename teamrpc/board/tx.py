@@ -111,6 +111,8 @@ class Tx:
         """Whether the round looks different now."""
         self.edges_changed = False
         """Whether blockers changed in a way that may have closed a cycle."""
+        self.is_stale = False
+        """Whether it reads the board as it was, because the store would not take in a changed file or branch."""
         self._fetched = fetched
         self.settings = Settings(self.facts.settings or {})
 

@@ -23,10 +23,6 @@ _READERS_PATIENCE = 2.0
 """How long a read waits for the write lock, to take a change in. A hook has ten seconds in all."""
 
 
-class _NotTakenIn(Exception):
-    """A read could not store a change that it found."""
-
-
 def refresh(tx: Tx) -> None:
     if tx.connection.store_is_shared:
         from teamrpc.sources import ownership
@@ -41,27 +37,26 @@ def refresh(tx: Tx) -> None:
     elif tx.store.writing and tx.facts.home:
         home.keep(tx, folder)
         home.base(tx)  # which records the home checkout's branch, for when it has left it
-    try:
-        if plans := tx.facts.plans:
-            every = tx.connection.checkout.is_remote  # Only this caller's calls can check its files.
-            _refresh_plans(tx, "plan files", {id: plan for id, plan in plans.items() if every or not plan.get("idle")})
-        if folder:
-            _refresh_team_file(tx, folder)
-            _refresh_task_file(tx, folder)
-            _refresh_landings(tx)
-    except _NotTakenIn as stale:
-        tx.warn(str(stale))
+    if plans := tx.facts.plans:
+        every = tx.connection.checkout.is_remote  # Only this caller's calls can check its files.
+        _refresh_plans(tx, "plan files", {id: plan for id, plan in plans.items() if every or not plan.get("idle")})
+    if folder:
+        _refresh_team_file(tx, folder)
+        _refresh_task_file(tx, folder)
+        _refresh_landings(tx)
 
 
-def _take_in(tx: Tx, what: str, load: Callable[[], T]) -> T:
+def _take_in(tx: Tx, what: str, load: Callable[[], T]) -> T | None:
     """Run `load` outside the lock. If the store takes no writes, a read goes on with the board as it was."""
+    if tx.is_stale:
+        return None  # Each further try could wait as long again.
     if tx.store.writing:
         return tx.outside(what, load)
     loaded = tx.outside(f"{what}, for a read", partial(_try_to_load, tx.store, load))
     if isinstance(loaded, StoreFault):
-        raise _NotTakenIn(
-            f"this is the board from before the last change to the {what}: {loaded.message}; {loaded.repair}"
-        )
+        tx.is_stale = True
+        tx.warn(f"this is the board from before the last change to the {what}: {loaded.message}; {loaded.repair}")
+        return None
     return loaded
 
 
@@ -81,17 +76,14 @@ def checking_idle_plans(tx: Tx, work: Callable[[Tx], T], every: bool) -> T:
     """Do the work, then check the plan files of the unstarted cards that it has read; with `every`, of them all.
 
     If one has changed, the work's result or refusal is dropped, and it runs again. To check them all beforehand would
-    make every call on a board with hundreds of plans take twice as long.
+    make every call on a board with hundreds of plans take twice as long. `refresh` has done so for a remote caller.
     """
-    if not (plans := tx.facts.plans):
+    if tx.connection.checkout.is_remote or not (plans := tx.facts.plans):
         return work(tx)
 
     def check() -> None:
         ids = plans if every else plans.keys() & tx.cards.keys()
-        try:
-            _refresh_plans(tx, "plans of unstarted cards", {id: plans[id] for id in ids if plans[id].get("idle")})
-        except _NotTakenIn as stale:
-            tx.warn(str(stale))
+        _refresh_plans(tx, "plans of unstarted cards", {id: plans[id] for id in ids if plans[id].get("idle")})
 
     try:
         result = work(tx)

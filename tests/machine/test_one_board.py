@@ -156,7 +156,8 @@ def test_behind_a_stopped_writer_reads_are_served_from_the_last_good_board(team)
         assert [hold["holder"] for hold in reader.guard(paths=["src/a"])["held"]] == ["api-core"]
         assert time.monotonic() - began < 5
         listed = reader.list()
-        assert (listed["total"], "from before the last change" in listed["warnings"][0]) == (1, True)
+        [warning] = listed["warnings"]  # Having waited in vain for one file, it does not wait for the other.
+        assert (listed["total"], "from before the last change" in warning) == (1, True)
         assert '"m1"' in team.shell("export").out
         assert [fault["id"] for fault in reader.health()["faults"]] == ["store.busy"]
     assert reader.list()["total"] == 2
