@@ -76,8 +76,8 @@ class Offers:
         return (holder.is_run_seat and _is_begun_here(tx, card)) or takeable.is_abandoned(tx, card)
 
 
-def _priority(card: Card) -> str | None:
-    return (priority := card.fields.get("priority")) and ordering.priority_rank(priority)
+def _priority(card: Card) -> str:
+    return ordering.priority_rank(card.fields.get("priority"))
 
 
 def _is_begun_here(tx: Tx, card: Card) -> bool:
