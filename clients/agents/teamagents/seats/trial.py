@@ -1,10 +1,13 @@
 """Trying set-up and verify on a fresh checkout of the base, since a fault there would spoil every card."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, TypeVar
+
+import psutil
 
 from teamrpc.protocol.refusal import Refusal
 from teamrpc.protocol.text import gist, lines
@@ -22,8 +25,9 @@ Pair = Literal["had room", "was cramped", "clashed"]
 """How two runs of verify at once went: they passed with processor time to spare, or without; or they failed."""
 
 _SHOWN_OUTPUT = 15
-_MOST_OF_THE_CORES = 0.75
-_NEGLIGIBLE_SECONDS = 1
+_BUSIEST_PERCENT = 75
+_NEGLIGIBLE_SECONDS = 10
+"""So short a check costs an agent little, even if a second one slows it."""
 
 
 def try_base(
@@ -43,14 +47,16 @@ def try_base(
         return None
     shell.say([] if shell.as_json else [f"trying {steps} on a fresh checkout of {base}"])
 
-    def set_up(worktree: Worktree, stop: int) -> commands.Ran | None:
+    def set_up(worktree: Worktree, stop: int | None = None) -> commands.Ran | None:
         return setup.prepare(worktree, workspace, stop=stop)
 
     def run(worktree: Worktree, stop: int | None = None) -> commands.Ran:
         return commands.run(verify or "", worktree.path, worktree.environ(workspace), workspace["limit"], stop=stop)
 
     with _worktrees(home, commit, twice and bool(verify)) as worktrees:
-        if failed := next(filter(None, _at_once(set_up, worktrees)), None):
+        if len(worktrees) > 1:
+            _at_once(set_up, worktrees)  # Where this fails, it may only be for running twice at once.
+        if failed := next(filter(None, map(set_up, worktrees)), None):
             raise Refusal("run.setup", f"{base} cannot be set up{_shown(shell, failed.tail)}", "mend workspace.setup")
         first, pair = worktrees[0], _try_pair(run, worktrees) if len(worktrees) > 1 else None
         # One red run may be a flake.
@@ -82,12 +88,11 @@ def _worktrees(home: str, commit: str, twice: bool) -> Iterator[list[Worktree]]:
 
 def _try_pair(run: Callable[[Worktree, int], commands.Ran], worktrees: Sequence[Worktree]) -> Pair:
     for _ in range(2):
-        before = os.times()
-        codes, after = [each.code for each in _at_once(run, worktrees)], os.times()
-        if not any(codes):
-            used = after.children_user + after.children_system - before.children_user - before.children_system
-            available = (os.cpu_count() or 1) * (after.elapsed - before.elapsed)
-            return "had room" if used < _MOST_OF_THE_CORES * available + _NEGLIGIBLE_SECONDS else "was cramped"
+        psutil.cpu_percent()  # Its next call tells of the time since this one.
+        began = time.monotonic()
+        if not any(codes := [each.code for each in _at_once(run, worktrees)]):
+            has_room = psutil.cpu_percent() < _BUSIEST_PERCENT or time.monotonic() - began < _NEGLIGIBLE_SECONDS
+            return "had room" if has_room else "was cramped"
         if all(codes):  # Only a single failure is likely to be a flake.
             break
     return "clashed"

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,8 @@ class Outcome(NamedTuple):
     passed: bool
     output: str
     in_setup: bool
+    at: float
+    """When a pass began, or a failure ended. A pass says nothing of a disk that filled while it ran."""
 
 
 class Trial(NamedTuple):
@@ -52,13 +55,14 @@ class Check(threading.Thread):
     def _run(self) -> Outcome:
         workspace, verify, commit = self._workspace, self._workspace["verify"], self.trial.commit
         assert verify
+        began = time.monotonic()
         worktree = making.clean_at(self._home, self.worktree, commit)
         if failed := setup.prepare(worktree, workspace, stop=self._cancelled):
-            return Outcome(commit, False, failed.tail, in_setup=True)
+            return Outcome(commit, False, failed.tail, in_setup=True, at=time.monotonic())
         self.has_verified, environ = True, worktree.environ(workspace)
         code, tail = commands.run(verify, worktree.path, environ, workspace["limit"], stop=self._cancelled)
         output = f"{tail.rstrip()}\n`{gist(verify, 200)}` failed with exit {code}".lstrip() if code else tail
-        return Outcome(commit, not code, output, in_setup=False)
+        return Outcome(commit, not code, output, in_setup=False, at=time.monotonic() if code else began)
 
     def close(self) -> None:
         """End it, if it still runs, and wait until its worktree is free."""

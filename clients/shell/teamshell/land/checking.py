@@ -1,6 +1,8 @@
 """The lander's checks: those that are running, each in a worktree of its own, and the outcomes of those that ran."""
 
 import re
+from bisect import insort
+from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 WORKTREES = (".land", ".land-2")
 _HALF_THE_EVIDENCE = 1950
 _TICK = 0.1
+_TOO_MANY_FLAKES, _AMONG_PASSES = 4, 8
 
 
 class Checker:
@@ -29,6 +32,7 @@ class Checker:
         tell: Callable[[Event], None],
         tick: Callable[[], None],
         has_news: Callable[[], bool],
+        may_overlap: bool,
     ) -> None:
         """`tick` is called while a check runs, and may raise. `has_news` tells whether the queue has changed."""
         self._home, self._team, self._tell, self._tick, self._has_news = home, team, tell, tick, has_news
@@ -36,6 +40,8 @@ class Checker:
         self._ended: SimpleQueue[Check] = SimpleQueue()
         self._shown: Trial | None = None
         """The board and the screen show one check, the newest."""
+        self._flakes = deque[bool](maxlen=_AMONG_PASSES)
+        self.may_overlap = may_overlap
         self.outcomes: list[Outcome] = []
         self.count = 0
         """How many times verify has run."""
@@ -43,6 +49,9 @@ class Checker:
     def runs(self, commits: Sequence[str]) -> list[search.Run]:
         prefixes = {commit: prefix for prefix, commit in enumerate(commits)}
         return [search.Run(prefixes[each.commit], each.passed) for each in self.outcomes if each.commit in prefixes]
+
+    def running(self, commits: Sequence[str]) -> list[str]:
+        return [commit for commit in commits if commit in self._running]
 
     def last(self, commit: str) -> Outcome | None:
         return next((each for each in reversed(self.outcomes) if each.commit == commit), None)
@@ -59,9 +68,10 @@ class Checker:
     ) -> bool:
         """Start these checks, as far as there is room, and wait until one ends. False if there is none to wait for.
 
-        Those of other commits than `keep` are abandoned. With `overlap` there is room for two, and news ends the wait.
+        All are abandoned but the first and those of `keep`. With `overlap` there is room for two,
+        and a change in the queue also ends the wait.
         """
-        self.abandon(but={*(trial.commit for trial in trials), *keep})
+        self.abandon(but={*(trial.commit for trial in trials[:1]), *keep})
         room = WORKTREES if overlap else WORKTREES[:1]
         for trial in trials:
             if running := self._running.get(trial.commit):
@@ -102,8 +112,18 @@ class Checker:
         self._close(check)
         (base, tip, commit, cards), outcome = check.trial, check.outcome()
         before = self.last(commit)
-        self.outcomes.append(outcome)
+        insort(self.outcomes, outcome, key=lambda each: each.at)
         self._tell(Event("passed" if outcome.passed else "failed", cards, base, output=outcome.output))
+        if outcome.passed:
+            self._note_pass(is_flake=bool(before and not before.passed))
         if outcome.passed and before and not before.passed:
             self._team.check(state="flaky", base=base, commit=tip, cards=[*cards], text=before.output)
             self._tell(Event("flaky", cards, base, output=before.output))
+
+    def _note_pass(self, is_flake: bool) -> None:
+        """A card may add a test that cannot run twice at once, such as one with a fixed port."""
+        self._flakes.append(is_flake)
+        if self.may_overlap and sum(self._flakes) >= _TOO_MANY_FLAKES:
+            self.may_overlap = False
+            text = "checks often fail and then pass, so they now run one at a time: two may disturb each other"
+            self._tell(Event("notice", [], text=text))

@@ -83,7 +83,9 @@ class Lander:
         # Not the caller's own worktree, which may be deleted, or have a card's merge attributes.
         self._clone = Checkout.require(making.home_of(clone, self.workspace), "land")
         self._watching: Watching = {"stop": options.stop, "on_tick": self._tick}
-        self._checker = Checker(self._clone.root, client.typed, options.tell, self._meanwhile, self._has_news)
+        self._checker = Checker(
+            self._clone.root, client.typed, options.tell, self._meanwhile, self._has_news, options.overlap
+        )
         self._queued: list[list[str | None]] = []
         """The commits that were in the queue at the start of this step, and those that were expected."""
         self._warned_after = 0
@@ -96,7 +98,7 @@ class Lander:
         self._checker.abandon()
         self._checker.outcomes.clear()
         builder = Builder(self._clone, self._options.cards, self._ledger.notice, **self._watching)
-        self._steps = Steps(self._clone, self.workspace, self._ledger, builder, self._checker, self._options.overlap)
+        self._steps = Steps(self._clone, self.workspace, self._ledger, builder, self._checker)
 
     @property
     def summary(self) -> Summary:
@@ -151,7 +153,7 @@ class Lander:
         if (workspace["setup"], workspace["verify"]) != (self.workspace["setup"], self.workspace["verify"]):
             self._start_afresh()
         self._steps.workspace = self.workspace
-        self._steps.expected = listed["expected"] if self._options.overlap and self.workspace["verify"] else []
+        self._steps.expected = listed["expected"] if self._checker.may_overlap and self.workspace["verify"] else []
         by_base: dict[str, list[Queued]] = {}
         for card in queue:
             if reason := card["held_back"]:
@@ -159,8 +161,9 @@ class Lander:
             else:
                 by_base.setdefault(card["base"] or "", []).append(card)
         self._bases |= dict.fromkeys([*by_base, *filter(None, (card["base"] for card in self._steps.expected))])
-        by_base |= {base: [] for base in self._bases if base not in by_base}
-        if any(self._step_on(base, cards) for base, cards in by_base.items()):
+        # A step with no cards pushes, or checks the expected ones. No done card of any base waits for that.
+        idle = [base for base in self._bases if base not in by_base or self._steps.expected]
+        if any(self._step_on(*each) for each in by_base.items()) or any(self._step_on(base, []) for base in idle):
             return True
         for card in queue:
             if card["after"] and not card["held_back"]:

@@ -26,9 +26,8 @@ class Steps:
     """It lasts for as long as the commands of the check stay the same. A method that returns True has made progress."""
 
     def __init__(
-        self, clone: Checkout, workspace: "Workspace", ledger: Ledger, builder: Builder, checker: Checker, overlap: bool
+        self, clone: Checkout, workspace: "Workspace", ledger: Ledger, builder: Builder, checker: Checker
     ) -> None:
-        self._overlap = overlap
         self._clone = clone
         self._root = clone.root
         self._ledger = ledger
@@ -80,7 +79,7 @@ class Steps:
         if self._settle(batch, cards):
             return True
         if not batch.length:
-            return self._check(batch, None)
+            return False
         if not self.workspace["verify"]:
             return self._land(batch, batch.length, upstream)
         action, prefix = choose(batch.length, self._checker.runs(batch.commits))
@@ -108,7 +107,7 @@ class Steps:
         A red run is repeated alone: two checks that disturb each other must not get a card blamed.
         """
         runs, trials = self._checker.runs(batch.commits), [] if prefix is None else [batch.trial(prefix)]
-        if not self._overlap or batch.tip in self._red or (prefix, False) in runs:
+        if not self._checker.may_overlap or batch.tip in self._red or (prefix, False) in runs:
             return bool(trials) and self._checker.check(self.workspace, trials, keep=batch.commits[1:prefix])
         coming = [card for card in self.expected if card["base"] == batch.base]
         if prefix == 0 and search.first_red(runs) == 1:  # The first card is about to be blamed.
@@ -117,7 +116,9 @@ class Steps:
         runs, window = self._checker.runs(batch.commits), search.window(self._blames, len(self._ledger.landed))
         if due := search.beside(prefix or 0, batch.length, runs, window):
             trials.append(batch.trial(due))
-        keep = batch.commits[1 : search.first_red(runs)]
+        keep = set(batch.commits[1 : search.first_red(runs)])
+        if prefix:  # Its cards are submitted, so checks of longer prefixes must leave it room.
+            keep -= set(self._checker.running(batch.commits[prefix + 1 :])[1:])
         return bool(trials or coming) and self._checker.check(self.workspace, trials, keep, overlap=True)
 
     def _settle(self, batch: Batch, cards: "list[Queued]") -> bool:
