@@ -159,6 +159,13 @@ def check_blame(team, cards, attempts):
             assert sum(outcomes[each] for each in FAILURES) <= faults, (id, attempts[id])
 
 
+def check_warnings(team, warnings):
+    """A third of the lander's checks flake or are killed. When four come close together, it rightly says so."""
+    if warnings:
+        assert [each.partition(",")[0] for each in warnings] == ["checks often fail and then pass"]
+        assert len(os.listdir(team.folder / "disturbed")) >= 4
+
+
 @pytest.mark.timeout(0)  # The full one is long. `Storm` fails if nothing moves.
 @pytest.mark.skipif(sys.platform != "linux", reason="what an agent leaves running is found in /proc, which macOS lacks")
 def test_a_night_of_faults_and_kills_lands_all_that_can_land(team, request):
@@ -192,7 +199,7 @@ def test_a_night_of_faults_and_kills_lands_all_that_can_land(team, request):
     check_blame(team, cards, attempts)
     check_what_is_left(cards, {each["card"]: each["reason"] for each in result["left"]})
     assert not [each["stopped"] for each in team.owner.crew()["seats"] if each["stopped"]]
-    assert result["warnings"] == []
+    check_warnings(team, result["warnings"])
 
     came_back = night.prompts("The card was submitted, and came back")
     figures = {
