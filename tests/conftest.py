@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -11,6 +12,12 @@ def pytest_addoption(parser):
     parser.addoption("--cards", type=int, default=16, help="how many cards the soak's night has; the full one is 200")
     parser.addoption("--seed", type=int, default=1, help="what that night's plan and faults are drawn from")
     parser.addoption("--examples", type=int, default=25, help="how many runs the state machine makes")
+
+
+def pytest_configure():
+    # Under `nohup`, what the tests start would ignore a hang-up too. A handler is not inherited.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_collection_modifyitems(config, items):

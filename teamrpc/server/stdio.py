@@ -4,13 +4,12 @@ import asyncio
 import os
 import select
 import selectors
-import signal
 from collections.abc import Callable
 
 from teamrpc.protocol import frames
 from teamrpc.server import guard, lifecycle, lsp_features, team_methods
 from teamrpc.server.server import TeamServer
-from teamrpc.workspace import client_process, processes
+from teamrpc.workspace import client_process, processes, signals
 
 _BACKLOG_FOR_NOTIFICATIONS = 64 * 1024
 _BACKLOG_FOR_REQUESTS = 4 * 1024 * 1024
@@ -154,7 +153,7 @@ def serve(root: str | None, for_person: bool) -> int:
     was_blocking = os.get_blocking(1)
     os.set_blocking(1, False)
     stdio = Stdio(loop, root, for_person)
-    for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for stop in signals.stopping():
         loop.add_signal_handler(stop, stdio.close)
     try:
         loop.run_forever()

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from harness import eventually, program
+from harness import TEAM, eventually, program
 from landing import Landing, reasons
 from teamrpc.workspace.checkout import SEAT_MARK, Checkout
 from teamshell.land import merging
@@ -282,6 +282,15 @@ def test_a_watcher_lands_new_cards_notifies_once_and_stops_cleanly_in_a_check(it
     *rows, end = map(json.loads, told.read_text().splitlines())
     assert [each["row"]["card"] for each in rows] == [blocked]
     assert (end["event"], end["result"]["landed"]) == ("end", [first])
+
+
+def test_under_nohup_a_watcher_outlives_its_terminal(it, team, both_transports):
+    watcher = team.spawn(["nohup", TEAM, "land", "--watch"], "owner", start_new_session=True)
+    assert any(b"watching" in line for line in watcher.stdout)
+    os.killpg(watcher.pid, signal.SIGHUP)
+    card = it.submit("a")
+    eventually(lambda: it.card(card)["landed"])
+    assert watcher.poll() is None
 
 
 def test_a_watcher_does_not_run_a_check_that_has_changed_since_it_was_approved(it, team):

@@ -1,5 +1,6 @@
 """`team run` when agents, their API, or the run itself fail."""
 
+import os
 import signal
 
 import pytest
@@ -177,6 +178,18 @@ def test_ctrl_c_lets_cards_finish_and_a_second_saves_their_work(team, night):
     assert team.git("show", "refs/team/saved/cards%2F2:half") == "new"
     assert (night.outcomes("2"), night.outcomes("3")) == (["cancelled"], [])
     assert team.owner.card("2")["holder"] is None
+
+
+def test_under_nohup_it_outlives_its_terminal_and_a_hang_up_still_ends_an_agent(team, night):
+    go, immune = team.folder / "go", team.folder / "immune"
+    night.agent(turns=[[["wait_for", str(go)], ["run", f"kill -HUP $$; touch {immune}", False], *ANY_CARD]])
+    night.add("One")
+    process = team.spawn(["nohup", TEAM, *night.words("--json")], "owner", start_new_session=True)
+    eventually(night.prompts)
+    os.killpg(process.pid, signal.SIGHUP)
+    go.touch()
+    assert night.finish(process)["landed"] == ["1"]
+    assert not immune.exists(), "every attempt would end only at the SIGTERM that follows"
 
 
 def test_a_card_that_is_dropped_ends_its_agent_and_changed_commands_end_the_run(team, night):

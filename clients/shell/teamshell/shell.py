@@ -93,11 +93,13 @@ class Shell:
         """A descriptor that becomes readable on a stop signal, which from now on no longer ends the process."""
         import signal
 
+        from teamrpc.workspace import signals
+
         if self._stop_signals is None:
             self._stop_signals, write_end = os.pipe()
             os.set_blocking(write_end, False)
             signal.set_wakeup_fd(write_end)
-            for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            for stop in signals.stopping():
                 signal.signal(stop, lambda *_: None)
         return self._stop_signals
 

@@ -21,6 +21,7 @@ from teamrpc.protocol import times
 from teamrpc.protocol.calls import Calls
 from teamrpc.protocol.identity import OWNER
 from teamrpc.protocol.refusal import Refusal
+from teamrpc.workspace import signals
 from teamshell.worktrees.consent import Consent, setup_and_verify
 
 if TYPE_CHECKING:
@@ -56,10 +57,8 @@ class Night:
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         loop.set_default_executor(ThreadPoolExecutor(2 * len(self._seats) + 4))
-        loop.add_signal_handler(signal.SIGINT, self._interrupt)
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                loop.add_signal_handler(number, self._cancel)
+        for number in signals.stopping():
+            loop.add_signal_handler(number, self._interrupt if number == signal.SIGINT else self._cancel)
         try:
             await self._line.call(lambda team: team.listen(mode="off", changes=True))
             await self._landing.land({})

@@ -19,6 +19,7 @@ def broker(shell: Shell, params: BrokerParams) -> None:
     from teamrpc.engine.connection import Connection
     from teamrpc.protocol import limits
     from teamrpc.sources.trackers.broker import Broker
+    from teamrpc.workspace import signals
 
     def report(kind: str, text: str) -> None:
         if shell.as_json and not params.get("once"):
@@ -35,9 +36,8 @@ def broker(shell: Shell, params: BrokerParams) -> None:
         message = "the broker writes to the store itself, and this clone reaches it through a server"
         raise Refusal("broker.server", message, "run `team broker` on the server's machine")
     running = Broker(connection.open("broker", make_store=False), os.environ, patience, report)
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup
-            signal.signal(stop, signal.default_int_handler)
+    for stop in signals.stopping():
+        signal.signal(stop, signal.default_int_handler)
     try:
         running.start(params.get("write_back", False))
         if params.get("once"):

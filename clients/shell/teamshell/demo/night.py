@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable
 
 from teamrpc.protocol.refusal import Cancelled, Refusal
+from teamrpc.workspace import signals
 from teamshell.demo import project
 from teamshell.demo.stage import Stage, staged
 from teamshell.help import FIRST_STEPS
@@ -33,7 +34,7 @@ class Performer:
         self._shell, self._is_watched = shell, os.isatty(1) and not shell.as_json
         self._process: subprocess.Popen[str] | None = None
         self._is_stopped = False
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in signals.stopping():
             signal.signal(number, self._stop)
 
     def _stop(self, *_: object) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 from collections.abc import Mapping, Sequence
 from subprocess import DEVNULL, PIPE, Popen
@@ -47,7 +48,7 @@ class Process:
             stdout=PIPE,
             stderr=PIPE,
             start_new_session=True,
-            preexec_fn=adopt_orphans,
+            preexec_fn=_become_parent,
         )
         loop, output = asyncio.get_running_loop(), asyncio.StreamReader()
         self._pipes.append((await loop.connect_read_pipe(lambda: self._errors, parent.stderr))[0])
@@ -72,6 +73,12 @@ class Process:
             each.wait()
         if self._watcher and self._watcher.stdin:
             self._watcher.stdin.close()
+
+
+def _become_parent() -> None:
+    adopt_orphans()
+    # A hang-up is how an agent is first asked to end. Under `nohup`, it would inherit that this is ignored.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 class _Tail(asyncio.Protocol):
