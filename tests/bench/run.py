@@ -2,6 +2,7 @@
 
 It installs this checkout as a wheel, with its bytecode, the first release, and the peers by name. Then it runs the
 scripts of this folder in a network namespace that holds only loopback, so that no peer can call home.
+Those that time agent hosts, Neovim, Chromium or PostgreSQL need the programs that `.ci/run` installs.
 """
 
 import fcntl
@@ -16,6 +17,7 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 TOOLS = Path(os.environ.get("BENCH_TOOLS", Path.home() / ".cache/teamrpc-bench"))
+CI_TOOLS = Path(os.environ.get("CI_TOOLS", Path.home() / ".cache/teamrpc-ci"))
 PYTHON_PEERS = ["hcom==0.7.31", "clawteam==0.2.0", "mergetrain==3.7.1"]
 NPM_PEERS = ["backlog.md@1.52.0"]
 RELEASE = "b5f53fe"
@@ -56,9 +58,14 @@ def measure(arguments):
     print(f"Peers: {', '.join(PYTHON_PEERS + NPM_PEERS)}, Taskwarrior {taskwarrior}.", flush=True)
     scripts = arguments[:1] or sorted(path.stem for path in BENCH.glob("*.py") if path.stem not in NOT_SCRIPTS)
     environ = {**os.environ, "BENCH_PEERS": str(TOOLS / "peers"), "BENCH_RELEASE": str(TOOLS / "release")}
+    environ["PATH"] += f"{os.pathsep}{CI_TOOLS / 'bin'}"
+    failed = []
     for script in scripts:
         print(f"\n## {script}", flush=True)
-        run(TOOLS / "ours/bin/python", BENCH / f"{script}.py", *arguments[1:], env=environ)
+        if subprocess.call([TOOLS / "ours/bin/python", BENCH / f"{script}.py", *arguments[1:]], env=environ):
+            failed.append(script)
+    if failed:
+        sys.exit(f"These failed: {', '.join(failed)}. If a program is missing, .ci/run installs it.")
 
 
 if __name__ == "__main__":
