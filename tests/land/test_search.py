@@ -131,5 +131,12 @@ def test_on_a_red_base_a_card_is_tried_with_only_those_that_it_must_follow():
     assert steps == ["check", "check", "wait", "land"]
 
 
+@pytest.mark.parametrize(("choose", "prefix"), [(search.step, 0), (search.step, 1), (search.step_on_red_base, 1)])
+def test_a_doubtful_run_is_not_one_of_the_two_that_make_a_commit_red(choose, prefix):
+    runs = [search.Run(1, False, doubtful=True), search.Run(prefix, False, doubtful=True), search.Run(prefix, False)]
+    assert choose(1, runs) == ("check", prefix)
+    assert choose(1, [*runs, search.Run(prefix, False)]) != ("check", prefix)
+
+
 def test_a_card_whose_forerunner_is_absent_or_in_a_circle_is_left_out():
     assert search.in_order({"a": ["x"], "b": ["a"], "c": [], "d": ["e"], "e": ["d"]}) == ["c"]

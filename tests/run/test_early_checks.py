@@ -113,6 +113,15 @@ def test_checks_that_cannot_run_together_get_no_card_blamed(team, night):
     )
 
 
+def test_an_early_check_that_was_disturbed_and_then_one_flake_get_no_card_blamed(night):
+    fails_twice = "mkdir ~/disturbed || mkdir ~/flaked || exit 0; false"
+    night.configure(verify(fails_twice, in_a_seat=until("disturbed")))
+    night.agent({"Card": [[writes("card-a")]]})
+    [card] = night.add("Card")
+    assert night.run()["landed"] == [card]
+    assert night.outcomes(card) == ["submitted"]
+
+
 def checked(team):
     return (team.folder / "home/checked").read_text().split()
 

@@ -20,6 +20,8 @@ class Outcome(NamedTuple):
     in_setup: bool
     at: float
     """When a pass began, or a failure ended. A pass says nothing of a disk that filled while it ran."""
+    doubtful: bool = False
+    """It failed while checks were overlapping."""
 
 
 class Trial(NamedTuple):
@@ -35,10 +37,10 @@ class Check(threading.Thread):
     """It starts at once, and puts itself into `ended` when it ends."""
 
     def __init__(
-        self, home: str, worktree: str, workspace: "Workspace", trial: Trial, ended: "SimpleQueue[Check]"
+        self, home: str, worktree: str, workspace: "Workspace", trial: Trial, overlap: bool, ended: "SimpleQueue[Check]"
     ) -> None:
         super().__init__(daemon=True)
-        self._home, self._workspace, self._ended = home, workspace, ended
+        self._home, self._workspace, self._overlap, self._ended = home, workspace, overlap, ended
         self.worktree, self.trial = worktree, trial
         self._cancelled, self._go_on = os.pipe()
         self._result: Outcome | Exception
@@ -73,4 +75,4 @@ class Check(threading.Thread):
     def outcome(self) -> Outcome:
         if isinstance(self._result, Exception):
             raise self._result
-        return self._result
+        return self._result._replace(doubtful=self._overlap and not self._result.passed)

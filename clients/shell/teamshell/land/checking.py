@@ -48,7 +48,8 @@ class Checker:
 
     def runs(self, commits: Sequence[str]) -> list[search.Run]:
         prefixes = {commit: prefix for prefix, commit in enumerate(commits)}
-        return [search.Run(prefixes[each.commit], each.passed) for each in self.outcomes if each.commit in prefixes]
+        outcomes = (each for each in self.outcomes if each.commit in prefixes)
+        return [search.Run(prefixes[each.commit], each.passed, each.doubtful) for each in outcomes]
 
     def running(self, commits: Sequence[str]) -> list[str]:
         return [commit for commit in commits if commit in self._running]
@@ -78,7 +79,7 @@ class Checker:
                 running.trial = trial  # Its first cards may have landed.
             elif len(self._running) < len(room):
                 free = next(name for name in room if all(each.worktree != name for each in self._running.values()))
-                self._running[trial.commit] = Check(self._home, free, workspace, trial, self._ended)
+                self._running[trial.commit] = Check(self._home, free, workspace, trial, overlap, self._ended)
         if not self._running:
             return False
         self._show([*self._running.values()][-1].trial)

@@ -15,6 +15,8 @@ REDS = 2
 class Run(NamedTuple):
     prefix: int
     passed: bool
+    doubtful: bool = False
+    """It failed, but another run may have disturbed it. It guides the search, and is not one of the `REDS`."""
 
 
 class Step(NamedTuple):
@@ -39,13 +41,13 @@ def step(length: int, runs: Sequence[Run], window: int | None = None) -> Step:
     reds = [run.prefix for run in runs if run.prefix]
     if not reds:
         return Step("check", min(length, window or length))
-    base = [run.passed for run in runs if not run.prefix]
-    if base and not base[-1]:
-        is_red = base[-REDS:] == [False] * REDS
+    base = [run for run in runs if not run.prefix]
+    if base and not base[-1].passed:
+        is_red = base[-REDS:] == [Run(0, False)] * REDS
         return Step("wait", length) if is_red else Step("check", 0)
     shortest = min(reds)
     # A second run may show a flake, and save the search. That is a poor bet while red cards are frequent.
-    if (len(reds) < REDS and not window) or (shortest == 1 and reds.count(1) < REDS):
+    if (len(reds) < REDS and not window) or (shortest == 1 and runs.count(Run(1, False)) < REDS):
         return Step("check", shortest)
     if shortest > 1:
         # Half of the batch is red too. A look at the base now saves the whole search if it is the cause.
@@ -69,8 +71,9 @@ def first_red(runs: Sequence[Run]) -> int | None:
 
 def step_on_red_base(length: int, runs: Sequence[Run]) -> Step:
     """The chain is one card, with those that it must follow. It lands if it mends the base, and is never blamed."""
-    own = [run.passed for run in runs if run.prefix == length]
-    return Step("land" if any(own) else "check" if len(own) < REDS else "wait", length)
+    if Run(length, True) in runs:
+        return Step("land", length)
+    return Step("check" if runs.count(Run(length, False)) < REDS else "wait", length)
 
 
 def in_order(after: Mapping[str, Sequence[str]]) -> list[str]:

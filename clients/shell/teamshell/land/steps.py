@@ -107,7 +107,8 @@ class Steps:
         A red run is repeated alone: two checks that disturb each other must not get a card blamed.
         """
         runs, trials = self._checker.runs(batch.commits), [] if prefix is None else [batch.trial(prefix)]
-        if not self._checker.may_overlap or batch.tip in self._red or (prefix, False) in runs:
+        is_repeat = any(run.prefix == prefix and not run.passed for run in runs)
+        if not self._checker.may_overlap or batch.tip in self._red or is_repeat:
             return bool(trials) and self._checker.check(self.workspace, trials, keep=batch.commits[1:prefix])
         coming = [card for card in self.expected if card["base"] == batch.base]
         if prefix == 0 and search.first_red(runs) == 1:  # The first card is about to be blamed.
