@@ -66,7 +66,7 @@ def test_finishing_one_of_many_blockers_costs_no_more_round_trips_than_any_card(
     assert worker.card("release")["waits_on"] == [id for id in blockers if id != "t7"]
 
 
-def test_add_and_ack_send_their_reads_ahead(team, postgres, database, proxy):
+def test_common_writes_send_their_reads_ahead(team, postgres, database, proxy):
     def trips(action):
         before = proxy.round_trips
         action()
@@ -79,6 +79,11 @@ def test_add_and_ack_send_their_reads_ahead(team, postgres, database, proxy):
         id = lead.send("api-core", text="hello")["mail"]["id"]
         return trips(lambda: worker.ack([id]))
 
+    def note_and_done():
+        card = worker.pull()
+        return trips(lambda: worker.note(card, text="half done")) + trips(lambda: worker.done(card))
+
     # The fewest of several, since a call now and then also prunes, or reads a file that has just been saved.
     assert min(trips(worker.add) for _ in range(5)) <= 4
     assert min(ack() for _ in range(5)) <= 2
+    assert min(note_and_done() for _ in range(5)) <= 3 + 3

@@ -199,6 +199,11 @@ def write(
     change(tx, card, lane, **columns)
     tx.written.add(card.id)
     tx.log(event, card.id, detail)
+    if card.note_count:  # The result shows the notes, and what `consequences` reads can share their round trip.
+        members.prefetch_idle(tx)
+        tx.store.prefetch("mail.passing", card=card.id)
+        if card.landed_at is not None:
+            tx.store.prefetch("blockers.dependents", blocker=card.id)
 
 
 def _works_here(tx: Tx, card: Card) -> bool:
