@@ -104,9 +104,10 @@ class Checkout:
     @property
     def main(self) -> str | None:
         """The main worktree. In a bare repository, that is the one which has the repository's default branch."""
-        parent, name = os.path.split(self.common_dir)
-        if not self.is_bare and (self.git_dir == self.common_dir or name == ".git"):
-            return self.root if self.git_dir == self.common_dir else parent
+        if not self.is_bare and self.git_dir == self.common_dir:
+            return self.root
+        if not self.is_bare and self.common_dir.endswith("/.git"):
+            return os.path.dirname(self.common_dir)
         from teamrpc.workspace import layout
 
         if not self.is_bare:
