@@ -85,6 +85,7 @@ def test_helix_shows_hints_a_hold_mail_and_a_typo(team, helix):
     assert [mail["text"][:6] for mail in team.owner.mail()] == ["A long"]
     file = Path(re.search(r"\S+/mail-\d+\.txt", helix.screen())[0])
     assert file.exists()
-    helix.tmux("split-window", "-d", "cat")  # So that tmux outlasts Helix.
+    # So that tmux outlasts Helix. Not a split: Helix leaves unread a key that arrives together with a resize.
+    helix.tmux("new-window", "-d", "cat")
     helix.type(":quit-all!", "Enter")
     eventually(lambda: not file.parent.exists())
