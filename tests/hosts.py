@@ -67,7 +67,7 @@ def scratch_team():
         for command in left.values()
         if b"/team\0" in command or b"teamagents" in command or b"teamrpc.server" in command
     ]
-    assert not ours, "these outlived their host"
+    assert not ours, f"ours outlived their host; still running: {list(left.values())}"
 
 
 def working_in(folder):

@@ -2,6 +2,7 @@
 
 import json
 
+import psutil
 import pytest
 
 from hosts import ONE_TURN
@@ -97,3 +98,6 @@ def test_gemini_under_acp_stops_while_a_peer_holds_a_path(team, hosts):
     peer.unhold(["held"])
     call("session/prompt", sessionId=session, prompt=[{"type": "text", "text": "again"}])
     assert (team.root / "held/a.txt").exists()
+    # What was started is only a launcher. Gemini itself may outlast it, and keep an MCP server open.
+    [host] = psutil.Process(gemini.pid).children()
+    host.kill()
