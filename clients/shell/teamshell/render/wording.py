@@ -30,7 +30,7 @@ def lines(
 
 
 def plain(line: Line) -> str:
-    return line if isinstance(line, str) else "".join(each if isinstance(each, str) else each[0] for each in line)
+    return line if isinstance(line, str) else "".join([each if isinstance(each, str) else each[0] for each in line])
 
 
 def _card(template: str) -> Callable[[results.CardResult, _Call], str]:
@@ -145,10 +145,10 @@ def _paths(template: str, nothing: str) -> Callable[[results.Paths, _Call], list
 
 def _list(result: results.CardLines, call: _Call) -> Iterator[Line]:
     cards = result["cards"]
-    width = max((len(card["id"]) for card in cards), default=0) + 1
+    width = max((len(card["id"]) for card in cards), default=0)
     for card in cards:
         tail = blocks.facts(card)
-        yield [f"{'#' + card['id']:<{width}}  ", (f"{card['lane']:<7}", "dim"), f"  {card['title']}", (tail, "dim")]
+        yield [f"#{card['id'].ljust(width)}  ", (card["lane"].ljust(7), "dim"), f"  {card['title']}", (tail, "dim")]
     if not cards:
         yield "no cards"
     if result["cursor"]:
