@@ -2,11 +2,12 @@ import pytest
 
 from harness import eventually
 
-# Each costs from one to sixty milliseconds, which agents would pay hundreds of times.
+# Each costs from a third of a millisecond to sixty, which agents would pay hundreds of times.
 HEAVY = {
     *("argparse", "asyncio", "attr", "cattrs", "dataclasses", "datetime", "difflib", "hashlib", "inspect", "logging"),
     *("lsprotocol", "pathlib", "psycopg", "pygls", "rich", "shutil", "signal", "socket", "subprocess", "tempfile"),
     *(
+        "bisect",
         "threading",
         "uuid",
         "yaml",

@@ -1,7 +1,6 @@
 """The order in which cards are pulled, and who may pull them."""
 
 import re
-from bisect import bisect_left
 from functools import lru_cache
 
 from teamrpc.board.model import Card
@@ -59,6 +58,8 @@ def positions(stored: list[int | None], lowest: int, last: int) -> list[int]:
     placed = [position for position in stored if position is not None]
     if sorted(placed) == stored and len(set(placed)) == len(placed):
         return placed
+    from bisect import bisect_left
+
     # The positions to keep are the longest increasing subsequence of the stored ones.
     tails: list[int] = []
     tail_indexes: list[int] = []
