@@ -10,7 +10,6 @@ from teamrpc.board.members import links, members, presence
 from teamrpc.board.model import Member
 from teamrpc.board.sessions import troubles
 from teamrpc.board.tx import Tx
-from teamrpc.board.work import idle
 from teamrpc.protocol.text import gist
 
 if TYPE_CHECKING:
@@ -81,6 +80,8 @@ def post_timed_notices(tx: Tx, member: Member) -> None:
     _become_idle_if_free(tx, member)
     is_new = not tx.connection.has_written and abs(tx.now - tx.connection.listening_since) < _SECONDS_TO_PULL
     if member.idle and not member.nudged and not is_new:
+        from teamrpc.board.work import idle
+
         idle.nudge(tx, member)
 
 
